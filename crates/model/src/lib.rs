@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+mod resource;
+mod schema;
+mod value;
+
+#[cfg(feature = "providers")]
+mod providers;
+
+#[cfg(feature = "providers")]
+pub use providers::Schemas;
+pub use resource::{Action, Claim, Plan, Resource, ResourceChange, State, Status, Tool};
+pub use schema::{Field, Schema, SchemaError, SchemaRef, Shape};
+pub use value::{Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef};

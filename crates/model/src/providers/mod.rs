@@ -1,0 +1,200 @@
+//! Provider schemas by resource type.
+
+mod facts;
+mod pack;
+mod pulumi;
+mod terraform;
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::schema::{Node, NodeId};
+use crate::{Schema, SchemaError};
+use pack::Pack;
+
+/// The nodes of a type, children before parents, and which one is the type's own.
+type Tree = (Vec<Node>, NodeId);
+
+#[derive(Clone)]
+enum Source {
+    Parsed(Arc<terraform::Types>),
+    Packed(Arc<Pack>),
+}
+
+impl Source {
+    fn names(&self) -> Box<dyn Iterator<Item = &str> + '_> {
+        match self {
+            Self::Parsed(types) => Box::new(types.names()),
+            Self::Packed(pack) => Box::new(pack.names()),
+        }
+    }
+
+    fn tree(&self, name: &str) -> Option<Tree> {
+        match self {
+            Self::Parsed(types) => types.tree(name),
+            Self::Packed(pack) => pack.tree(name),
+        }
+    }
+}
+
+/// Provider schemas, by Terraform type or Pulumi token. A data source is named `data.TYPE`.
+///
+/// A type is decoded when it is first asked for, and gains the keys, volatile fields and
+/// kinds of document that provider schemas lack.
+#[derive(Default)]
+pub struct Schemas {
+    /// Later sources win.
+    sources: Vec<Source>,
+    json_schemas: Vec<(Option<String>, Schema)>,
+    decoded: Mutex<HashMap<String, Option<Schema>>>,
+}
+
+impl Schemas {
+    /// No schemas.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The catalogue: the aws, azurerm, google, kubernetes and random providers, and `terraform_data`.
+    #[cfg(feature = "catalogue")]
+    pub fn builtin() -> Self {
+        static PACK: std::sync::LazyLock<Arc<Pack>> = std::sync::LazyLock::new(|| {
+            let bytes: &[u8] = include_bytes!("../../data/catalogue.pack");
+            Arc::new(Pack::open(bytes.into()).expect("a test opens the catalogue"))
+        });
+        Self { sources: vec![Source::Packed(Arc::clone(&PACK))], ..Self::default() }
+    }
+
+    /// Adds the output of `providers schema -json`, of [`Schemas::pack`], or a JSON Schema. It wins over
+    /// what was there.
+    ///
+    /// A JSON Schema serves the type that its `typeName` gives, and [`Schemas::for_value`].
+    pub fn add(&mut self, bytes: &[u8]) -> Result<(), SchemaError> {
+        if bytes.starts_with(pack::MAGIC) {
+            let pack = Pack::open(bytes.to_vec().into())?;
+            pack.check()?;
+            self.sources.push(Source::Packed(Arc::new(pack)));
+        } else if let Some(types) = terraform::Types::read(bytes)? {
+            self.sources.push(Source::Parsed(Arc::new(types)));
+        } else {
+            let json: serde_json::Value = serde_json::from_slice(bytes).map_err(terraform::invalid)?;
+            if !["$schema", "$ref", "properties", "items", "type"].iter().any(|word| json.get(word).is_some())
+            {
+                let expected = "expected the output of `terraform providers schema -json`, of `setwise schema pack`, or a JSON Schema";
+                return Err(SchemaError(format!("this is no schema: {expected}")));
+            }
+            self.json_schemas
+                .push((json["typeName"].as_str().map(str::to_owned), Schema::from_json_schema(&json)?));
+        }
+        self.decoded = Mutex::default();
+        Ok(())
+    }
+
+    /// The schema of a Terraform type, or of a Pulumi token in Pulumi's own names.
+    pub fn get(&self, type_name: &str) -> Option<Schema> {
+        let mut decoded = self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = decoded.get(type_name) {
+            return known.clone();
+        }
+        let schema = self.json_schema(|name| name == Some(type_name)).or_else(|| self.decode(type_name));
+        decoded.insert(type_name.to_owned(), schema.clone());
+        schema
+    }
+
+    /// The schema for a bare value, whose type may not be named. A JSON Schema with no `typeName` comes first.
+    pub fn for_value(&self, type_name: Option<&str>) -> Option<Schema> {
+        match type_name {
+            Some(type_name) => self.json_schema(|name| name.is_none()).or_else(|| self.get(type_name)),
+            None => self.json_schema(|_| true),
+        }
+    }
+
+    /// The names of all Terraform types, sorted.
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().flat_map(Source::names).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// All Terraform types in a compact form that every later release of [`Schemas::add`] reads.
+    pub fn pack(&self) -> Vec<u8> {
+        pack::write(self.types().filter_map(|name| Some((name, self.tree(name)?))))
+    }
+
+    fn json_schema(&self, wanted: impl Fn(Option<&str>) -> bool) -> Option<Schema> {
+        self.json_schemas.iter().rev().find(|entry| wanted(entry.0.as_deref())).map(|entry| entry.1.clone())
+    }
+
+    fn tree(&self, name: &str) -> Option<Tree> {
+        self.sources.iter().rev().find_map(|source| source.tree(name))
+    }
+
+    fn decode(&self, type_name: &str) -> Option<Schema> {
+        let is_token = type_name.contains(':');
+        let names = self.sources.iter().flat_map(Source::names);
+        let name = if is_token { pulumi::terraform_type(type_name, names)? } else { type_name };
+        let (mut nodes, root) = self.tree(name)?;
+        let own = facts::apply(name, &mut nodes, root);
+        if is_token {
+            pulumi::rename(&mut nodes[..own]);
+        }
+        Some(Schema::new(nodes, root))
+    }
+}
+
+impl Clone for Schemas {
+    fn clone(&self) -> Self {
+        Self {
+            sources: self.sources.clone(),
+            json_schemas: self.json_schemas.clone(),
+            decoded: Mutex::default(),
+        }
+    }
+}
+
+impl fmt::Debug for Schemas {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schemas").field("sources", &self.sources.len()).finish_non_exhaustive()
+    }
+}
+
+/// Collects nodes, and gives equal ones the same id.
+#[derive(Default)]
+struct Interner {
+    nodes: Vec<Node>,
+    ids: foldhash::HashMap<Node, NodeId>,
+}
+
+impl Interner {
+    fn add(&mut self, node: Node) -> NodeId {
+        *self.ids.entry(node).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            self.nodes.len() as NodeId - 1
+        })
+    }
+
+    /// Adds `root` and all that it uses from `nodes`, in which children come before parents.
+    fn import(&mut self, nodes: &[Node], root: NodeId) -> NodeId {
+        let (mut used, mut pending) = (BTreeSet::new(), vec![root]);
+        while let Some(id) = pending.pop() {
+            if used.insert(id) {
+                let node = &nodes[id as usize];
+                pending.extend(node.element.into_iter().chain(node.fields.iter().map(|field| field.1)));
+            }
+        }
+        let mut moved = foldhash::HashMap::default();
+        for id in used {
+            let mut node = nodes[id as usize].clone();
+            for inner in node.element.iter_mut().chain(node.fields.iter_mut().map(|field| &mut field.1)) {
+                *inner = moved[inner];
+            }
+            moved.insert(id, self.add(node));
+        }
+        moved[&root]
+    }
+
+    fn extract(nodes: &[Node], root: NodeId) -> Tree {
+        let mut interner = Self::default();
+        let root = interner.import(nodes, root);
+        (interner.nodes, root)
+    }
+}

@@ -1,0 +1,147 @@
+//! Packed schemas, format 1. docs/compatibility.md describes the layout; users keep these files.
+
+use std::borrow::Cow;
+use std::io::{Read, Write};
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::{Interner, Tree};
+use crate::schema::{FieldDef, Node, NodeId, flag};
+use crate::{SchemaError, Shape};
+
+pub(super) const MAGIC: &[u8] = b"setwise-schemas\0";
+const VERSION: u8 = 1;
+/// Neighbouring types share many blocks, but a look-up inflates a whole chunk.
+const TYPES_PER_CHUNK: usize = 32;
+/// For the whole file. The catalogue unpacks to under a tenth of this.
+const MAX_UNPACKED: u64 = 64 << 20;
+/// A shape is stored as its position here.
+const SHAPES: [Shape; 8] = [
+    Shape::Dynamic,
+    Shape::String,
+    Shape::Number,
+    Shape::Bool,
+    Shape::Object,
+    Shape::Map,
+    Shape::List,
+    Shape::Set,
+];
+
+/// Shape, at most one item, element, fields.
+#[derive(Serialize, Deserialize)]
+struct StoredNode(usize, bool, Option<NodeId>, Vec<FieldDef>);
+
+struct Chunk {
+    /// The types' names, separated by spaces.
+    names: String,
+    bytes: Range<usize>,
+    decoded: OnceLock<Option<(Vec<Node>, Vec<NodeId>)>>,
+}
+
+pub(super) struct Pack {
+    bytes: Cow<'static, [u8]>,
+    chunks: Vec<Chunk>,
+}
+
+fn damaged() -> SchemaError {
+    SchemaError(
+        "the packed schemas are damaged or truncated; make them again with `setwise schema pack`".into(),
+    )
+}
+
+impl Pack {
+    /// Reads the index alone.
+    pub(super) fn open(bytes: Cow<'static, [u8]>) -> Result<Self, SchemaError> {
+        let (&version, rest) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or_else(damaged)?;
+        if version != VERSION {
+            return Err(SchemaError(format!("the packed schemas are of format {version}; upgrade setwise")));
+        }
+        let (length, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
+        let (index, rest) =
+            rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(damaged)?;
+        let index: Vec<(String, usize)> = inflate(index, &mut { MAX_UNPACKED }).ok_or_else(damaged)?;
+        let mut end = bytes.len() - rest.len();
+        let chunks = index.into_iter().map(|(names, length)| {
+            let start = end;
+            end = end.saturating_add(length);
+            Chunk { names, bytes: start..end, decoded: OnceLock::new() }
+        });
+        let chunks = chunks.collect();
+        if end == bytes.len() { Ok(Self { bytes, chunks }) } else { Err(damaged()) }
+    }
+
+    /// Decodes every chunk, so that damage is an error now and not a missing schema later.
+    pub(super) fn check(&self) -> Result<(), SchemaError> {
+        let mut budget = MAX_UNPACKED;
+        let whole = self.chunks.iter().all(|chunk| self.decoded(chunk, &mut budget).is_some());
+        if whole { Ok(()) } else { Err(damaged()) }
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.chunks.iter().flat_map(|chunk| chunk.names.split(' '))
+    }
+
+    pub(super) fn tree(&self, name: &str) -> Option<Tree> {
+        let after = self.chunks.partition_point(|chunk| chunk.names.split(' ').next() <= Some(name));
+        let chunk = &self.chunks[after.checked_sub(1)?];
+        let position = chunk.names.split(' ').position(|known| known == name)?;
+        let (nodes, roots) = self.decoded(chunk, &mut { MAX_UNPACKED })?;
+        Some(Interner::extract(nodes, roots[position]))
+    }
+
+    fn decoded<'a>(&self, chunk: &'a Chunk, budget: &mut u64) -> Option<&'a (Vec<Node>, Vec<NodeId>)> {
+        let decode = || {
+            let (stored, roots): (Vec<StoredNode>, Vec<NodeId>) =
+                inflate(&self.bytes[chunk.bytes.clone()], budget)?;
+            let nodes =
+                stored.into_iter().zip(0..).map(|(StoredNode(shape, single, element, fields), id)| {
+                    let known = flag::OPTIONAL | flag::COMPUTED | flag::SENSITIVE;
+                    let sound = element.is_none_or(|inner| inner < id)
+                        && fields.iter().all(|f| f.1 < id && f.2 <= known);
+                    sound.then_some(Node { single, fields, ..Node::new(*SHAPES.get(shape)?, element) })
+                });
+            let nodes = nodes.collect::<Option<Vec<_>>>()?;
+            let sound = roots.len() == chunk.names.split(' ').count()
+                && roots.iter().all(|&root| (root as usize) < nodes.len());
+            sound.then_some((nodes, roots))
+        };
+        chunk.decoded.get_or_init(decode).as_ref()
+    }
+}
+
+/// `types` are sorted by name.
+pub(super) fn write<'a>(types: impl Iterator<Item = (&'a str, Tree)>) -> Vec<u8> {
+    let mut types = types.filter(|(name, _)| !name.contains(' ')).peekable();
+    let (mut index, mut body) = (Vec::new(), Vec::new());
+    while types.peek().is_some() {
+        let mut interner = Interner::default();
+        let chunk = types.by_ref().take(TYPES_PER_CHUNK);
+        let (names, roots): (Vec<_>, Vec<_>) =
+            chunk.map(|(name, (nodes, root))| (name, interner.import(&nodes, root))).unzip();
+        let stored = interner.nodes.into_iter().map(|node| {
+            let shape = SHAPES.iter().position(|shape| *shape == node.shape).unwrap_or(0);
+            StoredNode(shape, node.single, node.element, node.fields)
+        });
+        let bytes = deflate(&(stored.collect::<Vec<_>>(), roots));
+        index.push((names.join(" "), bytes.len()));
+        body.extend(bytes);
+    }
+    let index = deflate(&index);
+    [MAGIC, &[VERSION], &(index.len() as u32).to_le_bytes(), &index, &body].concat()
+}
+
+fn deflate(value: &impl Serialize) -> Vec<u8> {
+    let json = serde_json::to_vec(value).expect("plain data is JSON");
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(&json).and_then(|()| encoder.finish()).expect("a Vec takes any bytes")
+}
+
+fn inflate<T: DeserializeOwned>(bytes: &[u8], budget: &mut u64) -> Option<T> {
+    let mut json = Vec::new();
+    let size = ZlibDecoder::new(bytes).take(*budget + 1).read_to_end(&mut json).ok()?;
+    *budget = budget.checked_sub(size as u64)?;
+    serde_json::from_slice(&json).ok()
+}

@@ -1,0 +1,213 @@
+//! Plans and states, in one form for Terraform, OpenTofu and Pulumi.
+
+use std::fmt;
+
+use crate::{Schema, Value};
+
+/// The family of tools that wrote a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tool {
+    /// Terraform or OpenTofu.
+    #[default]
+    Terraform,
+    /// Pulumi.
+    Pulumi,
+}
+
+/// What happens to a resource.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Action {
+    /// Nothing, apart from a move or an import.
+    #[default]
+    NoOp,
+    /// It is created.
+    Create,
+    /// It is changed in place.
+    Update,
+    /// It is destroyed and created again, in either order.
+    Replace,
+    /// It is destroyed.
+    Delete,
+    /// It is only read.
+    Read,
+    /// It leaves the state and stays alive.
+    Forget,
+}
+
+impl Action {
+    /// The action's name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoOp => "no-op",
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Replace => "replace",
+            Self::Delete => "delete",
+            Self::Read => "read",
+            Self::Forget => "forget",
+        }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// How the run that wrote a plan ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It ran to its end.
+    #[default]
+    Complete,
+    /// It met an error, so the plan may lack changes.
+    Failed,
+    /// It stopped early, so the plan may lack changes.
+    Interrupted,
+}
+
+/// Which resource or output a value belongs to, and what is known about its type.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Resource {
+    /// The Terraform address, the Pulumi URN, `output.NAME`, or nothing for a bare value.
+    pub address: String,
+    /// The Terraform type or the Pulumi token. Empty for an output, and for a bare value of no type.
+    pub type_name: String,
+    /// Set for an old instance that awaits deletion beside its successor.
+    pub deposed: Option<String>,
+    /// The schema of the type, if one is at hand.
+    pub schema: Option<Schema>,
+    /// Whether this is a Terraform output.
+    pub is_output: bool,
+    /// Whether this is a Terraform data source.
+    pub is_data: bool,
+    /// Whether the file may leave unmarked what the provider's schema calls sensitive.
+    pub may_lack_marks: bool,
+}
+
+impl Resource {
+    /// A resource with no schema.
+    pub fn new(address: impl Into<String>, type_name: impl Into<String>) -> Self {
+        Self { address: address.into(), type_name: type_name.into(), ..Self::default() }
+    }
+
+    /// A Terraform output. Its value is dynamic: no kind of emptiness stands for another.
+    pub fn output(name: &str) -> Self {
+        Self { is_output: true, schema: Some(Schema::dynamic()), ..Self::new(format!("output.{name}"), "") }
+    }
+}
+
+/// One entry of the diff that a Pulumi provider gave for a step.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The property path, in Pulumi's grammar.
+    pub path: String,
+    /// Whether the provider says that it deletes the property.
+    pub deletes: bool,
+    /// Whether the provider says that the property forces a replacement.
+    pub replaces: bool,
+}
+
+/// What a plan does to one resource.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ResourceChange {
+    /// The resource.
+    pub resource: Resource,
+    /// The action.
+    pub action: Action,
+    /// The value before; for a Pulumi step, its old inputs.
+    pub before: Option<Value>,
+    /// The planned value; for a Pulumi step, its new inputs.
+    pub after: Option<Value>,
+    /// The address that the resource moves from.
+    pub previous_address: Option<String>,
+    /// Whether the plan imports the resource.
+    pub imported: bool,
+    /// Whether the change is put off to a later plan.
+    pub deferred: bool,
+    /// The tool's own word for why it chose the action, such as `replace_by_request`.
+    pub reason: Option<String>,
+    /// The keys and indexes that lead to each value that forces a replacement.
+    pub replace_paths: Vec<Vec<String>>,
+    /// What the configuration sets: constants as they are, other expressions as unknown, static blocks as arrays.
+    pub configuration: Option<Value>,
+    /// Pulumi: the old outputs of a step whose `before` and `after` are inputs.
+    pub old_outputs: Option<Value>,
+    /// Pulumi: whether `before` and `after` are outputs, as in a refresh.
+    pub compares_outputs: bool,
+    /// Pulumi: the provider's diff.
+    pub claims: Vec<Claim>,
+    /// Pulumi: the `ignoreChanges` that the engine has already applied to `after`.
+    pub ignore_changes: Vec<String>,
+}
+
+impl ResourceChange {
+    /// A change with nothing but its values.
+    pub fn new(resource: Resource, action: Action, before: Option<Value>, after: Option<Value>) -> Self {
+        Self { resource, action, before, after, ..Self::default() }
+    }
+}
+
+/// A Terraform plan, or a Pulumi preview or run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The tool that wrote it.
+    pub tool: Tool,
+    /// How the run ended.
+    pub status: Status,
+    /// The changes to resources and outputs. In a refresh, the drift.
+    pub changes: Vec<ResourceChange>,
+    /// What an ordinary plan found changed outside the tool.
+    pub drift: Vec<ResourceChange>,
+    /// Whether the plan only refreshes the state.
+    pub is_refresh: bool,
+    /// Further secrets, such as sensitive variables, to hide wherever they recur.
+    pub secrets: Vec<Value>,
+    /// The name that a wrapper such as Terragrunt printed before the plan.
+    pub label: Option<String>,
+}
+
+/// A Terraform state or a Pulumi stack export.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct State {
+    /// The tool that wrote it.
+    pub tool: Tool,
+    /// The resources and outputs with their values: for Pulumi the outputs, or the inputs if it has none.
+    pub resources: Vec<(Resource, Value)>,
+    /// Pulumi: the inputs, perhaps empty, of those resources that have outputs.
+    pub inputs: Vec<(Resource, Value)>,
+}
+
+impl Plan {
+    /// Each resource as it is before the plan is applied; none for one that does not exist yet.
+    pub fn current_values(&self) -> impl Iterator<Item = (&Resource, Option<&Value>)> {
+        let current = self.changes.iter().filter(|change| change.resource.deposed.is_none());
+        current.map(|change| {
+            (&change.resource, if self.is_refresh { &change.after } else { &change.before }.as_ref())
+        })
+    }
+}
+
+impl State {
+    /// Each resource with the value that a configuration is held against: for Pulumi, its inputs.
+    pub fn current_values(&self) -> impl Iterator<Item = (&Resource, &Value)> {
+        let inputs = self
+            .inputs
+            .iter()
+            .filter(|entry| entry.0.deposed.is_none() && entry.1.view().children().len() > 0);
+        let inputs: std::collections::HashMap<_, _> =
+            inputs.map(|(resource, value)| (&resource.address, value)).collect();
+        let current = self.resources.iter().filter(|entry| entry.0.deposed.is_none());
+        current
+            .map(move |(resource, value)| (resource, inputs.get(&resource.address).copied().unwrap_or(value)))
+    }
+}

@@ -1,0 +1,189 @@
+//! Schemas from JSON Schema, with the extensions of Kubernetes and CloudFormation.
+
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+
+use super::{FieldDef, Node, NodeId, Schema, SchemaError, Shape, flag};
+
+/// A longer chain of `$ref` and one-branch `allOf` is taken for a loop.
+const MAX_INDIRECTIONS: usize = 64;
+const DYNAMIC: NodeId = 0;
+
+impl Schema {
+    /// Reads a JSON Schema. References must point into the same document, and may be recursive.
+    ///
+    /// An array is a set if it has `x-kubernetes-list-type` `set` or `map`, or `insertionOrder: false`.
+    /// `uniqueItems` is not enough: unique items may still be ordered. `readOnly` properties and
+    /// `readOnlyProperties` are computed; `writeOnly` properties and `writeOnlyProperties` are sensitive.
+    /// A choice between several schemas is [`Shape::Dynamic`].
+    pub fn from_json_schema(json: &Json) -> Result<Self, SchemaError> {
+        convert(json, false)
+    }
+
+    /// The schema of a Rust type, in which a `HashSet` or `BTreeSet` is a set.
+    #[cfg(feature = "schemars")]
+    pub fn of<T: schemars::JsonSchema + ?Sized>() -> Result<Self, SchemaError> {
+        let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
+        convert(settings.into_generator().into_root_schema_for::<T>().as_value(), true)
+    }
+}
+
+fn convert(root: &Json, unique_is_set: bool) -> Result<Schema, SchemaError> {
+    let mut converter = Converter {
+        root,
+        unique_is_set,
+        nodes: vec![Node::default()],
+        ids: HashMap::new(),
+        pending: Vec::new(),
+    };
+    let top = converter.id(root)?;
+    // A work list, since a chain of references may be longer than the stack is deep.
+    while let Some((id, json)) = converter.pending.pop() {
+        converter.nodes[id as usize] = converter.node(json)?;
+    }
+    for (list, flags) in [("readOnlyProperties", flag::COMPUTED), ("writeOnlyProperties", flag::SENSITIVE)] {
+        for pointer in strings(&root[list]) {
+            converter.flag(top, pointer.strip_prefix("/properties/").unwrap_or(pointer), flags);
+        }
+    }
+    Ok(Schema::new(converter.nodes, top))
+}
+
+fn strings(json: &Json) -> impl Iterator<Item = &str> {
+    json.as_array().into_iter().flatten().filter_map(Json::as_str)
+}
+
+struct Converter<'a> {
+    root: &'a Json,
+    unique_is_set: bool,
+    nodes: Vec<Node>,
+    ids: HashMap<*const Json, NodeId>,
+    pending: Vec<(NodeId, &'a Json)>,
+}
+
+impl<'a> Converter<'a> {
+    fn id(&mut self, json: &'a Json) -> Result<NodeId, SchemaError> {
+        // A reference with keywords of its own beside it is a schema of its own.
+        let refines =
+            ["insertionOrder", "x-kubernetes-list-type"].iter().any(|word| json.get(word).is_some());
+        let json = if refines { json } else { self.resolve(json)? };
+        Ok(*self.ids.entry(json).or_insert_with(|| {
+            self.pending.push((self.nodes.len() as NodeId, json));
+            self.nodes.push(Node::default());
+            self.nodes.len() as NodeId - 1
+        }))
+    }
+
+    /// Follows references, and choices whose only other branch is null.
+    fn resolve(&self, mut json: &'a Json) -> Result<&'a Json, SchemaError> {
+        for _ in 0..MAX_INDIRECTIONS {
+            if ["properties", "items"].iter().any(|word| json.get(word).is_some()) {
+                return Ok(json);
+            }
+            if let Some(reference) = json["$ref"].as_str() {
+                let target = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer));
+                json =
+                    target.ok_or_else(|| SchemaError(format!("$ref {reference:?} is not in this file")))?;
+                continue;
+            }
+            let choices = ["allOf", "anyOf", "oneOf"].iter().filter_map(|word| json[word].as_array());
+            let mut branches = choices.flatten().filter(|branch| branch["type"] != "null");
+            match (branches.next(), branches.next()) {
+                (Some(only), None) if json.get("type").is_none() => json = only,
+                _ => return Ok(json),
+            }
+        }
+        Err(SchemaError("a $ref leads back to itself".into()))
+    }
+
+    fn node(&mut self, outer: &'a Json) -> Result<Node, SchemaError> {
+        let json = self.resolve(outer)?;
+        let word = |name: &str| outer.get(name).unwrap_or(&json[name]);
+        let types: Vec<_> =
+            strings(&json["type"]).chain(json["type"].as_str()).filter(|t| *t != "null").collect();
+        let open = word("x-kubernetes-preserve-unknown-fields") == true;
+        Ok(match (types.as_slice(), json["properties"].as_object()) {
+            (["string"], _) => Node::new(Shape::String, None),
+            (["integer" | "number"], _) => Node::new(Shape::Number, None),
+            (["boolean"], _) => Node::new(Shape::Bool, None),
+            (["array"] | [], None) if !types.is_empty() || json.get("items").is_some() => {
+                let is_tuple = json.get("prefixItems").is_some();
+                let items = json.get("items").filter(|items| items.is_object() && !is_tuple);
+                let unordered = matches!(word("x-kubernetes-list-type").as_str(), Some("set" | "map"))
+                    || word("insertionOrder") == false
+                    || (self.unique_is_set && word("uniqueItems") == true);
+                Node {
+                    key: strings(word("x-kubernetes-list-map-keys")).map(str::to_owned).collect(),
+                    single: word("maxItems") == 1,
+                    ..Node::new(
+                        if unordered { Shape::Set } else { Shape::List },
+                        Some(self.or_dynamic(items)?),
+                    )
+                }
+            }
+            (["object"] | [], Some(properties)) => {
+                let mut node = Node::new(Shape::Object, open.then_some(DYNAMIC));
+                for (name, property) in properties {
+                    let target = self.resolve(property)?;
+                    let says = |word: &str| property[word] == true || target[word] == true;
+                    let flags = if says("readOnly") { flag::COMPUTED } else { flag::OPTIONAL }
+                        | if says("writeOnly") { flag::SENSITIVE } else { 0 };
+                    node.fields.push(FieldDef(name.clone(), self.id(property)?, flags));
+                }
+                node
+            }
+            (["object"], None) if !open => {
+                let patterns = json["patternProperties"].as_object().filter(|patterns| patterns.len() == 1);
+                let additional = json.get("additionalProperties").filter(|schema| schema.is_object());
+                match additional.or(patterns.and_then(|patterns| patterns.values().next())) {
+                    Some(element) => Node::new(Shape::Map, Some(self.id(element)?)),
+                    // Often an empty block, such as `Allow: {}`, whose presence is its meaning.
+                    None => Node::new(Shape::Object, Some(DYNAMIC)),
+                }
+            }
+            _ => Node::default(),
+        })
+    }
+
+    fn or_dynamic(&mut self, json: Option<&'a Json>) -> Result<NodeId, SchemaError> {
+        json.map_or(Ok(DYNAMIC), |json| self.id(json))
+    }
+
+    /// Flags one property. The nodes on the way are copied, since other properties may share them.
+    fn flag(&mut self, mut at: NodeId, pointer: &str, flags: u8) {
+        let mut steps = pointer.split('/');
+        while let Some(step) = steps.next() {
+            // The wildcard for an array's items is often left out.
+            while let (Some(element), true) = (self.nodes[at as usize].element, self.is_collection(at)) {
+                let copy = self.copy(element);
+                self.nodes[at as usize].element = Some(copy);
+                at = copy;
+                if step == "*" || self.is_collection(at) {
+                    break;
+                }
+            }
+            if step == "*" {
+                continue;
+            }
+            let Some(position) = self.nodes[at as usize].fields.iter().position(|f| f.0 == step) else {
+                return;
+            };
+            let copy = self.copy(self.nodes[at as usize].fields[position].1);
+            let field = &mut self.nodes[at as usize].fields[position];
+            (field.1, at) = (copy, copy);
+            if steps.clone().all(|rest| rest == "*") {
+                field.2 = if flags == flag::COMPUTED { field.2 & !flag::OPTIONAL } else { field.2 } | flags;
+            }
+        }
+    }
+
+    fn is_collection(&self, id: NodeId) -> bool {
+        matches!(self.nodes[id as usize].shape, Shape::List | Shape::Set | Shape::Map)
+    }
+
+    fn copy(&mut self, id: NodeId) -> NodeId {
+        self.nodes.push(self.nodes[id as usize].clone());
+        self.nodes.len() as NodeId - 1
+    }
+}

@@ -1,0 +1,270 @@
+//! Schemas: a graph of nodes, in which equal blocks are shared and a type may contain itself.
+
+mod json_schema;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// What a schema says about a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Any value, in which null, empty and absent all mean different things.
+    #[default]
+    Dynamic,
+    /// A string.
+    String,
+    /// A number.
+    Number,
+    /// A boolean.
+    Bool,
+    /// Named fields.
+    Object,
+    /// Keys that are data.
+    Map,
+    /// Elements whose order matters.
+    List,
+    /// Elements whose order means nothing.
+    Set,
+}
+
+/// Why a schema could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SchemaError(pub(crate) String);
+
+pub(crate) type NodeId = u32;
+
+/// Bits of `FieldDef::flags`. Packed schemas store the first three, so those never change.
+pub(crate) mod flag {
+    pub(crate) const OPTIONAL: u8 = 1;
+    pub(crate) const COMPUTED: u8 = 2;
+    pub(crate) const SENSITIVE: u8 = 4;
+    pub(crate) const VOLATILE: u8 = 8;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct FieldDef(pub(crate) String, pub(crate) NodeId, pub(crate) u8);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Node {
+    pub(crate) shape: Shape,
+    /// Of a collection, its element. Of an object, the schema of the members that are no field.
+    pub(crate) element: Option<NodeId>,
+    pub(crate) fields: Vec<FieldDef>,
+    pub(crate) single: bool,
+    pub(crate) bare_element: bool,
+    pub(crate) key: Vec<String>,
+    pub(crate) document: Option<NodeId>,
+    /// Pairs of a spelling and the canonical spelling.
+    pub(crate) spellings: Vec<(String, String)>,
+    pub(crate) source: Option<String>,
+}
+
+impl Node {
+    pub(crate) fn new(shape: Shape, element: Option<NodeId>) -> Self {
+        Self { shape, element, ..Self::default() }
+    }
+}
+
+struct Graph {
+    nodes: Vec<Node>,
+    /// For each node, its fields' positions by name.
+    fields: Vec<foldhash::HashMap<Box<str>, usize>>,
+    holds_secrets: Vec<bool>,
+}
+
+/// The schema of one type. Cloning is cheap, and [`Schema::view`] looks inside.
+#[derive(Clone)]
+pub struct Schema {
+    graph: Arc<Graph>,
+    root: NodeId,
+}
+
+impl Schema {
+    pub(crate) fn new(nodes: Vec<Node>, root: NodeId) -> Self {
+        let mut users = vec![Vec::new(); nodes.len()];
+        let mut pending = Vec::new();
+        for (id, node) in nodes.iter().enumerate() {
+            for inner in node.element.into_iter().chain(node.fields.iter().map(|field| field.1)) {
+                users[inner as usize].push(id);
+            }
+            if node.fields.iter().any(|field| field.2 & flag::SENSITIVE != 0) {
+                pending.push(id);
+            }
+        }
+        let mut holds_secrets = vec![false; nodes.len()];
+        while let Some(id) = pending.pop() {
+            holds_secrets[id] = true;
+            pending.append(&mut users[id]);
+        }
+        let positions =
+            |node: &Node| node.fields.iter().zip(0..).map(|(f, at)| (f.0.as_str().into(), at)).collect();
+        let fields = nodes.iter().map(positions).collect();
+        Self { graph: Arc::new(Graph { nodes, fields, holds_secrets }), root }
+    }
+
+    /// The schema of a value in which every difference counts. See [`Shape::Dynamic`].
+    pub fn dynamic() -> Self {
+        Self::new(vec![Node::default()], 0)
+    }
+
+    /// Borrows the schema for reading.
+    pub fn view(&self) -> SchemaRef<'_> {
+        SchemaRef { graph: &self.graph, id: self.root }
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(f)
+    }
+}
+
+/// A borrowed [`Schema`], or a part of one. Two are equal if they are the same part of the same schema.
+#[derive(Clone, Copy)]
+pub struct SchemaRef<'a> {
+    graph: &'a Graph,
+    id: NodeId,
+}
+
+impl<'a> SchemaRef<'a> {
+    #[inline]
+    fn node(self) -> &'a Node {
+        &self.graph.nodes[self.id as usize]
+    }
+
+    /// What the value is.
+    #[inline]
+    pub fn shape(self) -> Shape {
+        self.node().shape
+    }
+
+    /// The schema of a collection's elements, or of an object's members that are no field.
+    #[inline]
+    pub fn element(self) -> Option<Self> {
+        self.node().element.map(|id| Self { id, ..self })
+    }
+
+    /// A field of an object.
+    #[inline]
+    pub fn field(self, name: &str) -> Option<Field<'a>> {
+        let position = *self.graph.fields[self.id as usize].get(name)?;
+        Some(Field { graph: self.graph, def: &self.node().fields[position] })
+    }
+
+    /// The fields of an object.
+    pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
+        self.node().fields.iter().map(move |def| Field { graph: self.graph, def })
+    }
+
+    /// Whether the list or set has at most one element.
+    #[inline]
+    pub fn is_single(self) -> bool {
+        self.node().single
+    }
+
+    /// Whether one element may stand for the array that holds only it, as in Pulumi and in IAM policies.
+    #[inline]
+    pub fn allows_bare_element(self) -> bool {
+        self.node().bare_element
+    }
+
+    /// The fields that together identify an element of the list or set. Empty if none are declared.
+    pub fn key(self) -> &'a [String] {
+        &self.node().key
+    }
+
+    /// The schema of the document that the string holds, if it is known to hold one.
+    #[inline]
+    pub fn document(self) -> Option<Self> {
+        self.node().document.map(|id| Self { id, ..self })
+    }
+
+    /// The canonical spelling of a string: `tcp` for the protocol `6`, else `text` itself.
+    #[inline]
+    pub fn canonical(self, text: &'a str) -> &'a str {
+        self.node().spellings.iter().find(|pair| pair.0 == text).map_or(text, |pair| &pair.1)
+    }
+
+    /// Whether any field inside is sensitive.
+    pub fn holds_secrets(self) -> bool {
+        self.graph.holds_secrets[self.id as usize]
+    }
+
+    /// Whether this is a resource of Terraform's legacy SDK, which cannot tell null from a zero value.
+    pub fn is_legacy(self) -> bool {
+        self.field("id").is_some_and(|id| id.is_optional() && id.is_computed())
+    }
+}
+
+impl PartialEq for SchemaRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.graph, other.graph) && self.id == other.id
+    }
+}
+
+impl Eq for SchemaRef<'_> {}
+
+impl fmt::Debug for SchemaRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schema").field("shape", &self.shape()).finish_non_exhaustive()
+    }
+}
+
+/// A field of an object.
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    graph: &'a Graph,
+    def: &'a FieldDef,
+}
+
+impl<'a> Field<'a> {
+    /// The field's name.
+    pub fn name(self) -> &'a str {
+        &self.def.0
+    }
+
+    /// The schema of its value.
+    #[inline]
+    pub fn schema(self) -> SchemaRef<'a> {
+        SchemaRef { graph: self.graph, id: self.def.1 }
+    }
+
+    /// Whether a configuration may set it or leave it out.
+    #[inline]
+    pub fn is_optional(self) -> bool {
+        self.def.2 & flag::OPTIONAL != 0
+    }
+
+    /// Whether the provider may choose its value. Unless it is optional too, only the provider does.
+    #[inline]
+    pub fn is_computed(self) -> bool {
+        self.def.2 & flag::COMPUTED != 0
+    }
+
+    /// Whether its value is secret.
+    #[inline]
+    pub fn is_sensitive(self) -> bool {
+        self.def.2 & flag::SENSITIVE != 0
+    }
+
+    /// Whether it is computed-only and changes with every write, like a lock token.
+    #[inline]
+    pub fn is_volatile(self) -> bool {
+        self.def.2 & flag::VOLATILE != 0
+    }
+
+    /// The sibling that the provider merges into this field: `tags`, for `tags_all`.
+    pub fn source(self) -> Option<&'a str> {
+        self.schema().node().source.as_deref()
+    }
+}
+
+impl fmt::Debug for Field<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Field").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

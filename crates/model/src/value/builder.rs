@@ -1,0 +1,249 @@
+use std::fmt;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::number::{MAX_EXPONENT, MAX_LENGTH};
+use super::{Arena, Kind, Mark, NO_KEY, Node, Number, Value, ValueError, ValueErrorKind, ValueRef};
+
+/// 256 MiB of nodes. A web ACL of 10,000 rules has under a million.
+const MAX_NODES: usize = 16_000_000;
+/// Offsets are 32 bits wide.
+const MAX_TEXT: usize = u32::MAX as usize;
+
+/// Builds a [`Value`] from calls in document order.
+///
+/// The first fault is kept and returned by [`Builder::finish`], so the calls need no checks.
+///
+/// ```
+/// use setwise_model::{Builder, Mark};
+///
+/// let mut builder = Builder::new();
+/// builder.begin_object();
+/// builder.key("arn").unknown();
+/// builder.key("password").mark(Mark::Sensitive).string("hunter2");
+/// builder.end();
+/// assert_eq!(builder.finish()?.to_string(), r#"{"arn":"(known after apply)","password":"(sensitive)"}"#);
+/// # Ok::<(), setwise_model::ValueError>(())
+/// ```
+#[derive(Default)]
+pub struct Builder {
+    arena: Arena,
+    key_ids: HashMap<Box<str>, u32>,
+    /// For each key, one more than the last object that was found to have it.
+    seen_in: Vec<u32>,
+    open: Vec<u32>,
+    key: Option<u32>,
+    marks: u16,
+    error: Option<ValueError>,
+}
+
+impl Builder {
+    /// An empty builder.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Names the next value, inside an object. Anywhere else it has no effect.
+    #[inline]
+    pub fn key(&mut self, key: &str) -> &mut Self {
+        self.key = Some(self.key_ids.get(key).copied().unwrap_or_else(|| self.add_key(key)));
+        self
+    }
+
+    #[cold]
+    fn add_key(&mut self, key: &str) -> u32 {
+        let id = self.arena.keys.len() as u32;
+        self.arena.keys.push(key.into());
+        self.key_ids.insert(key.into(), id);
+        self.seen_in.push(0);
+        id
+    }
+
+    /// Marks the next value.
+    pub fn mark(&mut self, mark: Mark) -> &mut Self {
+        self.marks |= mark.bit();
+        self
+    }
+
+    /// Gives the next value the marks that `value` has.
+    pub fn marks_of(&mut self, value: ValueRef<'_>) -> &mut Self {
+        self.marks |= value.node().marks;
+        self
+    }
+
+    /// Adds null.
+    #[inline]
+    pub fn null(&mut self) {
+        self.push(Kind::Null, 0, 0);
+    }
+
+    /// Adds a boolean.
+    #[inline]
+    pub fn bool(&mut self, value: bool) {
+        self.push(Kind::Bool, value.into(), 0);
+    }
+
+    /// Adds a number, written as in JSON.
+    pub fn number(&mut self, text: &str) {
+        if Number::parse(text).is_none() {
+            let detail = format!(
+                "a number is malformed, or past the limit of {MAX_LENGTH} characters or an exponent of {MAX_EXPONENT}"
+            );
+            self.fail(ValueErrorKind::Limit, &detail);
+        }
+        self.push_text(Kind::Number, text);
+    }
+
+    /// Adds a string.
+    #[inline]
+    pub fn string(&mut self, text: &str) {
+        self.push_text(Kind::String, text);
+    }
+
+    /// Adds a value that is known only after apply.
+    pub fn unknown(&mut self) {
+        self.push(Kind::Unknown, 0, 0);
+    }
+
+    /// Adds an encrypted secret, or a masked one if `ciphertext` is empty.
+    pub fn sealed(&mut self, ciphertext: &str) {
+        self.mark(Mark::Sensitive).push_text(Kind::Sealed, ciphertext);
+    }
+
+    /// Opens an array, until [`Builder::end`].
+    #[inline]
+    pub fn begin_array(&mut self) {
+        self.begin(Kind::Array);
+    }
+
+    /// Opens an object, until [`Builder::end`].
+    #[inline]
+    pub fn begin_object(&mut self) {
+        self.begin(Kind::Object);
+    }
+
+    /// Closes the innermost open array or object.
+    #[inline]
+    pub fn end(&mut self) {
+        let Some(start) = self.open.pop().filter(|_| self.error.is_none()) else {
+            return self.fail(ValueErrorKind::Syntax, "nothing is open");
+        };
+        let nodes = &mut self.arena.nodes;
+        let end = nodes.len();
+        nodes[start as usize].extent = end as u32 - start - 1;
+        if nodes[start as usize].kind == Kind::Object {
+            let mut index = start as usize + 1;
+            while let Some(member) = nodes.get(index) {
+                if std::mem::replace(&mut self.seen_in[member.key as usize], start + 1) == start + 1 {
+                    return self
+                        .fail(ValueErrorKind::DuplicateKey, "duplicate key in the object that ends here");
+                }
+                index += 1 + member.descendants();
+            }
+        }
+    }
+
+    /// Adds a copy of `value`, with its marks.
+    pub fn value(&mut self, value: ValueRef<'_>) {
+        self.map(value, Self::value);
+    }
+
+    /// Adds a value of the kind and marks of `value`, and lets `child` write each thing inside it.
+    ///
+    /// The child's key is already set. A child for which nothing is written is left out.
+    pub fn map<'a>(&mut self, value: ValueRef<'a>, mut child: impl FnMut(&mut Self, ValueRef<'a>)) {
+        let node = value.node();
+        self.marks_of(value);
+        match node.kind {
+            Kind::Number | Kind::String | Kind::Sealed => self.push_text(node.kind, value.arena.text(node)),
+            Kind::Array | Kind::Object => {
+                self.begin(node.kind);
+                for inner in value.children() {
+                    if node.kind == Kind::Object {
+                        self.key(inner.key());
+                    }
+                    child(self, inner);
+                }
+                self.end();
+            }
+            kind => self.push(kind, node.extent, 0),
+        }
+    }
+
+    /// The first fault so far. A reader checks it to stop early and to name the place.
+    #[inline]
+    pub fn error(&self) -> Option<&ValueError> {
+        self.error.as_ref()
+    }
+
+    /// Returns the value, or the first fault.
+    pub fn finish(mut self) -> Result<Value, ValueError> {
+        if self.arena.nodes.is_empty() || !self.open.is_empty() {
+            self.fail(ValueErrorKind::Truncated, "the value is incomplete");
+        }
+        match self.error {
+            Some(error) => Err(error),
+            None => Ok(Value { arena: Arc::new(self.arena), index: 0 }),
+        }
+    }
+
+    #[inline]
+    fn begin(&mut self, kind: Kind) {
+        if self.open.len() == Value::MAX_DEPTH {
+            let detail = format!("nesting is past the limit of {} levels", Value::MAX_DEPTH);
+            return self.fail(ValueErrorKind::Limit, &detail);
+        }
+        let start = self.arena.nodes.len() as u32;
+        self.push(kind, 0, 0);
+        self.open.push(start);
+    }
+
+    #[inline]
+    fn push_text(&mut self, kind: Kind, text: &str) {
+        let offset = self.arena.text.len();
+        if text.len() > MAX_TEXT - offset {
+            return self.fail(ValueErrorKind::Limit, "the text is past the limit of 4 GiB");
+        }
+        self.arena.text.push_str(text);
+        self.push(kind, offset as u32, text.len() as u32);
+    }
+
+    #[inline]
+    fn push(&mut self, kind: Kind, extent: u32, len: u32) {
+        let (named, marks) = (self.key.take(), std::mem::take(&mut self.marks));
+        let nodes = &mut self.arena.nodes;
+        if self.error.is_some() {
+            return;
+        }
+        if nodes.len() == MAX_NODES {
+            return self.fail(ValueErrorKind::Limit, "the document is past the limit of 16 million values");
+        }
+        let mut key = NO_KEY;
+        if let Some(&parent) = self.open.last() {
+            let parent = &mut nodes[parent as usize];
+            parent.len += 1;
+            if parent.kind == Kind::Object {
+                let Some(named) = named else {
+                    return self.fail(ValueErrorKind::Syntax, "a member has no key");
+                };
+                key = named;
+            }
+        } else if !nodes.is_empty() {
+            return self.fail(ValueErrorKind::Syntax, "there is more than one value");
+        }
+        self.arena.marks |= marks;
+        nodes.push(Node { key, extent, len, kind, marks });
+    }
+
+    #[cold]
+    fn fail(&mut self, kind: ValueErrorKind, detail: &str) {
+        self.error.get_or_insert_with(|| ValueError::new(kind, detail));
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").field("values", &self.arena.nodes.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,327 @@
+//! Immutable JSON-like values, stored as one flat array of nodes in document order.
+
+mod builder;
+mod convert;
+mod error;
+mod number;
+mod parse;
+mod print;
+
+use std::sync::Arc;
+
+pub use builder::Builder;
+pub use error::{ValueError, ValueErrorKind};
+pub use number::Number;
+
+/// What a value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// An explicit null. An absent member is no value at all.
+    Null,
+    /// `true` or `false`.
+    Bool,
+    /// An exact decimal.
+    Number,
+    /// Text. It never equals a number.
+    String,
+    /// A list or a set; only a schema tells which.
+    Array,
+    /// An object or a map, with unique keys in the order of the source.
+    Object,
+    /// Known only after apply.
+    Unknown,
+    /// A secret whose content is out of reach: encrypted, or masked.
+    Sealed,
+}
+
+/// A remark on a value. Marks never affect equality.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mark {
+    /// The value and everything inside it is secret.
+    Sensitive,
+    /// The member says nothing about the resource, as with Pulumi's `__defaults`.
+    Incidental,
+    /// A string that was written without quotes, and that some YAML readers take for another type.
+    Unquoted,
+    /// Like [`Mark::Unquoted`], for the key that this value stands under.
+    UnquotedKey,
+    /// An object whose one member stands for a YAML tag and its value.
+    Tagged,
+    /// A string in which a secret part was masked, so that two equal ones may have differed.
+    PartlyMasked,
+    /// An array that the file shows to be a set, as Terraform 0.11 does by its hashes.
+    Unordered,
+    /// The file has the value one level down, under `value`, as a raw state has dynamic values.
+    Wrapped,
+}
+
+impl Mark {
+    const fn bit(self) -> u16 {
+        1 << self as u8
+    }
+}
+
+const NO_KEY: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Node {
+    /// Index into `Arena::keys`, or `NO_KEY`.
+    key: u32,
+    /// Text: its offset. Container: the number of nodes below it. Bool: 0 or 1.
+    extent: u32,
+    /// Text: its bytes. Container: its direct children.
+    len: u32,
+    kind: Kind,
+    marks: u16,
+}
+
+impl Node {
+    fn descendants(&self) -> usize {
+        if matches!(self.kind, Kind::Array | Kind::Object) { self.extent as usize } else { 0 }
+    }
+}
+
+#[derive(Default)]
+struct Arena {
+    nodes: Vec<Node>,
+    text: String,
+    keys: Vec<Box<str>>,
+    /// Every mark that occurs, so that most searches for one end at once.
+    marks: u16,
+}
+
+impl Arena {
+    fn text(&self, node: &Node) -> &str {
+        &self.text[node.extent as usize..][..node.len as usize]
+    }
+
+    fn key(&self, node: &Node) -> &str {
+        self.keys.get(node.key as usize).map_or("", |key| key)
+    }
+}
+
+/// An immutable value. Cloning is cheap, and [`Value::view`] looks inside.
+///
+/// `Display` and `Debug` hide what is marked sensitive. `==` is plain JSON equality: arrays in
+/// order, members in any order, numbers by exact value.
+#[derive(Clone)]
+pub struct Value {
+    arena: Arc<Arena>,
+    index: u32,
+}
+
+impl Value {
+    /// The deepest nesting of arrays and objects. It keeps recursion over any value within a 2 MiB stack.
+    pub const MAX_DEPTH: usize = 128;
+
+    /// Borrows the value for reading.
+    #[inline]
+    pub fn view(&self) -> ValueRef<'_> {
+        ValueRef { arena: &self.arena, index: self.index }
+    }
+
+    /// Null.
+    pub fn null() -> Self {
+        Self::scalar(Builder::null)
+    }
+
+    fn scalar(write: impl FnOnce(&mut Builder)) -> Self {
+        let mut builder = Builder::new();
+        write(&mut builder);
+        builder.finish().expect("one scalar is a whole value")
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.view() == other.view()
+    }
+}
+
+impl Eq for Value {}
+
+/// A borrowed [`Value`], or a part of one.
+#[derive(Clone, Copy)]
+pub struct ValueRef<'a> {
+    arena: &'a Arc<Arena>,
+    index: u32,
+}
+
+impl<'a> ValueRef<'a> {
+    #[inline]
+    fn node(self) -> &'a Node {
+        &self.arena.nodes[self.index as usize]
+    }
+
+    fn subtree(self) -> &'a [Node] {
+        &self.arena.nodes[self.index as usize..][..=self.node().descendants()]
+    }
+
+    #[inline]
+    fn text_of(self, kind: Kind) -> Option<&'a str> {
+        let node = self.node();
+        (node.kind == kind).then(|| self.arena.text(node))
+    }
+
+    /// An owned value that shares this one's storage.
+    pub fn to_value(self) -> Value {
+        Value { arena: Arc::clone(self.arena), index: self.index }
+    }
+
+    /// What the value is.
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.node().kind
+    }
+
+    /// The boolean, if it is one.
+    #[inline]
+    pub fn as_bool(self) -> Option<bool> {
+        (self.kind() == Kind::Bool).then(|| self.node().extent == 1)
+    }
+
+    /// The number, if it is one.
+    #[inline]
+    pub fn as_number(self) -> Option<Number<'a>> {
+        self.text_of(Kind::Number).map(Number)
+    }
+
+    /// The string, if it is one. Sensitive strings are returned too.
+    #[inline]
+    pub fn as_str(self) -> Option<&'a str> {
+        self.text_of(Kind::String)
+    }
+
+    /// The ciphertext of a sealed secret. It is empty if the secret is masked.
+    #[inline]
+    pub fn as_sealed(self) -> Option<&'a str> {
+        self.text_of(Kind::Sealed)
+    }
+
+    /// The key that this value stands under in its object; empty anywhere else.
+    #[inline]
+    pub fn key(self) -> &'a str {
+        self.arena.key(self.node())
+    }
+
+    /// The elements of an array or the members of an object; nothing for other kinds.
+    #[inline]
+    pub fn children(self) -> Children<'a> {
+        let node = self.node();
+        let left = if matches!(node.kind, Kind::Array | Kind::Object) { node.len } else { 0 };
+        Children { arena: self.arena, next: self.index + 1, left }
+    }
+
+    /// This value and everything inside it, in document order.
+    pub fn descendants(self) -> impl ExactSizeIterator<Item = ValueRef<'a>> {
+        (self.index..self.index + self.subtree().len() as u32).map(move |index| Self { index, ..self })
+    }
+
+    /// The member of an object. Takes time linear in the number of members.
+    #[inline]
+    pub fn get(self, key: &str) -> Option<Self> {
+        if self.kind() == Kind::Object { self.children().find(|child| child.key() == key) } else { None }
+    }
+
+    /// The element of an array. Takes time linear in `index`.
+    pub fn at(self, index: usize) -> Option<Self> {
+        if self.kind() == Kind::Array { self.children().nth(index) } else { None }
+    }
+
+    /// Follows a JSON pointer (RFC 6901).
+    pub fn pointer(self, pointer: &str) -> Option<Self> {
+        if pointer.is_empty() {
+            return Some(self);
+        }
+        pointer.strip_prefix('/')?.split('/').try_fold(self, |value, token| match value.kind() {
+            Kind::Array => value.at(token.parse().ok()?),
+            _ => value.get(&token.replace("~1", "/").replace("~0", "~")),
+        })
+    }
+
+    /// Whether this very value carries the mark. A mark on a parent does not count.
+    #[inline]
+    pub fn has(self, mark: Mark) -> bool {
+        self.node().marks & mark.bit() != 0
+    }
+
+    /// Whether this value or anything inside it carries the mark.
+    pub fn contains(self, mark: Mark) -> bool {
+        self.arena.marks & mark.bit() != 0 && self.subtree().iter().any(|node| node.marks & mark.bit() != 0)
+    }
+
+    /// How deep arrays and objects nest; 0 for a scalar.
+    pub fn depth(self) -> usize {
+        let inside = self.children().map(Self::depth).max().unwrap_or(0);
+        inside + usize::from(matches!(self.kind(), Kind::Array | Kind::Object))
+    }
+
+    /// Whether both are written alike: same order of members, same digits. Stricter and faster than `==`.
+    pub fn is_identical(self, other: ValueRef<'_>) -> bool {
+        let (ours, theirs) = (self.subtree(), other.subtree());
+        let (a, b) = (&**self.arena, &**other.arena);
+        let alike = |x: &Node, y: &Node| {
+            x.kind == y.kind
+                && match x.kind {
+                    Kind::Number | Kind::String | Kind::Sealed => a.text(x) == b.text(y),
+                    _ => x.extent == y.extent,
+                }
+        };
+        ours.len() == theirs.len()
+            && alike(&ours[0], &theirs[0])
+            && ours[1..].iter().zip(&theirs[1..]).all(|(x, y)| alike(x, y) && a.key(x) == b.key(y))
+    }
+}
+
+impl PartialEq for ValueRef<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        if self.kind() != other.kind() || self.children().len() != other.children().len() {
+            return false;
+        }
+        match self.kind() {
+            Kind::Number => self.as_number() == other.as_number(),
+            Kind::Array => self.children().eq(other.children()),
+            Kind::Object => {
+                let [ours, theirs] = [*self, *other].map(|object| {
+                    let mut members: Vec<_> =
+                        object.children().map(|member| (member.key(), member)).collect();
+                    members.sort_unstable_by_key(|member| member.0);
+                    members
+                });
+                ours == theirs
+            }
+            _ => self.is_identical(*other),
+        }
+    }
+}
+
+impl Eq for ValueRef<'_> {}
+
+/// The iterator of [`ValueRef::children`].
+#[derive(Clone)]
+pub struct Children<'a> {
+    arena: &'a Arc<Arena>,
+    next: u32,
+    left: u32,
+}
+
+impl<'a> Iterator for Children<'a> {
+    type Item = ValueRef<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.left = self.left.checked_sub(1)?;
+        let child = ValueRef { arena: self.arena, index: self.next };
+        self.next += 1 + child.node().descendants() as u32;
+        Some(child)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left as usize, Some(self.left as usize))
+    }
+}
+
+impl ExactSizeIterator for Children<'_> {}

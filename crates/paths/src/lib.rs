@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+
+mod matcher;
+mod parse;
+mod path;
+
+pub use matcher::{Cursor, Matcher, selector_field};
+pub use parse::PathError;
+pub use path::{Path, Segment};

@@ -1,0 +1,200 @@
+//! Many paths in one trie, stepped along with a walk over values.
+
+use std::collections::HashMap;
+
+use setwise_model::{Kind, Value, ValueRef};
+
+use crate::{Path, Segment};
+
+#[derive(Clone, Debug, Default)]
+struct Node {
+    /// The paths that end here.
+    ends: Vec<usize>,
+    keys: HashMap<String, usize>,
+    /// Keys that never index an array.
+    exact_keys: HashMap<String, usize>,
+    indexes: HashMap<(Side, usize), usize>,
+    /// Wildcards, selectors and scalars.
+    tests: Vec<(Segment, usize)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Side {
+    Both,
+    Old,
+    New,
+}
+
+/// A set of paths, compiled for matching.
+///
+/// Keys and indexes are looked up, so a step costs the same for any number of them. Selectors at one
+/// place are tried in turn.
+#[derive(Clone, Debug, Default)]
+pub struct Matcher {
+    nodes: Vec<Node>,
+    paths: usize,
+}
+
+impl Matcher {
+    /// A matcher with no paths.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a path, and returns the number that [`Cursor::matches`] gives for it: 0, 1, 2 and so on.
+    pub fn add(&mut self, path: &Path) -> usize {
+        self.nodes.resize_with(self.nodes.len().max(1), Node::default);
+        let mut at = 0;
+        for segment in path.segments() {
+            let fresh = self.nodes.len();
+            let node = &mut self.nodes[at];
+            let mut index = |side, index| *node.indexes.entry((side, index)).or_insert(fresh);
+            at = match segment {
+                Segment::Index(position) => {
+                    index(Side::Both, usize::try_from(*position).unwrap_or(usize::MAX))
+                }
+                Segment::OldIndex(position) => index(Side::Old, *position),
+                Segment::NewIndex(position) => index(Side::New, *position),
+                Segment::Key(key) => *node.keys.entry(key.clone()).or_insert(fresh),
+                test => node.tests.iter().find(|known| known.0 == *test).map(|known| known.1).unwrap_or_else(
+                    || {
+                        if let Segment::Exact(value) = test {
+                            node.exact_keys.extend(value.view().as_str().map(|key| (key.to_owned(), fresh)));
+                        }
+                        node.tests.push((test.clone(), fresh));
+                        fresh
+                    },
+                ),
+            };
+            self.nodes.resize_with(fresh.max(at + 1), Node::default);
+        }
+        self.nodes[at].ends.push(self.paths);
+        self.paths += 1;
+        self.paths - 1
+    }
+
+    /// The cursor at the root of a value.
+    pub fn start(&self) -> Cursor<'_> {
+        let states = self.nodes.first().map(|_| State { node: 0, skipped: false });
+        Cursor { nodes: &self.nodes, states: states.into_iter().collect() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct State {
+    node: usize,
+    /// An index was left out, so only a key may follow. A wildcard here would reach one level too deep.
+    skipped: bool,
+}
+
+/// How far the paths of a [`Matcher`] have matched at one place in a value.
+#[derive(Clone, Debug)]
+pub struct Cursor<'m> {
+    nodes: &'m [Node],
+    states: Vec<State>,
+}
+
+impl<'m> Cursor<'m> {
+    /// The paths that end exactly here.
+    #[inline]
+    pub fn matches(&self) -> impl Iterator<Item = usize> {
+        self.direct().flat_map(|node| &node.ends).copied()
+    }
+
+    /// Whether no path leads here, or further.
+    #[inline]
+    pub fn is_exhausted(&self) -> bool {
+        self.states.is_empty()
+    }
+
+    /// Steps to a member of an object.
+    #[inline]
+    pub fn member(&self, key: &str) -> Self {
+        if self.is_exhausted() {
+            return self.to([]);
+        }
+        let wildcards = self.direct().flat_map(|node| &node.tests).filter(|test| test.0 == Segment::Wildcard);
+        self.named(key).union(self.to(wildcards.map(|test| &test.1)))
+    }
+
+    /// Like [`Cursor::member`], for the paths that spell the key, and not for wildcards.
+    pub fn named(&self, key: &str) -> Self {
+        let nodes = self.states.iter().map(|state| &self.nodes[state.node]);
+        self.to(nodes.flat_map(|node| [node.keys.get(key), node.exact_keys.get(key)]).flatten())
+    }
+
+    /// Steps to an element by what it is: wildcards, selectors, `[old:n]` and `[new:n]`.
+    ///
+    /// Each side is the element's index and value in that array. A selector that fits either side matches.
+    pub fn element(&self, old: Option<(usize, ValueRef<'_>)>, new: Option<(usize, ValueRef<'_>)>) -> Self {
+        self.to(self.direct().flat_map(|node| {
+            let placed = [(Side::Old, old.map(|side| side.0)), (Side::New, new.map(|side| side.0))];
+            let placed = placed.into_iter().filter_map(|(side, index)| node.indexes.get(&(side, index?)));
+            let fits = |test: &Segment| {
+                old.is_some_and(|s| passes(test, s.1)) || new.is_some_and(|s| passes(test, s.1))
+            };
+            placed.chain(node.tests.iter().filter(move |test| fits(&test.0)).map(|test| &test.1))
+        }))
+    }
+
+    /// Steps to an element by its position: `[3]` and `.3`.
+    pub fn index(&self, index: usize) -> Self {
+        let steps = |node: &'m Node| {
+            let numeric = (!node.keys.is_empty()).then(|| node.keys.get(&index.to_string())).flatten();
+            [node.indexes.get(&(Side::Both, index)), numeric]
+        };
+        self.to(self.direct().flat_map(steps).flatten())
+    }
+
+    /// Steps into a one-item block for the paths that leave out its `[0]`.
+    pub fn skip_index(&self) -> Self {
+        let states = self.states.iter().map(|state| State { skipped: true, ..*state });
+        Self { nodes: self.nodes, states: states.collect() }
+    }
+
+    /// Follows the paths of both cursors, which must come from the same matcher.
+    #[must_use]
+    pub fn union(mut self, other: Self) -> Self {
+        for state in other.states {
+            if std::ptr::eq(self.nodes, other.nodes) && !self.states.contains(&state) {
+                self.states.push(state);
+            }
+        }
+        self
+    }
+
+    #[inline]
+    fn direct(&self) -> impl Iterator<Item = &'m Node> {
+        self.states.iter().filter(|state| !state.skipped).map(|state| &self.nodes[state.node])
+    }
+
+    #[inline]
+    fn to(&self, nodes: impl IntoIterator<Item = &'m usize>) -> Self {
+        Self {
+            nodes: self.nodes,
+            states: nodes.into_iter().map(|&node| State { node, skipped: false }).collect(),
+        }
+    }
+}
+
+fn passes(test: &Segment, element: ValueRef<'_>) -> bool {
+    let has = |(field, wanted): &(String, Value)| match selector_field(element, field) {
+        Some(found) => found == wanted.view(),
+        None => element.kind() == Kind::Object && wanted.view().kind() == Kind::Null,
+    };
+    match test {
+        Segment::Select(terms) => terms.iter().all(has),
+        Segment::Exact(wanted) => wanted.view() == element,
+        _ => true,
+    }
+}
+
+/// The value that a selector's field names in an element: a member, or a dotted path through objects
+/// and one-item blocks, such as `metadata.name`.
+pub fn selector_field<'v>(element: ValueRef<'v>, field: &str) -> Option<ValueRef<'v>> {
+    element.get(field).or_else(|| {
+        let (first, rest) = field.split_once('.')?;
+        let inner = element.get(first)?;
+        selector_field(inner.at(0).filter(|_| inner.children().len() == 1).unwrap_or(inner), rest)
+    })
+}

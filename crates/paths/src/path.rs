@@ -1,0 +1,122 @@
+use std::fmt;
+
+use setwise_model::{Kind, Value, ValueRef};
+
+use crate::Matcher;
+
+/// One step of a [`Path`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Segment {
+    /// `name` or `["name"]`: a member of an object. A numeric key indexes an array too.
+    Key(String),
+    /// `[3]`: a position in an array. A negative one parses, as in Pulumi, and never matches.
+    Index(i64),
+    /// `[old:3]`: the element at this position in the old array, wherever it goes.
+    OldIndex(usize),
+    /// `[new:3]`: the element at this position in the new array, wherever it came from.
+    NewIndex(usize),
+    /// `*` or `[*]`: every member or element.
+    Wildcard,
+    /// `[zone="a",port=80]`: the elements that have all these values. A field may be a dotted path.
+    Select(Vec<(String, Value)>),
+    /// `[="text"]`: exactly that key, or the elements that equal that scalar.
+    Exact(Value),
+}
+
+impl Segment {
+    /// The segment for exactly this key, whatever it holds.
+    pub fn key(key: &str) -> Self {
+        // Pulumi's quotes can express neither a literal `*` nor every backslash, and have no other escapes.
+        if key == "*" || key.contains(|c: char| c == '\\' || c.is_control()) {
+            Self::Exact(key.into())
+        } else {
+            Self::Key(key.to_owned())
+        }
+    }
+
+    fn is_bare(&self) -> bool {
+        matches!(self, Self::Key(key) if !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
+    }
+}
+
+impl fmt::Display for Segment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(key) if self.is_bare() => f.write_str(key),
+            Self::Key(key) if key == "*" || key.ends_with('\\') => {
+                write!(f, "[={}]", Value::from(key.as_str()))
+            }
+            Self::Key(key) => write!(f, "[\"{}\"]", key.replace('"', "\\\"")),
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::OldIndex(index) => write!(f, "[old:{index}]"),
+            Self::NewIndex(index) => write!(f, "[new:{index}]"),
+            Self::Wildcard => f.write_str("[*]"),
+            Self::Exact(value) => write!(f, "[={value}]"),
+            Self::Select(terms) => {
+                for (index, (field, value)) in terms.iter().enumerate() {
+                    write!(f, "{}{field}={value}", if index == 0 { '[' } else { ',' })?;
+                }
+                f.write_str("]")
+            }
+        }
+    }
+}
+
+/// A property path. `str::parse` reads one, and `Display` writes text that reads back the same.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Path(Vec<Segment>);
+
+impl Path {
+    /// The steps. The empty path is the whole value.
+    pub fn segments(&self) -> &[Segment] {
+        &self.0
+    }
+
+    /// The parts of `value` that the path leads to, in document order.
+    ///
+    /// The `[0]` of an array of one element may be left out.
+    pub fn select<'v>(&self, value: ValueRef<'v>) -> Vec<ValueRef<'v>> {
+        let mut matcher = Matcher::new();
+        matcher.add(self);
+        let (mut found, mut pending) = (Vec::new(), vec![(value, matcher.start())]);
+        while let Some((value, cursor)) = pending.pop() {
+            if cursor.matches().next().is_some() {
+                found.push(value);
+                continue;
+            }
+            let start = pending.len();
+            for (index, child) in value.children().enumerate() {
+                let next = match (value.kind(), value.children().len()) {
+                    (Kind::Object, _) => cursor.member(child.key()),
+                    (_, length) => {
+                        let side = Some((index, child));
+                        let next = cursor.element(side, side).union(cursor.index(index));
+                        if length == 1 { next.union(cursor.skip_index()) } else { next }
+                    }
+                };
+                pending.extend((!next.is_exhausted()).then_some((child, next)));
+            }
+            pending[start..].reverse();
+        }
+        found
+    }
+}
+
+impl FromIterator<Segment> for Path {
+    fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
+        Self(segments.into_iter().collect())
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, segment) in self.0.iter().enumerate() {
+            if index > 0 && segment.is_bare() {
+                f.write_str(".")?;
+            }
+            segment.fmt(f)?;
+        }
+        Ok(())
+    }
+}
