@@ -1,0 +1,94 @@
+//! When two different values mean the same: the rules `empty`, `zero` and `spelling`.
+//!
+//! These functions are the only place that says so. Fingerprints may take more for equal than they do,
+//! which costs time and never correctness, because the walk judges every pair again.
+
+use setwise_model::{Kind, Mark, Shape, Value, ValueRef};
+
+use crate::position::Slot;
+use crate::{Position, Reason};
+
+pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
+    value.is_none_or(|value| value.kind() == Kind::Null)
+}
+
+#[inline]
+pub(crate) fn is_container(value: ValueRef<'_>) -> bool {
+    matches!(value.kind(), Kind::Array | Kind::Object)
+}
+
+/// Reads a string that holds a JSON object or array.
+pub(crate) fn json_document(text: &str) -> Option<Value> {
+    text.trim_start().starts_with(['{', '[']).then(|| text.parse().ok())?
+}
+
+impl Position<'_> {
+    /// Whether an absent member and a null one mean the same here.
+    #[inline]
+    pub(crate) fn is_lenient(&self) -> bool {
+        !self.options.strict && !matches!(self.slot, Slot::Data)
+    }
+
+    /// Whether an empty container of this kind means the same as nothing. An empty block never does.
+    #[inline]
+    pub(crate) fn may_be_empty(&self, kind: Kind) -> bool {
+        self.is_lenient()
+            && match (kind, self.shape()) {
+                (_, Some(Shape::Dynamic)) => false,
+                (Kind::Array, _) | (Kind::Object, Some(Shape::Map)) => true,
+                (Kind::Object, None) => self.depth == 1 && self.options.is_resource,
+                _ => false,
+            }
+    }
+
+    /// The rule by which this value can stand for nothing, if any.
+    #[inline]
+    pub(crate) fn vacancy(&self, value: ValueRef<'_>) -> Option<Reason> {
+        let empty = match value.kind() {
+            Kind::Null => self.is_lenient(),
+            Kind::String => {
+                return (value.as_str() == Some("") && self.has_zero_values()).then_some(Reason::Zero);
+            }
+            // With no schema, an object that holds only Pulumi's `__defaults` is a block.
+            Kind::Object if self.schema.is_some() => {
+                self.may_be_empty(Kind::Object) && value.children().all(|entry| entry.has(Mark::Incidental))
+            }
+            kind => value.children().len() == 0 && self.may_be_empty(kind),
+        };
+        empty.then_some(Reason::Empty)
+    }
+
+    /// The rule by which two values both stand for nothing, if any.
+    pub(crate) fn both_vacant(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Option<Reason> {
+        let (value, other) = if is_unset(old) { (new.or(old)?, old) } else { (old?, new) };
+        let reason = self.vacancy(value)?;
+        // With no schema the member may be an entry of a map, where an empty string is data.
+        let may_be_entry = reason == Reason::Zero && other.is_none() && self.field().is_none();
+        (is_unset(other) && !may_be_entry).then_some(reason)
+    }
+
+    /// Whether this is `0` or `false` in a resource that writes them for null.
+    #[inline]
+    pub(crate) fn is_legacy_zero(&self, value: ValueRef<'_>) -> bool {
+        self.options.is_legacy && is_zero(value) && self.field().is_some() && self.has_zero_values()
+    }
+
+    /// The catalogued canonical spelling of a string.
+    #[inline]
+    pub(crate) fn canonical<'t>(&'t self, text: &'t str) -> &'t str {
+        self.schema.filter(|_| !self.options.strict).map_or(text, |schema| schema.canonical(text))
+    }
+
+    #[inline]
+    fn has_zero_values(&self) -> bool {
+        self.is_lenient()
+            && self.options.is_resource
+            && !self.in_document
+            && self.shape() != Some(Shape::Dynamic)
+    }
+}
+
+#[inline]
+pub(crate) fn is_zero(value: ValueRef<'_>) -> bool {
+    value.as_bool() == Some(false) || value.as_number().is_some_and(|number| number.as_i64() == Some(0))
+}

@@ -1,0 +1,143 @@
+//! Hashes of values. They choose which elements to compare, and never decide that two are equal.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::fast::FixedState;
+use setwise_model::{Kind, Mark, ValueRef};
+
+use crate::Position;
+use crate::equivalence::json_document;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    Old,
+    New,
+}
+
+#[inline]
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// Combines two hashes, in order. The result is spread well enough to be summed with others.
+#[inline]
+pub(crate) fn mix(first: u64, second: u64) -> u64 {
+    let fold = |value: u64, by: u64| {
+        let product = u128::from(value) * u128::from(by);
+        product as u64 ^ (product >> 64) as u64
+    };
+    fold(fold(first ^ 0x243f_6a88_85a3_08d3, 0x9e37_79b9_7f4a_7c15) ^ second, 0xd6e8_feb8_6659_fd93)
+}
+
+/// The hash of a scalar by its value; of any other kind, by the kind alone.
+#[inline]
+pub(crate) fn scalar(value: ValueRef<'_>) -> u64 {
+    match value.kind() {
+        Kind::String => hash(value.as_str()),
+        Kind::Number => mix(1, hash(value.as_number())),
+        Kind::Bool => mix(2, u64::from(value.as_bool() == Some(true))),
+        Kind::Sealed => mix(3, hash(value.as_sealed())),
+        kind => mix(4, kind as u64),
+    }
+}
+
+impl<'a> Position<'a> {
+    /// Equal for values that differ only in what is set aside or ignored.
+    pub(crate) fn fingerprint(&self, value: ValueRef<'_>, side: Side) -> u64 {
+        match value.kind() {
+            Kind::Object => self.identifying_members(value).fold(Kind::Object as u64, |sum, (at, member)| {
+                sum.wrapping_add(mix(hash(member.key()), at.fingerprint(member, side)))
+            }),
+            Kind::Array => {
+                let elements = self.elements(value, side).filter(|(at, _)| at.ignored_by().is_none());
+                let mut hashes = elements.map(|(at, element)| at.fingerprint(element, side));
+                if value.children().len() == 1 && self.allows_bare_element() {
+                    return hashes.next().unwrap_or_default();
+                }
+                self.combine(hashes)
+            }
+            _ => self.scalar_fingerprint(value, side),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn scalar_fingerprint(&self, value: ValueRef<'_>, side: Side) -> u64 {
+        let Some(text) = value.as_str() else { return scalar(value) };
+        match json_document(text).filter(|document| self.has_room_for(document)) {
+            Some(document) => self.document().fingerprint(document.view(), side),
+            None => hash(Some(self.canonical(text))),
+        }
+    }
+
+    /// Equal only for values that differ in nothing but the order of sets and members. It breaks ties.
+    pub(crate) fn content_hash(&self, value: ValueRef<'_>, side: Side) -> u64 {
+        match value.kind() {
+            Kind::Object => value.children().fold(Kind::Object as u64, |sum, member| {
+                sum.wrapping_add(mix(
+                    hash(member.key()),
+                    self.member(member.key()).content_hash(member, side),
+                ))
+            }),
+            Kind::Array => {
+                self.combine(self.elements(value, side).map(|(at, element)| at.content_hash(element, side)))
+            }
+            _ => scalar(value),
+        }
+    }
+
+    /// The members that tell what an object is: not empty, ignored, internal or the provider's choice.
+    #[inline]
+    pub(crate) fn identifying_members<'v>(
+        &self,
+        object: ValueRef<'v>,
+    ) -> impl Iterator<Item = (Self, ValueRef<'v>)> {
+        // Most members of a real block are null or `[]`. Where that is nothing, they need no look-up.
+        let is_block = !self.options.strict && !self.in_document && self.holds_fields();
+        object.children().filter_map(move |member| {
+            let is_blank = match member.kind() {
+                Kind::Array => member.children().len() == 0,
+                kind => kind == Kind::Null,
+            };
+            if (is_block && is_blank) || member.has(Mark::Incidental) {
+                return None;
+            }
+            let at = self.member(member.key());
+            let left_out = at.vacancy(member).is_some()
+                || at.ignored_by().is_some()
+                || (at.is_computed_only() && !at.in_computed && !self.options.strict)
+                || (self.options.verifying && at.is_legacy_zero(member));
+            (!left_out).then_some((at, member))
+        })
+    }
+
+    /// The elements of one side's array, each with its position.
+    #[inline]
+    pub(crate) fn elements<'v>(
+        &self,
+        array: ValueRef<'v>,
+        side: Side,
+    ) -> impl Iterator<Item = (Self, ValueRef<'v>)> {
+        let only = array.children().len() == 1;
+        array
+            .children()
+            .enumerate()
+            .map(move |(index, element)| (self.element_on(side, index, element, only), element))
+    }
+
+    #[inline]
+    pub(crate) fn element_on(&self, side: Side, index: usize, element: ValueRef<'_>, only: bool) -> Self {
+        match side {
+            Side::Old => self.element(Some((index, element)), None, only),
+            Side::New => self.element(None, Some((index, element)), only),
+        }
+    }
+
+    #[inline]
+    fn combine(&self, hashes: impl Iterator<Item = u64>) -> u64 {
+        if self.is_set() {
+            hashes.fold(Kind::Array as u64, |sum, element| sum.wrapping_add(mix(5, element)))
+        } else {
+            hashes.fold(Kind::Array as u64, mix)
+        }
+    }
+}

@@ -1,0 +1,20 @@
+#![doc = include_str!("../README.md")]
+
+mod change;
+mod equivalence;
+mod fingerprint;
+mod hint;
+mod options;
+mod pairing;
+mod position;
+mod review;
+mod secrets;
+mod walk;
+
+pub use change::{Change, ChangeKind, Diff, Reason, SetAside};
+pub use hint::Hint;
+pub use options::Options;
+pub use pairing::{Alignment, Pair, Pairing};
+pub use position::Position;
+pub use review::{Note, ResourceDiff, Review, ReviewKind, Rules};
+pub use walk::{diff, verify};

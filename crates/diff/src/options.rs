@@ -1,0 +1,113 @@
+use std::sync::Arc;
+
+use setwise_model::{Resource, Schema, Value};
+use setwise_paths::{Matcher, Path};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Rule {
+    Ignore(Arc<str>),
+    Set,
+    Key(Vec<String>),
+}
+
+/// How to compare. With the default there is no schema: every array is a list.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) schema: Option<Schema>,
+    pub(crate) matcher: Matcher,
+    /// By the matcher's numbers.
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) yaml: Option<fn(&str) -> Option<Value>>,
+    pub(crate) is_resource: bool,
+    pub(crate) is_legacy: bool,
+    pub(crate) may_lack_marks: bool,
+    pub(crate) strict: bool,
+    pub(crate) explain: bool,
+    pub(crate) show_sensitive: bool,
+    pub(crate) new_is_inputs: bool,
+    pub(crate) verifying: bool,
+    /// Planned Pulumi inputs are verified against outputs, which add to them and may lose parts.
+    pub(crate) new_is_outputs: bool,
+}
+
+impl Options {
+    /// The default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The schema of both values.
+    #[must_use]
+    pub fn schema(self, schema: Schema) -> Self {
+        Self { is_legacy: schema.view().is_legacy(), schema: Some(schema), ..self }
+    }
+
+    /// Compares the values as this resource: with its schema and, if it has a type, with the rule `zero`.
+    #[must_use]
+    pub fn resource(self, resource: &Resource) -> Self {
+        let is_resource = !resource.type_name.is_empty();
+        let options = Self { is_resource, may_lack_marks: resource.may_lack_marks, ..self };
+        resource.schema.iter().cloned().fold(options, Self::schema)
+    }
+
+    /// Treats the arrays at `path` as sets.
+    #[must_use]
+    pub fn set(self, path: &Path) -> Self {
+        self.rule(path, Rule::Set)
+    }
+
+    /// Identifies the elements of the arrays at `path` by these fields together.
+    #[must_use]
+    pub fn key<S: Into<String>>(self, path: &Path, fields: impl IntoIterator<Item = S>) -> Self {
+        self.rule(path, Rule::Key(fields.into_iter().map(Into::into).collect()))
+    }
+
+    /// Sets aside what `path` covers, and leaves it out of the identity of elements.
+    #[must_use]
+    pub fn ignore(self, path: &Path) -> Self {
+        self.ignore_as(path, path.to_string())
+    }
+
+    /// Like [`Options::ignore`], with the text that [`SetAside::rule`](crate::SetAside::rule) gives.
+    #[must_use]
+    pub fn ignore_as(self, path: &Path, name: impl Into<Arc<str>>) -> Self {
+        self.rule(path, Rule::Ignore(name.into()))
+    }
+
+    /// Turns off the rules `empty`, `zero`, `computed` and `spelling`.
+    #[must_use]
+    pub fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Keeps each difference that is set aside, and not only their number.
+    #[must_use]
+    pub fn explain(self, explain: bool) -> Self {
+        Self { explain, ..self }
+    }
+
+    /// Puts secrets into the result in clear.
+    #[must_use]
+    pub fn show_sensitive(self, show_sensitive: bool) -> Self {
+        Self { show_sensitive, ..self }
+    }
+
+    /// Says that the old value is a Pulumi resource's outputs and the new one its inputs, which omit
+    /// whatever the provider chooses.
+    #[must_use]
+    pub fn outputs_against_inputs(self, new_is_inputs: bool) -> Self {
+        Self { new_is_inputs, ..self }
+    }
+
+    /// Looks into strings that hold YAML, with this reader. JSON in strings needs none.
+    #[must_use]
+    pub fn yaml_reader(self, reader: fn(&str) -> Option<Value>) -> Self {
+        Self { yaml: Some(reader), ..self }
+    }
+
+    fn rule(mut self, path: &Path, rule: Rule) -> Self {
+        self.matcher.add(path);
+        self.rules.push(rule);
+        self
+    }
+}

@@ -1,0 +1,81 @@
+//! From scored candidates to pairs, one connected component at a time.
+
+use std::cmp::Reverse;
+
+use pathfinding::kuhn_munkres::kuhn_munkres;
+use pathfinding::matrix::Matrix;
+use petgraph::unionfind::UnionFind;
+
+/// Optimal assignment is cubic, so a component with more elements on a side is assigned greedily.
+const MAX_OPTIMAL: usize = 64;
+
+/// A candidate pair. The numbers follow the elements' content, so ties break by content.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edge {
+    pub(super) old: usize,
+    pub(super) new: usize,
+    pub(super) score: u64,
+}
+
+/// Groups edges so that no two groups share an element.
+pub(super) fn components(mut edges: Vec<Edge>, mut each: impl FnMut(&mut [Edge])) {
+    let bound = edges.iter().map(|edge| edge.old.max(edge.new) + 1).max().unwrap_or(0);
+    let mut sets = UnionFind::<usize>::new(2 * bound);
+    for edge in &edges {
+        sets.union(edge.old, bound + edge.new);
+    }
+    let labels = sets.into_labeling();
+    edges.sort_by_key(|edge| labels[edge.old]);
+    edges.chunk_by_mut(|a, b| labels[a.old] == labels[b.old]).for_each(&mut each);
+}
+
+/// The distinct elements that the edges name on one side, sorted.
+pub(super) fn ends(edges: &[Edge], end: impl Fn(&Edge) -> usize) -> Vec<usize> {
+    let mut ends: Vec<_> = edges.iter().map(end).collect();
+    ends.sort_unstable();
+    ends.dedup();
+    ends
+}
+
+pub(super) fn rank(ends: &[usize], end: usize) -> usize {
+    ends.partition_point(|&other| other < end)
+}
+
+/// Chooses edges that share no element. `tie_break` is lower for the better of two equal scores.
+pub(super) fn assign(edges: Vec<Edge>, tie_break: impl Fn(&Edge) -> usize) -> Vec<Edge> {
+    let mut chosen = Vec::new();
+    components(edges, |edges| {
+        if let [only] = edges {
+            return chosen.push(*only);
+        }
+        let (old, new) = (ends(edges, |edge| edge.old), ends(edges, |edge| edge.new));
+        if old.len().max(new.len()) <= MAX_OPTIMAL {
+            chosen.extend(optimal(edges, &old, &new, &tie_break));
+            return;
+        }
+        edges.sort_by_key(|edge| (Reverse(edge.score), tie_break(edge), edge.new, edge.old));
+        let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
+        for edge in edges {
+            let (old, new) = (rank(&old, edge.old), rank(&new, edge.new));
+            if !old_taken[old] && !new_taken[new] {
+                (old_taken[old], new_taken[new]) = (true, true);
+                chosen.push(*edge);
+            }
+        }
+    });
+    chosen
+}
+
+fn optimal(edges: &[Edge], old: &[usize], new: &[usize], tie_break: impl Fn(&Edge) -> usize) -> Vec<Edge> {
+    const TIE_RANGE: i64 = 1 << 16;
+    let size = old.len().max(new.len());
+    let (mut weights, mut cells) = (Matrix::new(size, size, 0_i64), Matrix::new(size, size, None));
+    for edge in edges {
+        let cell = (rank(old, edge.old), rank(new, edge.new));
+        // Cubed, so that one close pair is not broken up to make two poor ones.
+        weights[cell] =
+            (edge.score as i64).pow(3) * TIE_RANGE + (TIE_RANGE - 1 - tie_break(edge) as i64).max(0);
+        cells[cell] = Some(*edge);
+    }
+    kuhn_munkres(&weights).1.into_iter().enumerate().filter_map(|cell| cells[cell]).collect()
+}

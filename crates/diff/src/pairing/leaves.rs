@@ -1,0 +1,179 @@
+//! An element as a bag of (path, value) leaves. Indexes are no part of a path.
+
+use foldhash::HashMap;
+use setwise_model::{Kind, ValueRef};
+
+use super::keys::is_positional;
+use crate::Position;
+use crate::fingerprint::{Side, hash, mix, scalar};
+
+/// How much a leaf tells about which element it is in. In a small set, rarity alone says little.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Class {
+    /// A boolean, a tiny value, a priority, or a mere echo of the name.
+    Flag,
+    /// A number, an empty block, or a word that looks like one of an enumeration.
+    Word,
+    /// An address, a path, an ARN, a sentence.
+    Text,
+    /// A part of the element's key.
+    Name,
+}
+
+impl Class {
+    pub(super) fn weight(self) -> u32 {
+        match self {
+            Self::Flag => 1,
+            Self::Word => 2,
+            Self::Text | Self::Name => 3,
+        }
+    }
+
+    fn of(value: ValueRef<'_>, name: &str) -> Self {
+        match (value.kind(), value.as_str()) {
+            (_, Some(text)) if text.len() <= 2 || matches!(text, "true" | "false") || echoes(text, name) => {
+                Self::Flag
+            }
+            (_, Some(text)) if is_text(text) => Self::Text,
+            (Kind::Number, _) if is_positional(value.key()) => Self::Flag,
+            (Kind::Bool | Kind::Null, _) => Self::Flag,
+            _ => Self::Word,
+        }
+    }
+}
+
+fn is_text(text: &str) -> bool {
+    let digits = text.bytes().filter(u8::is_ascii_digit).count();
+    let has_dot = text.contains('.');
+    text.len() >= 24
+        || text.contains(['/', ':', '@', ' '])
+        || text.len() >= 8 && (has_dot || digits > 0)
+        || text.len() >= 5 && digits >= 2 && !has_dot
+}
+
+/// Whether a value is made from the name, like a rule's `metric_name`, and so changes with it.
+fn echoes(text: &str, name: &str) -> bool {
+    let letters =
+        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+    name.len() >= 3
+        && !text.contains(['/', ':', '.'])
+        && (text.contains(name) || text.len().abs_diff(name.len()) <= 3 && letters(text) == letters(name))
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leaf {
+    pub(super) path: u64,
+    /// The hash of the path and the value together.
+    pub(super) id: u64,
+    pub(super) class: Class,
+    pub(super) is_string: bool,
+    pub(super) is_block: bool,
+    pub(super) weight: u32,
+    /// Whether both arrays have the leaf somewhere, and whether each has it in exactly one element.
+    pub(super) is_shared: bool,
+    pub(super) is_unique: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Bag {
+    /// Sorted by path and id, without repeats.
+    pub(super) leaves: Vec<Leaf>,
+    /// The paths at which the element is unknown or sealed.
+    pub(super) open: Vec<u64>,
+}
+
+impl Bag {
+    /// The leaves of each path.
+    pub(super) fn groups(&self) -> impl Iterator<Item = &[Leaf]> {
+        self.leaves.chunk_by(|a, b| a.path == b.path)
+    }
+}
+
+/// Makes the bags of one array's elements.
+#[derive(Default)]
+pub(super) struct Collector<'k> {
+    pub(super) key: &'k [String],
+    /// Each path's parent. Kept only if some element has an unknown, which covers the paths below it.
+    pub(super) parents: Option<HashMap<u64, u64>>,
+}
+
+impl Collector<'_> {
+    pub(super) fn bag(&mut self, at: &Position<'_>, element: ValueRef<'_>, side: Side) -> Bag {
+        let name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
+        let mut bag = Bag::default();
+        self.collect(&mut Gathering { bag: &mut bag, name, side }, at, element, 0, false);
+        bag.leaves.sort_unstable_by_key(|leaf| (leaf.path, leaf.id));
+        bag.leaves.dedup_by_key(|leaf| leaf.id);
+        bag
+    }
+
+    /// Whether `path` lies at or below a place where the bag is unknown.
+    pub(super) fn is_open(&self, bag: &Bag, path: u64) -> bool {
+        let Some(parents) = self.parents.as_ref().filter(|_| !bag.open.is_empty()) else { return false };
+        std::iter::successors(Some(path), |path| parents.get(path).copied())
+            .any(|path| bag.open.contains(&path))
+    }
+
+    fn collect(
+        &mut self,
+        into: &mut Gathering<'_>,
+        at: &Position<'_>,
+        value: ValueRef<'_>,
+        path: u64,
+        is_key: bool,
+    ) {
+        let before = (into.bag.leaves.len(), into.bag.open.len());
+        match value.kind() {
+            Kind::Unknown | Kind::Sealed => return into.bag.open.push(path),
+            Kind::Array => {
+                for (at, element) in at.elements(value, into.side).filter(|(at, _)| at.ignored_by().is_none())
+                {
+                    self.collect(into, &at, element, path, false);
+                }
+                return;
+            }
+            Kind::Object => {
+                for (at, member) in
+                    at.identifying_members(value).filter(|(at, member)| !at.is_legacy_zero(*member))
+                {
+                    let below = mix(path, hash(member.key()));
+                    if let Some(parents) = &mut self.parents {
+                        parents.insert(below, path);
+                    }
+                    let is_key = path == 0 && self.key.iter().any(|field| field == member.key());
+                    self.collect(into, &at, member, below, is_key);
+                }
+                // A block with nothing in it, such as `allow {}`, is a leaf itself.
+                if path == 0 || before != (into.bag.leaves.len(), into.bag.open.len()) {
+                    return;
+                }
+            }
+            _ => {}
+        }
+        let is_string = value.kind() == Kind::String;
+        let id = mix(path, if is_string { at.scalar_fingerprint(value, into.side) } else { scalar(value) });
+        let class =
+            if is_key && !is_positional(value.key()) { Class::Name } else { Class::of(value, into.name) };
+        into.bag.leaves.push(Leaf {
+            path,
+            id,
+            class,
+            is_string,
+            is_block: value.kind() == Kind::Object,
+            weight: class.weight(),
+            is_shared: false,
+            is_unique: false,
+        });
+    }
+}
+
+struct Gathering<'g> {
+    bag: &'g mut Bag,
+    name: &'g str,
+    side: Side,
+}
+
+/// Whether anything inside is unknown or sealed.
+pub(crate) fn has_open_parts(value: ValueRef<'_>) -> bool {
+    value.descendants().any(|part| matches!(part.kind(), Kind::Unknown | Kind::Sealed))
+}

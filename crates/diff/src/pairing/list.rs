@@ -1,0 +1,58 @@
+//! What order adds in a list: which elements moved, and which face each other between those that did not.
+
+use super::{Alignment, Pair, Pairing};
+use crate::equivalence::is_container;
+
+/// For each pair, whether it is in a largest group that kept its order. The pairs are in new order.
+pub(crate) fn unmoved(pairs: &[Pair]) -> Vec<bool> {
+    // Patience sorting: `tails[n]` ends the best rising run of n + 1 pairs.
+    let (mut tails, mut previous): (Vec<usize>, Vec<Option<usize>>) = (Vec::new(), Vec::new());
+    for (number, pair) in pairs.iter().enumerate() {
+        let length = tails.partition_point(|&tail| pairs[tail].old < pair.old);
+        previous.push(length.checked_sub(1).map(|before| tails[before]));
+        tails.resize(tails.len().max(length + 1), number);
+        tails[length] = number;
+    }
+    let mut kept = vec![false; pairs.len()];
+    std::iter::successors(tails.last().copied(), |&number| previous[number])
+        .for_each(|number| kept[number] = true);
+    kept
+}
+
+impl Alignment<'_, '_> {
+    /// The last stage: a scalar that takes the place of another is an edit of it.
+    pub(super) fn pair_in_gaps(&mut self) {
+        // An element that is ignored whole has nothing to be known by but its place.
+        let is_covered = |old, new| self.position(Some(old), Some(new)).ignored_by().is_some();
+        let covered: Vec<_> = match self.at.has_rules() {
+            true => self.facing_in_gaps(true).filter(|&(old, new)| is_covered(old, new)).collect(),
+            false => Vec::new(),
+        };
+        covered.into_iter().for_each(|(old, new)| _ = self.link(old, new, Pairing::Position));
+
+        let is_scalar = |old: usize, new: usize| {
+            !is_container(self.old.values[old]) || !is_container(self.new.values[new])
+        };
+        let scalars: Vec<_> = self.facing_in_gaps(false).filter(|&(old, new)| is_scalar(old, new)).collect();
+        scalars.into_iter().for_each(|(old, new)| _ = self.link(old, new, Pairing::Position));
+    }
+
+    /// Unpaired elements that stand between the same two unmoved neighbours, first with first.
+    /// Unless `uneven`, only where both sides have as many there.
+    pub(super) fn facing_in_gaps(&self, uneven: bool) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let mut pairs = self.pairs.clone();
+        pairs.sort_unstable_by_key(|pair| pair.new);
+        let anchors =
+            pairs.iter().zip(unmoved(&pairs)).filter(|pair| pair.1).map(|(pair, _)| (pair.old, pair.new));
+        let (mut facing, mut start) = (Vec::new(), (0, 0));
+        for end in anchors.chain([(self.old.values.len(), self.new.values.len())]) {
+            let old = (start.0..end.0).filter(|&index| !self.old.is_paired[index]);
+            let new = (start.1..end.1).filter(|&index| !self.new.is_paired[index]);
+            if uneven || old.clone().count() == new.clone().count() {
+                facing.extend(old.zip(new));
+            }
+            start = (end.0 + 1, end.1 + 1);
+        }
+        facing.into_iter()
+    }
+}

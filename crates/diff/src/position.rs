@@ -1,0 +1,197 @@
+use std::sync::{Arc, LazyLock};
+
+use setwise_model::{Field, Schema, SchemaRef, Shape, Value, ValueRef};
+use setwise_paths::Cursor;
+
+use crate::Options;
+use crate::options::Rule;
+
+static DYNAMIC: LazyLock<Schema> = LazyLock::new(Schema::dynamic);
+
+/// What a value is to its parent. It decides whether emptiness can stand for absence.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Slot<'a> {
+    /// The root, an element, an entry of a map, or anything in a dynamic value: being there is data.
+    Data,
+    Field(Field<'a>),
+    /// A member that no schema describes.
+    Untyped,
+}
+
+/// An element's index and value in one of two arrays.
+pub(crate) type Indexed<'v> = Option<(usize, ValueRef<'v>)>;
+
+/// A place in two values that are walked together, with what the schema and the rules say about it.
+///
+/// [`diff`](crate::diff) walks with this. Use it to build another operation on the same pairing.
+#[derive(Clone, Debug)]
+pub struct Position<'a> {
+    pub(crate) options: &'a Options,
+    pub(crate) schema: Option<SchemaRef<'a>>,
+    pub(crate) slot: Slot<'a>,
+    pub(crate) cursor: Cursor<'a>,
+    pub(crate) depth: u16,
+    pub(crate) in_document: bool,
+    /// Whether an ancestor is computed-only.
+    pub(crate) in_computed: bool,
+}
+
+impl<'a> Position<'a> {
+    /// The position of the whole value.
+    pub fn root(options: &'a Options) -> Self {
+        let (schema, cursor) = (options.schema.as_ref().map(Schema::view), options.matcher.start());
+        Self { options, schema, slot: Slot::Data, cursor, depth: 0, in_document: false, in_computed: false }
+    }
+
+    /// The schema here, if there is one.
+    pub fn schema(&self) -> Option<SchemaRef<'a>> {
+        self.schema
+    }
+
+    /// The name of an ignore rule that ends exactly here.
+    #[inline]
+    pub fn ignored_by(&self) -> Option<&'a Arc<str>> {
+        self.rule(|rule| if let Rule::Ignore(name) = rule { Some(name) } else { None })
+    }
+
+    /// Whether the path of any rule leads here or further.
+    #[inline]
+    pub fn has_rules(&self) -> bool {
+        !self.cursor.is_exhausted()
+    }
+
+    /// Whether an array here is a set, by the schema or by a rule.
+    #[inline]
+    pub fn is_set(&self) -> bool {
+        self.shape() == Some(Shape::Set)
+            || self.rule(|rule| matches!(rule, Rule::Set).then_some(())).is_some()
+    }
+
+    /// The position of a member of an object here.
+    #[inline]
+    pub fn member(&self, key: &str) -> Self {
+        let mut cursor = self.cursor.member(key);
+        let mut object = self.schema;
+        if self.allows_bare_element() {
+            object = self.element_schema();
+            cursor = cursor.union(self.cursor.index(0).member(key));
+        }
+        let (schema, slot) = match object.map(|object| (object.shape(), object)) {
+            Some((Shape::Object, object)) => match (object.field(key), object.element()) {
+                (Some(field), _) if self.in_document && !field.is_optional() => {
+                    (Some(field.schema()), Slot::Data)
+                }
+                (Some(field), _) => (Some(field.schema()), Slot::Field(field)),
+                (None, Some(rest)) => (Some(rest), Slot::Data),
+                (None, None) => self.untyped(),
+            },
+            Some((Shape::Map, map)) => (map.element(), Slot::Data),
+            Some((Shape::Dynamic, _)) => (object, Slot::Data),
+            _ => self.untyped(),
+        };
+        self.child(schema, slot, cursor)
+    }
+
+    /// Like [`Position::member`], for the rules that spell the key, and not for wildcards.
+    pub fn named_member(&self, key: &str) -> Self {
+        Self { cursor: self.cursor.named(key), ..self.member(key) }
+    }
+
+    /// The position of an element of a list here, for the rules that name this index and no others.
+    pub fn index(&self, index: usize) -> Self {
+        self.child(self.element_schema(), Slot::Data, self.cursor.index(index))
+    }
+
+    /// The position of the document that a string here holds.
+    pub fn document(&self) -> Self {
+        let known = self.schema.and_then(SchemaRef::document).filter(|_| !self.options.strict);
+        let schema = known.or(Some(DYNAMIC.view()));
+        Self { schema, slot: Slot::Data, in_document: true, in_computed: false, ..self.clone() }
+    }
+
+    /// `only` says that neither array has a second element, so that a path may leave out the index.
+    #[inline]
+    pub(crate) fn element(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Self {
+        let cursor = if self.has_rules() { self.element_cursor(old, new, only) } else { self.cursor.clone() };
+        self.child(self.element_schema(), Slot::Data, cursor)
+    }
+
+    fn element_cursor(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Cursor<'a> {
+        let mut cursor = self.cursor.element(old, new);
+        let index = match (old.map(|side| side.0), new.map(|side| side.0)) {
+            (_, new) if self.is_set() && !self.is_single() => new,
+            (Some(old), Some(new)) => (old == new).then_some(new),
+            (old, new) => old.or(new),
+        };
+        if let Some(index) = index {
+            cursor = cursor.union(self.cursor.index(index));
+        }
+        if only { cursor.union(self.cursor.skip_index()) } else { cursor }
+    }
+
+    #[inline]
+    pub(crate) fn shape(&self) -> Option<Shape> {
+        self.schema.map(SchemaRef::shape)
+    }
+
+    /// Whether the members of an object here are fields, and not entries.
+    #[inline]
+    pub(crate) fn holds_fields(&self) -> bool {
+        let object = if self.allows_bare_element() { self.element_schema() } else { self.schema };
+        object.is_none_or(|object| object.shape() == Shape::Object && object.element().is_none())
+    }
+
+    pub(crate) fn is_single(&self) -> bool {
+        self.schema.is_some_and(SchemaRef::is_single)
+    }
+
+    #[inline]
+    pub(crate) fn allows_bare_element(&self) -> bool {
+        self.schema.is_some_and(SchemaRef::allows_bare_element)
+    }
+
+    pub(crate) fn declared_key(&self) -> &'a [String] {
+        let given =
+            self.rule(|rule| if let Rule::Key(fields) = rule { Some(fields.as_slice()) } else { None });
+        given.or(self.schema.map(SchemaRef::key)).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn field(&self) -> Option<Field<'a>> {
+        if let Slot::Field(field) = self.slot { Some(field) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn is_computed_only(&self) -> bool {
+        self.field().is_some_and(|field| field.is_computed() && !field.is_optional())
+    }
+
+    /// Whether a document is shallow enough to walk from here within the stack that any value may use.
+    pub(crate) fn has_room_for(&self, document: &Value) -> bool {
+        usize::from(self.depth) + document.view().depth() <= Value::MAX_DEPTH
+    }
+
+    #[inline]
+    fn rule<T>(&self, pick: impl Fn(&'a Rule) -> Option<T>) -> Option<T> {
+        self.has_rules().then(|| self.cursor.matches().find_map(|id| pick(&self.options.rules[id])))?
+    }
+
+    #[inline]
+    fn element_schema(&self) -> Option<SchemaRef<'a>> {
+        match self.shape() {
+            Some(Shape::List | Shape::Set) => self.schema?.element(),
+            Some(Shape::Dynamic) => self.schema,
+            _ => self.untyped().0,
+        }
+    }
+
+    fn untyped(&self) -> (Option<SchemaRef<'a>>, Slot<'a>) {
+        if self.in_document { (Some(DYNAMIC.view()), Slot::Data) } else { (None, Slot::Untyped) }
+    }
+
+    #[inline]
+    fn child(&self, schema: Option<SchemaRef<'a>>, slot: Slot<'a>, cursor: Cursor<'a>) -> Self {
+        let in_computed = self.in_computed || self.is_computed_only();
+        Self { schema, slot, cursor, depth: self.depth + 1, in_computed, ..*self }
+    }
+}

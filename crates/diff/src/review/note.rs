@@ -1,0 +1,83 @@
+use std::fmt;
+
+use setwise_model::Action;
+
+/// Something that a reviewer should know about a resource. `Display` says it in a sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Note {
+    /// The file may not mark this type's secrets and no schema is at hand, so values are left out.
+    ValuesWithheld,
+    /// The values are equal, and only which of them are marked sensitive changes.
+    OnlyMarksChange,
+    /// Pulumi plans an update that neither the inputs nor the outputs bear out.
+    PerpetualDiff,
+    /// Both inputs have empty blocks that the outputs lost.
+    LostEmptyBlocks,
+    /// This `ignoreChanges` path made Pulumi's engine copy a value onto another element.
+    MovedByIgnoreChanges(String),
+    /// Verify could not read some secrets, and did not check them.
+    SecretsUnchecked,
+    /// A planned resource is not in the later plan or state.
+    Missing,
+    /// A resource that was to go is still there.
+    StillThere,
+    /// The later plan has an action that was not approved.
+    #[non_exhaustive]
+    ActionChanged {
+        /// The action of the first plan.
+        approved: Action,
+        /// The action of the later one.
+        later: Action,
+    },
+}
+
+impl Note {
+    /// The note's name in reports.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::ValuesWithheld => "values-withheld",
+            Self::OnlyMarksChange => "only-marks-change",
+            Self::PerpetualDiff => "perpetual-diff",
+            Self::LostEmptyBlocks => "lost-empty-blocks",
+            Self::MovedByIgnoreChanges(_) => "moved-by-ignore-changes",
+            Self::SecretsUnchecked => "secrets-unchecked",
+            Self::Missing => "missing",
+            Self::StillThere => "still-there",
+            Self::ActionChanged { .. } => "action-changed",
+        }
+    }
+
+    /// Whether the user should act on it, so that a tool repeats it on standard error.
+    pub fn is_warning(&self) -> bool {
+        matches!(self, Self::ValuesWithheld | Self::MovedByIgnoreChanges(_))
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ValuesWithheld => {
+                "Values are hidden: this file may not mark secrets, and there is no schema for the type. \
+                 Pass the output of `terraform providers schema -json` as --schema."
+            }
+            Self::OnlyMarksChange => "The values stay the same; only which are marked sensitive changes.",
+            Self::PerpetualDiff => {
+                "Perpetual diff: the inputs are unchanged, and the outputs do not bear out what the provider lists."
+            }
+            Self::LostEmptyBlocks => "The state has lost empty blocks that the program has always had. That is not drift.",
+            Self::MovedByIgnoreChanges(path) => {
+                return write!(
+                    f,
+                    "ignoreChanges {path} is the cause: the engine copied by index, and so moved a value from one element to another."
+                );
+            }
+            Self::SecretsUnchecked => "Secrets that are masked or encrypted were not checked.",
+            Self::Missing => "It was planned, and is missing.",
+            Self::StillThere => "It was planned to go, and is still there.",
+            Self::ActionChanged { approved, later } => {
+                return write!(f, "The approved action was {approved}, and the later plan's is {later}.");
+            }
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! Names an element in a path, so that the path covers it and no sibling.
+
+use foldhash::HashMap;
+use setwise_model::{Kind, Mark, Shape, ValueRef};
+use setwise_paths::{Segment, selector_field};
+
+use crate::Alignment;
+use crate::equivalence::is_container;
+use crate::fingerprint::{Side, mix, scalar};
+use crate::pairing::{is_positional, name_rank};
+use crate::secrets::{Secrets, is_withheld};
+
+/// A longer string makes a worse label than an index.
+const MAX_TEXT: usize = 120;
+/// How many of an element's fields are tried, alone and in twos. Each try is a pass over both arrays.
+const MAX_FIELDS: usize = 6;
+/// How many different selectors one array may try, so that labelling stays linear.
+const MAX_SELECTORS: usize = 64;
+
+pub(super) struct Labels<'l, 'a, 'v> {
+    alignment: &'l Alignment<'a, 'v>,
+    secrets: &'l Secrets,
+    has_secret_member: bool,
+    /// For a list of fields, how often each combination of values occurs. `None` if any is secret.
+    counts: HashMap<Vec<&'l str>, Option<HashMap<u64, usize>>>,
+}
+
+impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
+    pub(super) fn new(alignment: &'l Alignment<'a, 'v>, secrets: &'l Secrets) -> Self {
+        let mut members = alignment.old.values.iter().chain(&alignment.new.values);
+        let has_secret_member = secrets.any_mark
+            && !alignment.at.options.show_sensitive
+            && members.any(|member| member.has(Mark::Sensitive) || member.kind() == Kind::Unknown);
+        Self { alignment, secrets, has_secret_member, counts: HashMap::default() }
+    }
+
+    /// `None` for a one-item block, whose `[0]` a path leaves out.
+    pub(super) fn of(&mut self, old: Option<usize>, new: Option<usize>) -> Option<Segment> {
+        let alignment = self.alignment;
+        let values =
+            [old.map(|index| alignment.old.values[index]), new.map(|index| alignment.new.values[index])];
+        let element = values[1].or(values[0])?;
+        let is_block =
+            alignment.at.is_single() || alignment.is_known_list() && alignment.at.declared_key().is_empty();
+        let is_replaced =
+            old.zip(new).is_none() && !alignment.old.values.is_empty() && !alignment.new.values.is_empty();
+        if element.kind() == Kind::Object && is_block && alignment.has_one_item() && !is_replaced {
+            return None;
+        }
+        let by_content = match element.kind() {
+            Kind::Object => self.selector(element, values),
+            _ if alignment.is_set => {
+                self.is_printable(&[], element).then(|| Segment::Exact(element.to_value()))
+            }
+            _ => None,
+        };
+        Some(by_content.unwrap_or_else(|| self.index(old, new)))
+    }
+
+    fn index(&self, old: Option<usize>, new: Option<usize>) -> Segment {
+        let alignment = self.alignment;
+        let is_unpaired = |side, index: usize| alignment.side(side).is_paired.get(index) == Some(&false);
+        match (old, new) {
+            (_, Some(new)) if alignment.is_set && !alignment.at.is_single() => Segment::Index(new as i64),
+            (Some(old), Some(new)) if old != new => Segment::NewIndex(new),
+            (None, Some(new)) if is_unpaired(Side::Old, new) => Segment::NewIndex(new),
+            (_, Some(new)) => Segment::Index(new as i64),
+            (Some(old), None) if !alignment.is_set && !is_unpaired(Side::New, old) => {
+                Segment::Index(old as i64)
+            }
+            (old, None) => Segment::OldIndex(old.unwrap_or_default()),
+        }
+    }
+
+    fn selector(&mut self, element: ValueRef<'v>, sides: [Option<ValueRef<'v>>; 2]) -> Option<Segment> {
+        let declared = self.alignment.at.declared_key().iter().map(String::as_str);
+        let has_value = |field: &&str| {
+            selector_field(element, field).is_some_and(|v| v.kind() != Kind::Null && v.as_str() != Some(""))
+        };
+        if let Some(selector) = self.try_fields(declared.filter(has_value).collect(), element, sides) {
+            return Some(selector);
+        }
+        let is_map = self
+            .alignment
+            .at
+            .schema
+            .and_then(|array| array.element())
+            .is_some_and(|e| e.shape() == Shape::Map);
+        let mut fields: Vec<_> = element
+            .children()
+            .filter(|value| matches!(value.kind(), Kind::String | Kind::Number) && value.as_str() != Some(""))
+            // In a list, only a name says more than the index does.
+            .filter(|value| self.alignment.is_set || name_rank(value.key()).is_some() && !is_map)
+            .map(|value| {
+                let is_edited = sides.iter().flatten().any(|side| side.get(value.key()) != Some(value));
+                let is_name = name_rank(value.key()) == Some(0);
+                (!is_name, is_edited, preference(value.key()), value.key())
+            })
+            .collect();
+        fields.sort_unstable();
+        let fields: Vec<_> = fields.into_iter().take(MAX_FIELDS).map(|field| field.3).collect();
+        let twos = fields
+            .iter()
+            .enumerate()
+            .flat_map(|(n, first)| fields[n + 1..].iter().map(move |second| vec![*first, *second]));
+        let mut tries = fields.iter().map(|field| vec![*field]).chain(twos).chain([fields.clone()]);
+        tries.find_map(|fields| self.try_fields(fields, element, sides))
+    }
+
+    fn try_fields(
+        &mut self,
+        fields: Vec<&'l str>,
+        element: ValueRef<'v>,
+        sides: [Option<ValueRef<'v>>; 2],
+    ) -> Option<Segment> {
+        let is_spellable = |field: &&str| {
+            !field.is_empty() && field.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+        };
+        if fields.is_empty()
+            || !fields.iter().all(is_spellable)
+            || fields.iter().any(|field| self.secrets.recur_in(field))
+        {
+            return None;
+        }
+        let term = |field: &&str| {
+            let value = selector_field(element, field).filter(|value| self.is_printable(&[field], *value))?;
+            Some(((*field).to_owned(), value.to_value()))
+        };
+        let terms = fields.iter().map(term).collect::<Option<Vec<_>>>()?;
+        let own = combination(&fields, element)?;
+        let own_count =
+            sides.iter().flatten().filter(|side| combination(&fields, **side) == Some(own)).count();
+        if !self.counts.contains_key(&fields) && self.counts.len() < MAX_SELECTORS {
+            self.counts.insert(fields.clone(), self.count(&fields));
+        }
+        (self.counts.get(&fields)?.as_ref()?.get(&own) == Some(&own_count)).then_some(Segment::Select(terms))
+    }
+
+    fn count(&self, fields: &[&str]) -> Option<HashMap<u64, usize>> {
+        let mut counts = HashMap::default();
+        for &element in self.alignment.old.values.iter().chain(&self.alignment.new.values) {
+            if fields.iter().any(|field| self.is_marked(element, field)) {
+                return None;
+            }
+            if let Some(key) = combination(fields, element) {
+                *counts.entry(key).or_default() += 1;
+            }
+        }
+        Some(counts)
+    }
+
+    /// Whether the element, the field or anything between them is secret.
+    fn is_marked(&self, element: ValueRef<'_>, field: &str) -> bool {
+        let first = element.get(field).or_else(|| element.get(field.split('.').next()?));
+        let is_marked =
+            element.has(Mark::Sensitive) || first.is_some_and(|value| value.contains(Mark::Sensitive));
+        is_marked && !self.alignment.at.options.show_sensitive
+    }
+
+    fn is_printable(&self, fields: &[&str], value: ValueRef<'_>) -> bool {
+        let mut at = self.alignment.position(None, None);
+        for step in fields.iter().flat_map(|field| field.split('.')) {
+            let is_array = matches!(at.shape(), Some(Shape::List | Shape::Set));
+            at = if is_array { at.element(None, None, true) } else { at }.member(step);
+            if self.secrets.cover(value, &at) {
+                return false;
+            }
+        }
+        // A scalar member may be the other side of one that is marked, or that has become unknown.
+        let has_secret_sibling = fields.is_empty() && self.has_secret_member;
+        !is_container(value)
+            && !matches!(value.kind(), Kind::Unknown | Kind::Sealed)
+            && value.as_str().is_none_or(|text| text.len() <= MAX_TEXT || fields.is_empty())
+            && !value.has(Mark::Sensitive)
+            && !(has_secret_sibling || is_withheld(&at) || self.secrets.cover(value, &at))
+    }
+}
+
+fn combination(fields: &[&str], element: ValueRef<'_>) -> Option<u64> {
+    fields.iter().try_fold(0, |hash, field| Some(mix(hash, scalar(selector_field(element, field)?))))
+}
+
+/// Lower for the fields by which people know an element.
+fn preference(field: &str) -> usize {
+    let is = |word: &str| field.to_ascii_lowercase().contains(word);
+    match name_rank(field) {
+        Some(rank) => rank,
+        None if is("description") => 10,
+        None if is("port") => 11,
+        None if is_positional(field) => 13,
+        None => 12,
+    }
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+mod carried;
+mod carry;
+mod check;
+mod fit;
+mod pattern;
+mod ruleset;
+
+#[cfg(feature = "config")]
+mod config;
+#[cfg(feature = "jsonpath")]
+mod jsonpath;
+
+pub use carried::{Carried, Carry, Skip, SkipReason};
+pub use carry::carry_over;
+pub use check::{Problem, ProblemKind};
+#[cfg(feature = "config")]
+pub use config::{ConfigError, config_schema};
+pub use pattern::{Pattern, PatternError};
+pub use ruleset::{Rule, Ruleset};
