@@ -1,0 +1,204 @@
+//! Finds the JSON documents in what a pipeline wrote: among a wrapper's lines, behind prefixes, or many in a row.
+//!
+//! Text is skipped only if it cannot be a part of a plan. Anything that might be is an error.
+
+use std::borrow::Cow;
+
+use serde_json::Deserializer;
+
+use crate::ReadError;
+use crate::envelope::{Envelope, FileKind};
+
+/// What a plan, a state, a preview or an event starts with, after its brace.
+const FIRST_KEYS: [&str; 13] = [
+    "\"format_version\"",
+    "\"plan_format_version\"",
+    "\"terraform_version\"",
+    "\"resource_changes\"",
+    "\"planned_values\"",
+    "\"applyable\"",
+    "\"checks\"",
+    "\"configuration\"",
+    "\"config\"",
+    "\"steps\"",
+    "\"sequence\"",
+    "\"version\"",
+    "\"complete\"",
+];
+/// Outside any document, these are what is left of one whose start was lost.
+const REMNANTS: [&str; 5] = [
+    "\"resource_changes\":",
+    "\"after_unknown\":",
+    "\"prior_state\":",
+    "\"resourcePreEvent\":",
+    "\"errored\":",
+];
+/// Commands to a CI runner. They repeat the output of a step, escaped or cut short.
+const RUNNER_COMMANDS: [&str; 9] = [
+    "::debug::",
+    "::set-output ",
+    "::group::",
+    "::endgroup::",
+    "::notice",
+    "::warning",
+    "::error",
+    "##[",
+    "##vso[",
+];
+/// No wrapper's prefix is longer. Looking further for a brace would make a long line quadratic.
+const MAX_PREFIX: usize = 1_024;
+
+pub(crate) struct Found<'t> {
+    pub(crate) text: &'t str,
+    pub(crate) envelope: Envelope<'t>,
+    pub(crate) kind: FileKind,
+    /// What stands before it on its line.
+    pub(crate) prefix: &'t str,
+}
+
+impl Found<'_> {
+    /// The unit that Terragrunt names in its prefix.
+    pub(crate) fn label(&self) -> Option<String> {
+        let mut parts = self.prefix.split('\x1b');
+        let uncoloured = parts
+            .next()
+            .into_iter()
+            .chain(parts.map(|part| part.split_once('m').map_or(part, |code| code.1)));
+        let prefix: String = uncoloured.collect();
+        let bracketed = prefix.split_once('[').and_then(|rest| rest.1.split_once(']')).map(|inside| inside.0);
+        bracketed
+            .or_else(|| prefix.split(' ').find_map(|word| word.strip_prefix("prefix=")))
+            .map(str::to_owned)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Stream<'t> {
+    pub(crate) documents: Vec<Found<'t>>,
+    /// Whether any text was skipped that is not a known wrapper's.
+    pub(crate) has_other_text: bool,
+}
+
+pub(crate) fn scan(text: &str) -> Result<Stream<'_>, ReadError> {
+    let (mut stream, mut rest, mut follows_document) = (Stream::default(), text, false);
+    while !rest.is_empty() {
+        // Concatenated files bring their byte order marks along.
+        rest = rest.trim_start_matches('\u{feff}');
+        let head =
+            &rest[..(0..=MAX_PREFIX.min(rest.len())).rfind(|&end| rest.is_char_boundary(end)).unwrap_or(0)];
+        let head = head.split('\n').next().unwrap_or_default();
+        let start = head
+            .match_indices('{')
+            .map(|found| found.0)
+            .find(|&start| start == 0 || opens_object(&rest[start..]));
+        let prefix = &head[..start.unwrap_or(head.len())];
+        let is_command =
+            prefix.starts_with("[command]") || RUNNER_COMMANDS.iter().any(|command| prefix.contains(command));
+        if follows_document && prefix.trim_start().starts_with([',', ']', '}', '"', ':']) && !is_command {
+            return Err(
+                ReadError::malformed("invalid JSON: text follows the end of the document").at(rest, 0)
+            );
+        }
+        if let Some(body) = start.filter(|_| !is_command).map(|start| &rest[start..]) {
+            let mut values = Deserializer::from_str(body).into_iter::<Envelope<'_>>();
+            match values.next() {
+                Some(Ok(envelope)) => {
+                    let (text, after) = body.split_at(values.byte_offset());
+                    stream.documents.push(Found { text, kind: envelope.kind(), envelope, prefix });
+                    (rest, follows_document) = (after, true);
+                    continue;
+                }
+                Some(Err(error)) if prefix.is_empty() || may_be_plan(body) => {
+                    return Err(broken(&error, body));
+                }
+                _ => {}
+            }
+        }
+        let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+        if !is_command && REMNANTS.iter().any(|remnant| line.contains(remnant)) {
+            return Err(ReadError::malformed("this is a part of a plan whose start is missing or truncated")
+                .at(line, 0));
+        }
+        stream.has_other_text |= !is_command && !line.trim().is_empty();
+        (rest, follows_document) = (after, false);
+    }
+    drop_echoes(&mut stream.documents);
+    Ok(stream)
+}
+
+/// A line that was cut inside a string shows as a line break there.
+fn broken(error: &serde_json::Error, body: &str) -> ReadError {
+    let refusal = ReadError::of_serde(error, body);
+    let is_cut =
+        error.is_syntax() && !body.lines().next().unwrap_or_default().trim_end().ends_with(['{', '}']);
+    if is_cut && error.line() > 1 {
+        ReadError::truncated().at(body, body.find('\n').unwrap_or(0))
+    } else {
+        refusal
+    }
+}
+
+fn opens_object(text: &str) -> bool {
+    let inside = text[1..].trim_start();
+    inside.is_empty() || inside.starts_with('"')
+}
+
+/// Whether a broken object starts as a plan does, as far as it goes.
+fn may_be_plan(body: &str) -> bool {
+    let start = body[1..].trim_start();
+    let cut = start.get(..start.len().min(32)).unwrap_or_default().lines().next().unwrap_or_default();
+    FIRST_KEYS.iter().any(|key| {
+        key.starts_with(cut)
+            || start.strip_prefix(key).is_some_and(|rest| !rest.trim_start().starts_with('='))
+    })
+}
+
+/// Drops a copy that a wrapper printed behind words of its own. Two plans behind prefixes both stay.
+fn drop_echoes(documents: &mut Vec<Found<'_>>) {
+    let is_original = |found: &Found<'_>| found.prefix.trim().is_empty() || found.label().is_some();
+    if !documents.iter().all(is_original) {
+        let originals: std::collections::HashSet<_> =
+            documents.iter().filter(|found| is_original(found)).map(|found| found.text).collect();
+        documents.retain(|found| is_original(found) || !originals.contains(found.text));
+    }
+}
+
+/// Joins an indented document that has a prefix on every line into its first line. Other lines stay in place.
+pub(crate) fn join_prefixed(text: &str) -> Cow<'_, str> {
+    if !(text.contains(" {\n") || text.contains(" {\r\n")) {
+        return Cow::Borrowed(text);
+    }
+    // Prefixes differ in their timestamps.
+    let behind = |prefix: &str, line: &'_ str| {
+        let is_alike = |(a, b): (u8, u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
+        line.get(..prefix.len()).is_some_and(|own| prefix.bytes().zip(own.bytes()).all(is_alike))
+    };
+    let mut lines: Vec<Cow<'_, str>> = Vec::new();
+    // The prefixes of the documents that are open, each with its first line. Parallel runs interleave.
+    let mut open: Vec<(&str, usize)> = Vec::new();
+    for line in text.lines() {
+        if let Some(at) = open.iter().position(|(prefix, _)| behind(prefix, line)) {
+            let (prefix, first) = open[at];
+            lines[first].to_mut().push_str(&line[prefix.len()..]);
+            lines.push("".into());
+            if line[prefix.len()..].starts_with('}') {
+                open.remove(at);
+            }
+            continue;
+        }
+        let is_prefix = |prefix: &&str| {
+            !prefix.starts_with([' ', '\t', '"']) && prefix.ends_with(' ') && !prefix.contains(['"', '{'])
+        };
+        open.extend(line.strip_suffix('{').filter(is_prefix).map(|prefix| (prefix, lines.len())));
+        open.drain(..open.len().saturating_sub(MAX_OPEN));
+        lines.push(line.into());
+    }
+    if lines.iter().all(|line| matches!(line, Cow::Borrowed(_))) {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(lines.join("\n"))
+    }
+}
+
+/// How many documents may be printed at once. The lines of one that is given up are refused as remnants.
+const MAX_OPEN: usize = 64;

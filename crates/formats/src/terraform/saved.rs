@@ -1,0 +1,246 @@
+//! The archive of `plan -out=FILE`. Its format is internal to Terraform and OpenTofu, so whatever is
+//! not understood is refused.
+
+use std::io::Cursor;
+
+use prost::Message;
+use prost::bytes::Bytes;
+use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, Status, Value};
+use zip::ZipArchive;
+
+use super::mask::{Mask, Overlay};
+use super::plan::step;
+use super::{address, finish, msgpack, read_raw_state, resource, with_schema};
+use crate::bytes::{to_text, unpack};
+use crate::envelope::parse;
+use crate::{ReadError, Reader};
+
+const VERSION: u64 = 3;
+const REFRESH_ONLY: i32 = 2;
+/// By their numbers, from 1, as `show -json` names them.
+const REASONS: [&str; 13] = [
+    "replace_because_tainted",
+    "replace_by_request",
+    "replace_because_cannot_update",
+    "delete_because_no_resource_config",
+    "delete_because_wrong_repetition",
+    "delete_because_count_index",
+    "delete_because_each_key",
+    "delete_because_no_module",
+    "replace_by_triggers",
+    "read_because_config_unknown",
+    "read_because_dependency_pending",
+    "delete_because_no_move_target",
+    "read_because_check_nested",
+];
+
+/// The entries stay encoded until their turn, so that a hostile file cannot unfold all at once.
+#[derive(Message)]
+struct File {
+    #[prost(uint64, tag = "1")]
+    version: u64,
+    #[prost(bytes = "bytes", repeated, tag = "3")]
+    resources: Vec<Bytes>,
+    #[prost(bytes = "bytes", repeated, tag = "4")]
+    outputs: Vec<Bytes>,
+    #[prost(int32, tag = "17")]
+    mode: i32,
+    #[prost(bytes = "bytes", repeated, tag = "18")]
+    drift: Vec<Bytes>,
+    #[prost(bool, tag = "20")]
+    errored: bool,
+    #[prost(bytes = "bytes", repeated, tag = "27")]
+    deferred: Vec<Bytes>,
+}
+
+#[derive(Message)]
+struct Entry {
+    #[prost(string, tag = "13")]
+    address: String,
+    #[prost(string, tag = "14")]
+    previous_address: String,
+    #[prost(string, tag = "7")]
+    deposed: String,
+    #[prost(message, required, tag = "9")]
+    change: Change,
+    #[prost(message, repeated, tag = "11")]
+    replace_paths: Vec<Path>,
+    #[prost(uint32, tag = "12")]
+    reason: u32,
+}
+
+#[derive(Message)]
+struct Output {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(message, required, tag = "2")]
+    change: Change,
+    #[prost(bool, tag = "3")]
+    is_sensitive: bool,
+}
+
+#[derive(Message)]
+struct Change {
+    #[prost(int32, tag = "1")]
+    action: i32,
+    #[prost(message, repeated, tag = "2")]
+    values: Vec<Encoded>,
+    #[prost(message, repeated, tag = "3")]
+    sensitive_before: Vec<Path>,
+    #[prost(message, repeated, tag = "4")]
+    sensitive_after: Vec<Path>,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    importing: Option<Bytes>,
+}
+
+#[derive(Message)]
+struct Encoded {
+    #[prost(bytes = "bytes", tag = "1")]
+    msgpack: Bytes,
+}
+
+#[derive(Message)]
+struct Path {
+    #[prost(message, repeated, tag = "1")]
+    steps: Vec<Step>,
+}
+
+#[derive(Message)]
+struct Step {
+    #[prost(string, optional, tag = "1")]
+    attribute: Option<String>,
+    #[prost(message, optional, tag = "2")]
+    key: Option<Encoded>,
+}
+
+fn refuse(cause: impl std::fmt::Display) -> ReadError {
+    ReadError::unsupported(format!(
+        "cannot read this saved plan: {cause}. Pass the output of `terraform show -json PLAN`"
+    ))
+}
+
+fn decode<T: Message + Default>(bytes: Bytes) -> Result<T, ReadError> {
+    T::decode(bytes).map_err(|_| refuse("it is damaged, or of a form that is not known"))
+}
+
+pub(crate) fn read_saved_plan(bytes: &[u8], reader: Reader<'_>) -> Result<Plan, ReadError> {
+    let mut archive =
+        ZipArchive::new(Cursor::new(bytes)).map_err(|_| refuse("the zip archive is damaged or truncated"))?;
+    let mut member = |name: &str| {
+        unpack(
+            archive
+                .by_name(name)
+                .map_err(|_| refuse(format_args!("the archive has no readable `{name}`")))?,
+        )
+    };
+    let file: File = decode(member("tfplan")?.into())?;
+    if file.version != VERSION {
+        return Err(refuse(format_args!(
+            "its format is version {}, and only {VERSION} is known",
+            file.version
+        )));
+    }
+    if !file.deferred.is_empty() || !(0..=REFRESH_ONLY).contains(&file.mode) {
+        return Err(refuse("it has deferred changes, or a mode that is not known"));
+    }
+    let mut outputs = file.outputs.into_iter().map(decode).collect::<Result<Vec<Output>, _>>()?;
+    outputs.sort_by(|a, b| a.name.cmp(&b.name));
+    // An output may repeat the secret of any resource, changed or not.
+    let reader = reader
+        .keep_unchanged(reader.keeps_unchanged || outputs.iter().any(|output| output.change.action != 0));
+
+    let mut plan = Plan::default();
+    plan.status = if file.errored { Status::Failed } else { Status::Complete };
+    plan.is_refresh = file.mode == REFRESH_ONLY;
+    (plan.changes, plan.drift) = (entries(file.resources, reader)?, entries(file.drift, reader)?);
+    for Output { name, change, is_sensitive } in outputs.iter().filter(|_| reader.keeps_unchanged) {
+        let (before, after) = change.values(None, *is_sensitive)?;
+        plan.changes.push(ResourceChange::new(Resource::output(name), change.action()?, before, after));
+    }
+    let prior = || read_raw_state(parse(&to_text(&member("tfstate")?)?)?.view(), reader);
+    Ok(finish(plan, reader.keeps_unchanged.then(prior).transpose()?))
+}
+
+fn entries(encoded: Vec<Bytes>, reader: Reader<'_>) -> Result<Vec<ResourceChange>, ReadError> {
+    let mut changes = Vec::new();
+    for bytes in encoded {
+        let Entry { address, previous_address, deposed, change, replace_paths, reason } = decode(bytes)?;
+        let ((type_name, is_data), action) = (address::type_of(&address), change.action()?);
+        if type_name.is_empty() {
+            return Err(refuse("it has no addresses, as before Terraform 1.0"));
+        }
+        let mut result =
+            ResourceChange::new(resource(address.clone(), type_name, is_data, true), action, None, None);
+        if matches!(action, Action::Create | Action::Update | Action::Replace) || reader.keeps_unchanged {
+            result.resource = with_schema(result.resource, reader);
+            (result.before, result.after) = change
+                .values(result.resource.schema.as_ref(), false)
+                .map_err(|error| error.within(&address))?;
+        }
+        result.resource.deposed = Some(deposed).filter(|key| !key.is_empty());
+        result.previous_address =
+            Some(previous_address).filter(|previous| !previous.is_empty() && *previous != address);
+        result.replace_paths = replace_paths.iter().map(Path::keys).collect();
+        result.reason = REASONS.get((reason as usize).wrapping_sub(1)).map(|&reason| reason.to_owned());
+        result.imported = change.importing.is_some();
+        // Dropping a data source from the state is no change, and `show -json` leaves it out.
+        changes.extend((!is_data || action != Action::Delete).then_some(result));
+    }
+    changes.sort_by_cached_key(|change| address::order(&change.resource.address));
+    Ok(changes)
+}
+
+impl Path {
+    fn keys(&self) -> Vec<String> {
+        let key = |given: &Step| {
+            given
+                .attribute
+                .clone()
+                .or_else(|| step(msgpack::read(&given.key.as_ref()?.msgpack, None).ok()?.view()))
+        };
+        self.steps.iter().map_while(key).collect()
+    }
+}
+
+impl Change {
+    fn action(&self) -> Result<Action, ReadError> {
+        match (self.action, self.values.len()) {
+            (0, 1) => Ok(Action::NoOp),
+            (1, 1) => Ok(Action::Create),
+            (2, 2) => Ok(Action::Read),
+            (3, 2) => Ok(Action::Update),
+            (5, 1) => Ok(Action::Delete),
+            (6 | 7, 2) => Ok(Action::Replace),
+            (8, 1) => Ok(Action::Forget),
+            (action, values) => {
+                Err(refuse(format_args!("the action {action} with {values} values is not known")))
+            }
+        }
+    }
+
+    fn values(
+        &self,
+        schema: Option<&Schema>,
+        is_sensitive: bool,
+    ) -> Result<(Option<Value>, Option<Value>), ReadError> {
+        let (action, schema) = (self.action()?, schema.map(Schema::view));
+        let side = |encoded: &Encoded, paths: &[Path]| {
+            let (value, mut mask) =
+                (msgpack::read(&encoded.msgpack, schema).map_err(refuse)?, Mask::whole(is_sensitive));
+            paths.iter().for_each(|path| mask.add_path(path.keys()));
+            schema.into_iter().for_each(|schema| mask.add_schema(value.view(), schema));
+            Overlay { schema, ..Overlay::sensitive(&mask) }.apply(value.view())
+        };
+        let before = self.values.first().filter(|_| action != Action::Create);
+        let after = self.values.last().filter(|_| !matches!(action, Action::Delete | Action::Forget));
+        let after_paths = if action == Action::NoOp && self.sensitive_after.is_empty() {
+            &self.sensitive_before
+        } else {
+            &self.sensitive_after
+        };
+        Ok((
+            before.map(|value| side(value, &self.sensitive_before)).transpose()?,
+            after.map(|value| side(value, after_paths)).transpose()?,
+        ))
+    }
+}
