@@ -1,0 +1,29 @@
+//! The `setwise` command: arguments, files and exit status.
+
+mod args;
+mod commands;
+mod input;
+mod output;
+mod progress;
+mod setup;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Nothing real changes.
+const PASSED: u8 = 0;
+/// What `--fail-on` names was found.
+const FAILED: u8 = 1;
+const ERROR: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match args::Cli::try_parse() {
+        Ok(cli) => commands::run(cli.command),
+        Err(usage) => output::usage(&usage),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        output::diagnose("error", &format!("{error:#}"));
+        ERROR
+    }))
+}

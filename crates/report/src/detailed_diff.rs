@@ -1,0 +1,133 @@
+//! Pulumi's `detailedDiff`, for the authors of providers.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+use setwise_diff::Diff;
+use setwise_model::Action;
+use setwise_paths::{Path, Segment};
+
+use crate::Report;
+use crate::json::to_text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verb {
+    Add,
+    Delete,
+    Update,
+}
+
+/// One entry of a detailed diff. `Display` gives its kind: `add`, `delete` or `update`, perhaps with `-replace`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PropertyDiff {
+    verb: Verb,
+    replaces: bool,
+    from_outputs: bool,
+}
+
+impl PropertyDiff {
+    /// The same entry as one that forces a replacement. Only a provider knows which of its properties do.
+    #[must_use]
+    pub fn replacing(self) -> Self {
+        Self { replaces: true, ..self }
+    }
+
+    /// Pulumi's `inputDiff`: whether the old side is the inputs, and not the outputs.
+    pub fn is_input_diff(self) -> bool {
+        !self.from_outputs
+    }
+
+    /// Two entries for one place: something leaves it, and something else arrives.
+    fn merge(&mut self, other: Self) {
+        self.verb = if self.verb == other.verb { self.verb } else { Verb::Update };
+        self.replaces |= other.replaces;
+    }
+}
+
+impl fmt::Display for PropertyDiff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = ["add", "delete", "update"][self.verb as usize];
+        write!(f, "{verb}{}", if self.replaces { "-replace" } else { "" })
+    }
+}
+
+/// The changes by property path, as Pulumi's engine reads them.
+///
+/// A deletion has the old indexes and an addition the new ones. An update has one index for both sides,
+/// so a change in an element whose index differs is a deletion at the old place and an addition at the
+/// new one. Entries that meet at one place become an update there.
+pub fn detailed_diff(diff: &Diff) -> BTreeMap<String, PropertyDiff> {
+    let mut entries: BTreeMap<Vec<String>, PropertyDiff> = BTreeMap::new();
+    for change in diff.changes() {
+        // Whatever happens inside a document updates its string.
+        let [old, new] = match [change.old_location(), change.new_location()] {
+            [None, only] | [only, None] if change.is_embedded() => [only.clone(), only],
+            both => both,
+        };
+        for (place, verb) in [(old, Verb::Delete), (new, Verb::Add)] {
+            let entry = PropertyDiff {
+                verb,
+                replaces: change.forces_replacement(),
+                from_outputs: change.is_from_outputs(),
+            };
+            place.into_iter().for_each(|place| {
+                _ = entries.entry(steps(&place)).and_modify(|known| known.merge(entry)).or_insert(entry)
+            });
+        }
+    }
+    let mut outermost: Vec<(Vec<String>, PropertyDiff)> = Vec::new();
+    for (steps, entry) in entries {
+        match outermost.last_mut().filter(|outer| steps.starts_with(&outer.0)) {
+            Some(outer) => outer.1.merge(PropertyDiff { verb: Verb::Update, ..entry }),
+            None => outermost.push((steps, entry)),
+        }
+    }
+    outermost
+        .into_iter()
+        .map(|(steps, entry)| (steps.concat().trim_start_matches('.').to_owned(), entry))
+        .collect()
+}
+
+/// In Pulumi's own grammar, which has no `[="key"]`.
+fn steps(place: &Path) -> Vec<String> {
+    let step = |segment: &Segment| match (segment, segment.to_string()) {
+        (Segment::Exact(key), _) => {
+            format!("[\"{}\"]", key.view().as_str().unwrap_or_default().replace('"', "\\\""))
+        }
+        (_, text) if text.starts_with('[') => text,
+        (_, text) => format!(".{text}"),
+    };
+    place.segments().iter().map(step).collect()
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry {
+    kind: String,
+    input_diff: bool,
+}
+
+impl Report {
+    /// [`detailed_diff`] as JSON, in the form of a Pulumi preview. For anything but two bare values, by address.
+    pub fn detailed_diff(&self) -> String {
+        let entries = |diff: &Diff| -> BTreeMap<_, _> {
+            let entry = |one: PropertyDiff| Entry { kind: one.to_string(), input_diff: one.is_input_diff() };
+            detailed_diff(diff).into_iter().map(|(path, one)| (path, entry(one))).collect()
+        };
+        match &self.sources[..] {
+            [only] if only.review.tool.is_none() => {
+                to_text(&self.resources().flat_map(|entry| entries(&entry.diff)).collect::<BTreeMap<_, _>>())
+            }
+            _ => {
+                let mut all: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
+                for entry in
+                    self.resources().filter(|entry| matches!(entry.action, Action::Update | Action::Replace))
+                {
+                    all.entry(&entry.resource.address).or_default().extend(entries(&entry.diff));
+                }
+                to_text(&all)
+            }
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! The JSON report. These types are its contract: fields and values are only ever added.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use setwise_diff::{ResourceDiff, Review, ReviewKind};
+use setwise_model::{Kind, Mark, Status, Tool, Value};
+
+use crate::Report;
+use crate::escape::printable_json;
+use crate::report::Source;
+use crate::summary::Summary;
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}
+
+/// What setwise found. Later releases may add fields, and values to those that name a kind.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "setwise report")]
+struct File<'r> {
+    /// Always 1.
+    format_version: u32,
+    /// What the plans do, what differs, or what contradicts the plan. For a refresh, its drift.
+    resources: Vec<Resource<'r>>,
+    /// What ordinary plans found changed outside the tool.
+    drift: Vec<Resource<'r>>,
+    summary: Summary,
+    /// Whether a plan errored, or a run failed or was interrupted.
+    errored: bool,
+    inputs: Vec<Input<'r>>,
+    /// The configuration file in use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    config: Option<&'r str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Input<'r> {
+    /// Given if there are several inputs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'r str>,
+    /// `plan`, `refresh`, `comparison` or `verification`. What a `plan` ignores is still applied.
+    kind: &'static str,
+    /// `complete`, `failed` or `interrupted`.
+    status: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Resource<'r> {
+    /// The Terraform address, the Pulumi URN, `output.NAME`, or empty for two bare values.
+    address: &'r str,
+    /// The Terraform type or the Pulumi token. Empty for outputs, and for bare values of no type.
+    r#type: &'r str,
+    /// `create`, `update`, `replace`, `delete`, `read`, `forget` or `no-op`.
+    action: &'static str,
+    /// Which input the entry is from, if there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<&'r str>,
+    /// The key of an old instance that awaits deletion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deposed: Option<&'r str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    previous_address: Option<&'r str>,
+    #[serde(skip_serializing_if = "is_false")]
+    imported: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    deferred: bool,
+    /// An update of which nothing real is left.
+    #[serde(skip_serializing_if = "is_false")]
+    noise_only: bool,
+    /// The tool's own word for why it chose the action.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'r str>,
+    /// The top-level fields in which something forces the replacement.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    forced_by: &'r [String],
+    changes: Vec<Change>,
+    /// How many differences each rule set aside.
+    set_aside: BTreeMap<&'static str, usize>,
+    /// With --explain, each of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    explained: Vec<Explained<'r>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Note>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Change {
+    /// `add`, `remove`, `update`, `move`, `unknown` or `incomparable`.
+    kind: &'static str,
+    /// Where, by the identity of elements. It can be given to --ignore.
+    path: String,
+    /// RFC 6901, into the old value as the file has it. Inside a document, it points at the string.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_pointer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_pointer: Option<String>,
+    /// Absent if there is none, or if it is secret as a whole. A secret part reads "(sensitive)".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
+    old: Option<Box<RawValue>>,
+    /// Like `old`, and absent if it is unknown. An unknown part reads "(known after apply)".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
+    new: Option<Box<RawValue>>,
+    /// Whether anything of the values is hidden.
+    #[serde(skip_serializing_if = "is_false")]
+    sensitive: bool,
+    /// Whether anything of the new value is known only after apply.
+    #[serde(skip_serializing_if = "is_false")]
+    has_unknown: bool,
+    /// Whether the change lies inside a JSON or YAML string.
+    #[serde(skip_serializing_if = "is_false")]
+    embedded: bool,
+    #[serde(skip_serializing_if = "is_false")]
+    forces_replacement: bool,
+    /// For Pulumi: `inputs` or `outputs`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    old_from: Option<&'static str>,
+    /// A remark for people.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    /// With --explain, why each element on the path was paired.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    paired: Vec<Paired>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Paired {
+    path: String,
+    /// For people: `key name`, `similarity 83%`.
+    by: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Explained<'r> {
+    /// The rule, as in `set_aside`.
+    reason: &'static str,
+    /// For `ignored`, the path that covers it, and its reason.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'r str>,
+    #[serde(flatten)]
+    difference: Change,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Note {
+    /// Such as `perpetual-diff` or `action-changed`.
+    kind: &'static str,
+    message: String,
+}
+
+/// The JSON Schema of [`Report::json`], as text.
+pub fn report_schema() -> String {
+    let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    format!("{:#}\n", generator.into_root_schema_for::<File<'_>>().as_value())
+}
+
+pub(crate) fn to_text(value: &impl Serialize) -> String {
+    printable_json(serde_json::to_string_pretty(value).expect("plain data is JSON") + "\n")
+}
+
+impl Report {
+    /// The report as JSON. It never folds.
+    pub fn json(&self) -> String {
+        let entries = |list: fn(&Review) -> &[ResourceDiff]| {
+            self.sources
+                .iter()
+                .flat_map(|source| list(&source.review).iter().map(move |entry| self.resource(source, entry)))
+                .collect()
+        };
+        let input = |source| Input {
+            source: self.name_of(source),
+            kind: match source.review.kind {
+                ReviewKind::Plan => "plan",
+                ReviewKind::Refresh => "refresh",
+                ReviewKind::Verification => "verification",
+                _ => "comparison",
+            },
+            status: match source.review.status {
+                Status::Complete => "complete",
+                Status::Interrupted => "interrupted",
+                _ => "failed",
+            },
+        };
+        to_text(&File {
+            format_version: 1,
+            resources: entries(|review| &review.resources),
+            drift: entries(|review| &review.drift),
+            summary: Summary::of(self),
+            errored: self.is_incomplete(),
+            inputs: self.sources.iter().map(input).collect(),
+            config: self.config.as_deref(),
+        })
+    }
+
+    pub(crate) fn name_of<'r>(&self, source: &'r Source) -> Option<&'r str> {
+        (self.sources.len() > 1).then_some(&source.name)
+    }
+
+    fn resource<'r>(&self, source: &'r Source, entry: &'r ResourceDiff) -> Resource<'r> {
+        let change = |change| self.change(change, source.review.tool == Some(Tool::Pulumi));
+        let explained = entry.diff.set_aside().iter().filter(|_| self.explain);
+        Resource {
+            address: &entry.resource.address,
+            r#type: &entry.resource.type_name,
+            action: entry.action.name(),
+            source: self.name_of(source),
+            deposed: entry.resource.deposed.as_deref(),
+            previous_address: entry.previous_address.as_deref(),
+            imported: entry.imported,
+            deferred: entry.deferred,
+            noise_only: entry.is_noise_only(),
+            reason: entry.reason.as_deref(),
+            forced_by: &entry.forced_by,
+            changes: entry.diff.changes().iter().map(change).collect(),
+            set_aside: entry.diff.counts().map(|(reason, count)| (reason.name(), count)).collect(),
+            explained: explained
+                .map(|one| Explained {
+                    reason: one.reason().name(),
+                    rule: one.rule(),
+                    difference: change(one.difference()),
+                })
+                .collect(),
+            notes: entry
+                .notes
+                .iter()
+                .map(|note| Note { kind: note.name(), message: note.to_string() })
+                .collect(),
+        }
+    }
+
+    fn change(&self, change: &setwise_diff::Change, is_pulumi: bool) -> Change {
+        let (old, new) = (change.old_value(), change.new_value());
+        let raw = |value: Option<&Value>| {
+            let shown = value.filter(|value| !matches!(value.view().kind(), Kind::Sealed | Kind::Unknown))?;
+            RawValue::from_string(shown.to_string()).ok()
+        };
+        let paired = change.pairings().take(if self.explain { usize::MAX } else { 0 });
+        Change {
+            kind: change.kind().name(),
+            path: change.path().to_string(),
+            old_pointer: change.old_pointer(),
+            new_pointer: change.new_pointer(),
+            old: raw(old),
+            new: raw(new),
+            sensitive: old.iter().chain(&new).any(|value| value.view().contains(Mark::Sensitive)),
+            has_unknown: new
+                .is_some_and(|value| value.view().descendants().any(|part| part.kind() == Kind::Unknown)),
+            embedded: change.is_embedded(),
+            forces_replacement: change.forces_replacement(),
+            old_from: if change.is_from_outputs() { Some("outputs") } else { is_pulumi.then_some("inputs") },
+            hint: change.hint().map(|hint| hint.to_string()),
+            paired: paired.map(|(path, by)| Paired { path: path.to_string(), by: by.to_string() }).collect(),
+        }
+    }
+}

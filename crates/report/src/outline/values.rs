@@ -1,0 +1,101 @@
+//! A whole value that is added or removed, without the members that stand for nothing.
+
+use setwise_model::{Kind, Mark, Value, ValueRef};
+use setwise_paths::Segment;
+
+use super::{Line, WIDTH};
+
+/// A value that was set aside is only to be recognised.
+const BRIEF: usize = 120;
+
+fn shown(value: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
+    value.children().filter(|child| !child.has(Mark::Incidental))
+}
+
+/// A block is an array of one object, and reads better without the brackets.
+fn unwrapped(value: ValueRef<'_>) -> ValueRef<'_> {
+    value.at(0).filter(|only| value.children().len() == 1 && only.kind() == Kind::Object).unwrap_or(value)
+}
+
+fn name(member: ValueRef<'_>) -> String {
+    Segment::key(member.key()).to_string()
+}
+
+pub(super) fn inline(value: ValueRef<'_>) -> String {
+    let value = unwrapped(value);
+    match value.kind() {
+        Kind::Unknown => "(known after apply)".to_owned(),
+        Kind::Sealed => "(sensitive)".to_owned(),
+        Kind::Array => format!("[{}]", shown(value).map(inline).collect::<Vec<_>>().join(", ")),
+        Kind::Object => {
+            let members = shown(value).map(|member| format!("{}: {}", name(member), inline(member)));
+            format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+pub(super) fn brief(value: ValueRef<'_>) -> String {
+    let text = inline(value);
+    text.char_indices().nth(BRIEF).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Completes `head` with the value if that is short, and else gives the lines below it.
+pub(super) fn show(mut head: Line, value: ValueRef<'_>) -> (Line, Vec<Line>) {
+    let (value, text, mut body) = (unwrapped(value), inline(value), Vec::new());
+    let below = Line::new(head.depth + 1, head.sign, "");
+    let is_short = text.len() + head.label.len() + 2 * head.depth <= WIDTH;
+    let document =
+        value.as_str().filter(|_| !is_short && head.depth < 16).and_then(|text| text.parse::<Value>().ok());
+    match (document.filter(|document| document.view().children().len() > 0), value.as_str()) {
+        (Some(document), _) => {
+            head.remarks.push("JSON".to_owned());
+            return show(head, document.view());
+        }
+        (None, Some(text)) if text.trim_end_matches('\n').contains('\n') => {
+            body.extend(text.split_terminator('\n').map(|line| below.clone().showing(format!("| {line}"))));
+        }
+        _ if is_short || value.children().len() == 0 => return (head.showing(text), body),
+        _ => children(&below, value, &mut body),
+    }
+    (head, body)
+}
+
+fn children(template: &Line, parent: ValueRef<'_>, out: &mut Vec<Line>) {
+    let (mut packed, mut nested) = (Vec::new(), Vec::new());
+    for (index, mut child) in shown(parent).enumerate() {
+        let mut label = if parent.kind() == Kind::Array { format!("[{index}]") } else { name(child) };
+        // A chain of blocks with one member each reads as one path.
+        while let (Kind::Object, [only]) =
+            (unwrapped(child).kind(), &shown(unwrapped(child)).take(2).collect::<Vec<_>>()[..])
+        {
+            label += &if name(*only).starts_with('[') { name(*only) } else { format!(".{}", name(*only)) };
+            child = *only;
+        }
+        let is_scalar_element =
+            parent.kind() == Kind::Array && !label.contains(['.', '"']) && child.children().len() == 0;
+        match show(Line { label, ..template.clone() }, child) {
+            (head, body) if body.is_empty() && is_scalar_element && nested.is_empty() => {
+                packed.extend(head.old.or(head.new))
+            }
+            (head, body) if body.is_empty() && parent.kind() == Kind::Object && head.remarks.is_empty() => {
+                packed.push(head.body())
+            }
+            (head, body) => nested.extend([head].into_iter().chain(body)),
+        }
+    }
+    out.extend(pack(packed).into_iter().map(|text| template.clone().showing(text)));
+    out.extend(nested);
+}
+
+/// Joins short texts with commas into as few lines as hold them.
+pub(super) fn pack(texts: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for text in texts {
+        match lines.last_mut().filter(|line| line.len() + text.len() + 2 <= WIDTH) {
+            Some(line) => line.extend([", ", &text]),
+            None => lines.push(text),
+        }
+    }
+    lines
+}
