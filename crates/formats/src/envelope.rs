@@ -1,7 +1,7 @@
 //! The top level of a JSON document, with its members still unread, and what kind of file that makes it.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fmt;
 
 use serde::Deserialize;
@@ -146,28 +146,42 @@ pub(crate) fn deserialize<'t, T: Deserialize<'t>>(text: &'t str) -> Result<T, Re
 
 impl<'de: 't, 't> Deserialize<'de> for Envelope<'t> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
+        deserializer.deserialize_map(Members { drops_repeats: false })
     }
 }
 
-impl<'de: 't, 't> Visitor<'de> for Envelope<'t> {
-    type Value = Self;
+/// An object's text without the members that repeat an earlier one to the letter.
+pub(crate) fn without_repeats(text: &str) -> Option<String> {
+    let members =
+        serde_json::Deserializer::from_str(text).deserialize_map(Members { drops_repeats: true }).ok()?;
+    let members: Vec<_> =
+        members.0.iter().map(|(key, value)| format!("{}:{value}", Value::from(&**key))).collect();
+    Some(format!("{{{}}}", members.join(",")))
+}
+
+struct Members {
+    drops_repeats: bool,
+}
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Envelope<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Envelope<'de>, A::Error> {
         #[derive(Deserialize)]
         struct Key<'k>(#[serde(borrow)] Cow<'k, str>);
 
-        let mut seen = HashSet::new();
-        while let Some(Key(key)) = map.next_key()? {
-            if !seen.insert(key.clone()) {
-                return Err(A::Error::custom("duplicate key"));
+        let (mut members, mut seen) = (Vec::new(), HashMap::new());
+        while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
+            match seen.insert(key.clone(), value.get()) {
+                None => members.push((key, value)),
+                Some(earlier) if self.drops_repeats && earlier == value.get() => {}
+                Some(_) => return Err(A::Error::custom("duplicate key")),
             }
-            self.0.push((key, map.next_value()?));
         }
-        Ok(self)
+        Ok(Envelope(members))
     }
 }

@@ -47,8 +47,9 @@ impl Report {
             )
         };
         let filters = kinds.collect::<BTreeSet<_>>().into_iter().map(filter).collect::<Vec<_>>().join("\n");
-        let sentences =
-            Summary::of(self).sentences(self, html).replace("--explain lists", "the switch below shows");
+        let sentences = Summary::as_shown(self, &sections)
+            .sentences(self, html)
+            .replace("--explain lists", "the switch below shows");
         let checked = if self.explain { " checked" } else { "" };
         format!(
             r#"<!DOCTYPE html>

@@ -32,7 +32,8 @@ impl Report {
     /// To fit, it drops what was set aside, then the details of drift, creations, updates and replacements,
     /// then entries, and deletions and replacements last. It always says what it dropped.
     pub fn markdown(&self, max_size: usize) -> String {
-        let (sections, summary) = (outline::sections(self, false), Summary::of(self));
+        let sections = outline::sections(self, false);
+        let summary = Summary::as_shown(self, &sections);
         let sentences = summary.sentences(self, code);
         let render =
             |limits: Limits| Page { limits, ..Page::default() }.write(&sections, &summary, &sentences);

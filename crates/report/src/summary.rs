@@ -7,6 +7,7 @@ use serde::Serialize;
 use setwise_diff::{Reason, ResourceDiff, Review, ReviewKind};
 use setwise_model::{Action, Status, Tool};
 
+use crate::outline::Section;
 use crate::{Report, printable};
 
 /// Counts over all inputs. Those of actions are of resources, and leave out outputs.
@@ -55,6 +56,17 @@ impl Summary {
         }
         summary.ignored = summary.set_aside.get(Reason::Ignored.name()).copied().unwrap_or(0);
         summary
+    }
+
+    /// The counts as the formats for people show them, where swapping one block for another is one change.
+    pub(crate) fn as_shown(report: &Report, sections: &[Section]) -> Self {
+        let entries = sections.iter().flat_map(|section| &section.entries);
+        let summary = Self::of(report);
+        Self {
+            changes: summary.changes
+                - entries.map(|entry| entry.swaps * entry.addresses.len()).sum::<usize>(),
+            ..summary
+        }
     }
 
     fn count(&mut self, entry: &ResourceDiff) {

@@ -28,7 +28,8 @@ impl Report {
 
     fn write_text(&self, has_color: bool) -> String {
         let mut out = Writer { text: String::new(), has_color };
-        for section in outline::sections(self, false) {
+        let sections = outline::sections(self, false);
+        for section in &sections {
             section.name.iter().for_each(|name| out.line(0, &[(BOLD, &format!("== {name} =="))]));
             section.status.iter().for_each(|status| out.line(0, &[(RED.bold(), &format!("! {status}\n"))]));
             if !section.drift.is_empty() {
@@ -44,7 +45,7 @@ impl Report {
                 out.line(0, &[]);
             }
         }
-        out.line(0, &[(BOLD, &Summary::of(self).sentences(self, str::to_owned))]);
+        out.line(0, &[(BOLD, &Summary::as_shown(self, &sections).sentences(self, str::to_owned))]);
         out.text
     }
 }

@@ -4,18 +4,29 @@ use super::{Alignment, Pair, Pairing};
 use crate::equivalence::is_container;
 
 /// For each pair, whether it is in a largest group that kept its order. The pairs are in new order.
+///
+/// Of two such groups, the one with more elements at their old index wins: nobody calls those moved.
 pub(crate) fn unmoved(pairs: &[Pair]) -> Vec<bool> {
-    // Patience sorting: `tails[n]` ends the best rising run of n + 1 pairs.
-    let (mut tails, mut previous): (Vec<usize>, Vec<Option<usize>>) = (Vec::new(), Vec::new());
+    if pairs.is_sorted_by_key(|pair| pair.old) {
+        return vec![true; pairs.len()];
+    }
+    // A Fenwick tree over old indexes, of the best rising run that ends below each: length, stayers, last pair.
+    let mut best = vec![(0, 0, None); pairs.iter().map(|pair| pair.old + 2).max().unwrap_or(0)];
+    let (mut previous, mut longest) = (Vec::new(), (0, 0, None));
     for (number, pair) in pairs.iter().enumerate() {
-        let length = tails.partition_point(|&tail| pairs[tail].old < pair.old);
-        previous.push(length.checked_sub(1).map(|before| tails[before]));
-        tails.resize(tails.len().max(length + 1), number);
-        tails[length] = number;
+        let below = std::iter::successors(Some(pair.old), |&at| (at > 0).then(|| at & (at - 1)));
+        let (length, stayers, last) = below.map(|at| best[at]).max().unwrap_or_default();
+        let run = (length + 1, stayers + usize::from(pair.old == pair.new), Some(number));
+        previous.push(last);
+        longest = longest.max(run);
+        let mut at = pair.old + 1;
+        while let Some(known) = best.get_mut(at) {
+            *known = run.max(*known);
+            at += at & at.wrapping_neg();
+        }
     }
     let mut kept = vec![false; pairs.len()];
-    std::iter::successors(tails.last().copied(), |&number| previous[number])
-        .for_each(|number| kept[number] = true);
+    std::iter::successors(longest.2, |&number| previous[number]).for_each(|number| kept[number] = true);
     kept
 }
 

@@ -103,8 +103,8 @@ impl ResourceDiff {
     fn new(resource: &Resource, action: Action, outcome: Outcome, options: &Options) -> Self {
         let is_unchecked =
             options.verifying && outcome.findings.iter().any(|f| f.verdict == Verdict::Unreadable);
+        let is_withheld = outcome.has_withheld;
         let diff = outcome.into_diff(options);
-        let is_withheld = options.may_lack_marks && options.schema.is_none() && !options.show_sensitive;
         let notes = [
             (is_withheld && !diff.changes.is_empty(), Note::ValuesWithheld),
             (is_unchecked, Note::SecretsUnchecked),
@@ -136,9 +136,8 @@ fn learn<'v>(
 /// The non-empty values of something new. Nothing is ignored in a creation, and nothing is set aside.
 fn creation(walk: Walk<'_>, resource: &Resource, value: Option<&Value>, options: Options) -> ResourceDiff {
     let options = Options { matcher: Default::default(), strict: false, explain: false, ..options };
-    let findings =
-        value.map(|value| walk.run(None, Some(value.view()), &options).findings).unwrap_or_default();
-    ResourceDiff::new(resource, Action::Create, Outcome { findings, ..Outcome::default() }, &options)
+    let outcome = value.map(|value| walk.run(None, Some(value.view()), &options)).unwrap_or_default();
+    ResourceDiff::new(resource, Action::Create, Outcome { unlisted: Diff::default(), ..outcome }, &options)
 }
 
 /// The resource for comparing two files' values of it: if either file may lack marks, both values may.

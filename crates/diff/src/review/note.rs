@@ -58,7 +58,7 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::ValuesWithheld => {
-                "Values are hidden: this file may not mark secrets, and there is no schema for the type. \
+                "Values are hidden: this file may not mark secrets, and there is no schema for them. \
                  Pass the output of `terraform providers schema -json` as --schema."
             }
             Self::OnlyMarksChange => "The values stay the same; only which are marked sensitive changes.",

@@ -16,6 +16,8 @@ const MAX_TEXT: usize = 120;
 const MAX_FIELDS: usize = 6;
 /// How many different selectors one array may try, so that labelling stays linear.
 const MAX_SELECTORS: usize = 64;
+/// The preference of a description, which comes after every name.
+const DESCRIPTION: usize = 10;
 
 pub(super) struct Labels<'l, 'a, 'v> {
     alignment: &'l Alignment<'a, 'v>,
@@ -89,8 +91,8 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         let mut fields: Vec<_> = element
             .children()
             .filter(|value| matches!(value.kind(), Kind::String | Kind::Number) && value.as_str() != Some(""))
-            // In a list, only a name says more than the index does.
-            .filter(|value| self.alignment.is_set || name_rank(value.key()).is_some() && !is_map)
+            // In a list, only a name or a description says more than the index does.
+            .filter(|value| self.alignment.is_set || preference(value.key()) <= DESCRIPTION && !is_map)
             .map(|value| {
                 let is_edited = sides.iter().flatten().any(|side| side.get(value.key()) != Some(value));
                 let is_name = name_rank(value.key()) == Some(0);
@@ -185,9 +187,9 @@ fn preference(field: &str) -> usize {
     let is = |word: &str| field.to_ascii_lowercase().contains(word);
     match name_rank(field) {
         Some(rank) => rank,
-        None if is("description") => 10,
-        None if is("port") => 11,
-        None if is_positional(field) => 13,
-        None => 12,
+        None if is("description") => DESCRIPTION,
+        None if is("port") => DESCRIPTION + 1,
+        None if is_positional(field) => DESCRIPTION + 3,
+        None => DESCRIPTION + 2,
     }
 }

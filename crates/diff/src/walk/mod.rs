@@ -15,7 +15,7 @@ use crate::change::Step;
 use crate::equivalence::{is_container, is_unset};
 use crate::pairing::has_open_parts;
 use crate::position::Slot;
-use crate::secrets::{Secrets, sealed};
+use crate::secrets::{Secrets, is_withheld, sealed};
 use crate::{Change, ChangeKind, Diff, Options, Position, Reason, SetAside, hint};
 
 pub(crate) use excuse::is_empty_block;
@@ -105,6 +105,8 @@ pub(crate) struct Outcome {
     pub(crate) findings: Vec<Finding>,
     /// What was set aside and is not among the findings, because nobody asked to see it.
     pub(crate) unlisted: Diff,
+    /// Whether the value of a change was left out for want of a schema.
+    pub(crate) has_withheld: bool,
 }
 
 impl Outcome {
@@ -334,7 +336,8 @@ impl<'w> Walker<'w> {
             (Some(Kind::Sealed), _) | (_, Some(Kind::Sealed)) => ChangeKind::Incomparable,
             _ => ChangeKind::Update,
         };
-        let is_computed = verdict.reason() == Some(Reason::Computed);
+        let is_computed = verdict.reason() == Some(Reason::Computed) && is_unset(new);
+        self.outcome.has_withheld |= verdict == Verdict::Real && is_withheld(at);
         let is_internal = verdict == Verdict::Aside(Reason::Internal);
         self.record_with(verdict, at, |walker| {
             let mut change = Change {

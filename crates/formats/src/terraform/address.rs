@@ -28,6 +28,15 @@ pub(super) fn type_of(address: &str) -> (&str, bool) {
     }
 }
 
+/// An address without its instance key.
+pub(super) fn join(module: Option<&str>, is_data: bool, type_name: &str, name: &str) -> String {
+    [module, is_data.then_some("data"), Some(type_name), Some(name)]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(".")
+}
+
 /// Terraform 0.11 writes `aws_instance.web.0` for `aws_instance.web[0]`.
 pub(super) fn from_legacy(id: &str) -> String {
     match id.rsplit_once('.') {

@@ -8,13 +8,19 @@ use setwise_model::{Action, Plan, Resource, ResourceChange, Status, Value, Value
 use super::configuration::{self, Configuration};
 use super::mask::{Mask, Overlay};
 use super::{address, check_format, finish, predates_marks, read_shown_state, resource, with_schema};
-use crate::envelope::{Envelope, deserialize, parse};
+use crate::envelope::{Envelope, deserialize, parse, without_repeats};
 use crate::error::plain;
 use crate::{ReadError, Reader};
 
 #[derive(Deserialize)]
 struct Entry<'t> {
-    address: String,
+    /// Terraform 1.0.0 gives drift only the parts of an address.
+    address: Option<String>,
+    module_address: Option<String>,
+    mode: Option<String>,
+    name: Option<String>,
+    #[serde(borrow)]
+    index: Option<&'t RawValue>,
     previous_address: Option<String>,
     r#type: Option<String>,
     deposed: Option<String>,
@@ -70,7 +76,7 @@ pub(crate) fn read_plan(file: &Envelope<'_>, reader: Reader<'_>) -> Result<Plan,
     let resources = Configuration::new(configuration.as_ref().filter(|_| has_unknowns));
     for entry in entries {
         let configured =
-            marks_any(entry.change.after_unknown).then(|| resources.of(&entry.address)).flatten();
+            marks_any(entry.change.after_unknown).then(|| resources.of(entry.address.as_ref()?)).flatten();
         let mut change = entry.read(is_old, reader)?;
         change.configuration = configured;
         plan.changes.push(change);
@@ -128,8 +134,23 @@ fn invocations(file: &Envelope<'_>) -> Result<Vec<ResourceChange>, ReadError> {
 }
 
 impl Entry<'_> {
+    fn address(&self) -> Option<String> {
+        let parts = || {
+            let is_data = self.mode.as_deref() == Some("data");
+            let name = address::join(
+                self.module_address.as_deref(),
+                is_data,
+                self.r#type.as_ref()?,
+                self.name.as_ref()?,
+            );
+            Some(name + &self.index.map(|index| format!("[{index}]")).unwrap_or_default())
+        };
+        self.address.clone().or_else(parts)
+    }
+
     fn read(self, is_old: bool, reader: Reader<'_>) -> Result<ResourceChange, ReadError> {
-        let Self { address, change, .. } = self;
+        let address = self.address().ok_or_else(|| ReadError::malformed("a change has no address"))?;
+        let change = self.change;
         let action = change.action().map_err(|error| error.within(&address))?;
         let (named_type, is_data) = address::type_of(&address);
         let lacks_masks = change.before_sensitive.is_none() && change.after_sensitive.is_none();
@@ -171,6 +192,12 @@ pub(super) fn step(step: ValueRef<'_>) -> Option<String> {
     step.as_str().or(step.as_number().map(|index| index.as_str())).map(str::to_owned)
 }
 
+/// Reads a resource's value. Plans that were edited sometimes repeat an attribute, and a repeat
+/// that is equal to the letter leaves no doubt. Any other duplicate key is an error.
+fn attributes(text: &str) -> Result<Value, ReadError> {
+    parse(text).or_else(|error| without_repeats(text).and_then(|text| text.parse().ok()).ok_or(error))
+}
+
 fn marks_any(mask: Option<&RawValue>) -> bool {
     mask.is_some_and(|mask| mask.get().contains("true"))
 }
@@ -206,7 +233,7 @@ impl Change<'_> {
         is_sensitive: bool,
     ) -> Result<(Option<Value>, Option<Value>), ReadError> {
         let [before, after] = [self.before, self.after]
-            .map(|value| value.map_or_else(|| Ok(Value::null()), |value| parse(value.get())));
+            .map(|value| value.map_or_else(|| Ok(Value::null()), |value| attributes(value.get())));
         let (before, after) = (before?, after?);
         let (mut hidden_before, mut hidden_after) = match is_sensitive {
             true => (Mask::whole(true), Mask::whole(true)),

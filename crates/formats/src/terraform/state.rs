@@ -84,13 +84,7 @@ fn version_4(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError>
     let mut entries = Entries::new();
     for entry in section(file, "resources", Kind::Array)? {
         let (type_name, is_data) = (required(entry, "type")?, text(entry, "mode") == Some("data"));
-        let parts = [
-            text(entry, "module"),
-            is_data.then_some("data"),
-            Some(type_name),
-            Some(required(entry, "name")?),
-        ];
-        let name = parts.into_iter().flatten().collect::<Vec<_>>().join(".");
+        let name = address::join(text(entry, "module"), is_data, type_name, required(entry, "name")?);
         for instance in section(entry, "instances", Kind::Array)? {
             let address = name.clone() + &instance.get("index_key").and_then(index).unwrap_or_default();
             let mut resource = with_schema(resource(address, type_name, is_data, true), reader);

@@ -16,14 +16,16 @@ const MIN_REPEATS: usize = 4;
 /// How many elements a folded line names.
 const MAX_NAMES: usize = 40;
 
-pub(super) fn lines(result: &ResourceDiff, explains: bool) -> Vec<Line> {
+/// Also returns how many swaps of one block for another there are, which are two changes in JSON and one here.
+pub(super) fn lines(result: &ResourceDiff, explains: bool) -> (Vec<Line>, usize) {
     // A contradiction about a whole resource has a note, and no values.
     let changes = result
         .diff
         .changes()
         .iter()
         .filter(|c| c.old_value().or(c.new_value()).is_some() || c.moved().is_some());
-    let mut items = choices(changes.map(Item::new).collect());
+    let mut items = choices(changes.clone().map(Item::new).collect());
+    let swaps = changes.count() - items.len();
     drop_mirrors(&mut items, result.resource.schema.as_ref());
     let is_renewed = matches!(result.action, Action::Create | Action::Replace);
     let follows = |item: &mut Item<'_>| {
@@ -40,7 +42,7 @@ pub(super) fn lines(result: &ResourceDiff, explains: bool) -> Vec<Line> {
             .into_iter()
             .map(|paths| Line { new: Some(paths), ..Line::new(0, sign, "known after apply") }),
     );
-    lines
+    (lines, swaps)
 }
 
 /// Joins a removed and an added block that are all that changed in their parent.
@@ -75,7 +77,16 @@ fn drop_mirrors(items: &mut Vec<Item<'_>>, schema: Option<&Schema>) {
     let sources: HashSet<_> = items.iter().filter_map(source).collect();
     let originals = items.iter().filter_map(|item| Some(describe(item, sources.get(field(item)?.as_str())?)));
     let originals: HashSet<_> = originals.collect();
-    items.retain(|item| source(item).is_none_or(|source| !originals.contains(&describe(item, source))));
+    let is_mirror =
+        |item: &mut Item<'_>| source(item).is_some_and(|source| originals.contains(&describe(item, source)));
+    let mirrors = items
+        .extract_if(.., is_mirror)
+        .filter_map(|item| Some((describe(&item, source(&item)?), field(&item)?)));
+    let mirrors: HashMap<_, _> = mirrors.collect();
+    for item in items.iter_mut().filter(|_| !mirrors.is_empty()) {
+        let mirror = field(item).and_then(|name| mirrors.get(&describe(item, &name)));
+        item.head.remarks.extend(mirror.map(|name| format!("also in {name}")));
+    }
 }
 
 /// Takes out the changes that many elements of one array share, and gives a line for each such change.
@@ -114,20 +125,23 @@ fn repeats(items: &mut Vec<Item<'_>>) -> Vec<Line> {
             };
             line.label +=
                 &format!(" {on} ({} to {} before)", ranks().min().unwrap_or(0), ranks().max().unwrap_or(0));
-            lines.push(line);
+            if members.len() > MAX_NAMES / 4 {
+                lines.push(line);
+                continue;
+            }
         } else {
             line.remarks.insert(0, on);
-            let names = members.iter().map(|&at| items[at].path[items[at].element_length() - 1].to_string());
-            lines.extend(
-                [line].into_iter().chain(
-                    pack(names.take(MAX_NAMES)).into_iter().map(|names| Line::new(1, Sign::None, names)),
-                ),
-            );
-            let more = members.len().saturating_sub(MAX_NAMES);
-            lines.extend((more > 0).then(|| {
-                Line::new(1, Sign::None, format!("and {} more (--format json lists all)", grouped(more)))
-            }));
         }
+        let names = members.iter().map(|&at| items[at].path[items[at].element_length() - 1].to_string());
+        lines.extend(
+            [line]
+                .into_iter()
+                .chain(pack(names.take(MAX_NAMES)).into_iter().map(|names| Line::new(1, Sign::None, names))),
+        );
+        let more = members.len().saturating_sub(MAX_NAMES);
+        lines.extend((more > 0).then(|| {
+            Line::new(1, Sign::None, format!("and {} more (--format json lists all)", grouped(more)))
+        }));
     }
     let mut is_folded = is_folded.into_iter();
     items.retain(|_| is_folded.next() != Some(true));

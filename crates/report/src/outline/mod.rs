@@ -86,6 +86,8 @@ pub(crate) struct Entry {
     pub(crate) notes: Vec<String>,
     pub(crate) lines: Vec<Line>,
     pub(crate) set_aside: Vec<Line>,
+    /// For each address, how many lines stand for a removal and an addition together.
+    pub(crate) swaps: usize,
 }
 
 pub(crate) struct Section {
@@ -124,14 +126,16 @@ fn entry(result: &ResourceDiff, kind: ReviewKind, explains: bool, lists_aside: b
     let deposed = result.resource.deposed.iter().map(|key| format!(" (deposed {key})"));
     let address: String = [result.resource.address.clone()].into_iter().chain(deposed).collect();
     let set_aside = result.diff.set_aside().iter().filter(|_| lists_aside).map(item::set_aside);
+    let (lines, swaps) = fold::lines(result, explains);
     Entry {
+        swaps,
         addresses: vec![printable(&address).into_owned()],
         action: result.action,
         is_real: result.is_real(),
         is_destructive: is_destructive(result),
         remarks: remarks(result, kind).iter().map(|remark| printable(remark).into_owned()).collect(),
         notes: result.notes.iter().map(|note| printable(&note.to_string()).into_owned()).collect(),
-        lines: fold::lines(result, explains).into_iter().map(Line::made_printable).collect(),
+        lines: lines.into_iter().map(Line::made_printable).collect(),
         set_aside: set_aside.map(Line::made_printable).collect(),
     }
 }
