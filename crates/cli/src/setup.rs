@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use setwise_diff::Options;
 use setwise_formats::{Reader, decode_text, parse_yaml};
-use setwise_ignore::{Pattern, Rule, Ruleset};
+use setwise_ignore::{Pattern, Problem, Rule, Ruleset};
 use setwise_model::{Resource, Schemas, Value};
 
 use crate::args::RuleArgs;
@@ -32,6 +32,10 @@ impl<'a> Setup<'a> {
             schemas: load_schemas(Schemas::builtin(), &args.schema)?,
             config: path.map(read).transpose()?,
         };
+        // An unset shell variable would switch off a gate without a word.
+        if args.ignore.iter().any(String::is_empty) {
+            output::diagnose("warning", "--ignore has an empty path, which covers everything");
+        }
         // A mistake in a rule should not wait for a slow input.
         setup.rules(Options::new())?;
         Ok(setup)
@@ -70,10 +74,6 @@ impl<'a> Setup<'a> {
         let mut add =
             |rule: Rule| rules.add(self.args.type_name.iter().fold(rule, |rule, name| rule.for_type(name)));
         for text in &self.args.ignore {
-            // An unset shell variable must not switch off a gate.
-            if text.is_empty() {
-                bail!("--ignore: the path is empty; to ignore everything, give '*'");
-            }
             add(Rule::ignore(pattern("ignore", text)?));
         }
         for text in &self.args.set {
@@ -92,17 +92,19 @@ impl<'a> Setup<'a> {
         }
         Ok(rules)
     }
-}
 
-/// Warns of the rules that fit nothing, and fails on those that cannot be right.
-pub(crate) fn check(rules: &Ruleset, subjects: &[(&Resource, Vec<&Value>)]) -> Result<()> {
-    let (errors, warnings): (Vec<_>, Vec<_>) =
-        rules.check(subjects).into_iter().partition(|problem| problem.is_error());
-    warnings.iter().for_each(|problem| output::diagnose("warning", &problem.to_string()));
-    if !errors.is_empty() {
-        bail!("{}", errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
+    /// Warns of the rules that fit nothing, and fails on those that cannot be right.
+    pub(crate) fn check(&self, rules: &Ruleset, subjects: &[(&Resource, Vec<&Value>)]) -> Result<()> {
+        let describe = |problem: &Problem| match self.config_name().zip(problem.line()) {
+            Some((name, line)) => format!("{name}: line {line}: {problem}"),
+            None => problem.to_string(),
+        };
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            rules.check(subjects).into_iter().partition(Problem::is_error);
+        warnings.iter().for_each(|problem| output::diagnose("warning", &describe(problem)));
+        ensure!(errors.is_empty(), "{}", errors.iter().map(describe).collect::<Vec<_>>().join("\n"));
+        Ok(())
     }
-    Ok(())
 }
 
 pub(crate) fn load_schemas(mut schemas: Schemas, paths: &[PathBuf]) -> Result<Schemas> {

@@ -233,7 +233,7 @@ impl Change {
     }
 
     fn pointer(&self, side: Side) -> Option<String> {
-        let mut pointer = self.has(side).then(String::new)?;
+        let mut pointer = self.has(side).then(|| String::with_capacity(24 * self.steps.len()))?;
         for step in self.outer_steps() {
             match (step, step.index(side)) {
                 (&Step::Wrapper(old, new), _) if (if side == Side::Old { old } else { new }) => {

@@ -18,8 +18,9 @@ pub(crate) fn is_container(value: ValueRef<'_>) -> bool {
 }
 
 /// Reads a string that holds a JSON object or array.
+#[inline]
 pub(crate) fn json_document(text: &str) -> Option<Value> {
-    text.trim_start().starts_with(['{', '[']).then(|| text.parse().ok())?
+    matches!(text.trim_ascii_start().as_bytes(), [b'{' | b'[', ..]).then(|| text.parse().ok())?
 }
 
 impl Position<'_> {

@@ -126,9 +126,13 @@ impl<'a> Position<'a> {
 
     #[inline]
     pub(crate) fn element_on(&self, side: Side, index: usize, element: ValueRef<'_>, only: bool) -> Self {
-        match side {
-            Side::Old => self.element(Some((index, element)), None, only),
-            Side::New => self.element(None, Some((index, element)), only),
+        let own = Some((index, element));
+        let (old, new) = if side == Side::Old { (own, None) } else { (None, own) };
+        // Which element an index means depends on the pairing, so it must not sway the pairing.
+        if only || !self.has_rules() {
+            self.element(old, new, only)
+        } else {
+            self.element_by_content(old, new)
         }
     }
 

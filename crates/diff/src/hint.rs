@@ -68,6 +68,7 @@ const QUANTITIES: [(&str, u128); 10] = [
 
 pub(crate) fn between(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
     let (old, new) = match (old.as_str(), new.as_str()) {
+        (Some(old), Some(new)) if old == new => return None,
         (Some(old), Some(new)) => (old, new),
         (Some(text), None) => return is_spelled(new, text).then_some(Hint::OnlyType),
         (None, Some(text)) => return is_spelled(old, text).then_some(Hint::OnlyType),
@@ -96,7 +97,7 @@ fn is_spelled(value: ValueRef<'_>, text: &str) -> bool {
 
 /// The sum of terms such as `1h30m` or `0.5Gi`.
 fn amount(mut text: &str, units: &[(&str, u128)]) -> Option<u128> {
-    let mut total = (!text.is_empty()).then_some(0_u128)?;
+    let mut total = text.starts_with(|c: char| c.is_ascii_digit()).then_some(0_u128)?;
     while !text.is_empty() {
         let (number, rest) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
         let (unit, rest) = rest.split_at(rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len()));

@@ -74,7 +74,9 @@ impl<'a> Position<'a> {
         let mut object = self.schema;
         if self.allows_bare_element() {
             object = self.element_schema();
-            cursor = cursor.union(self.cursor.index(0).member(key));
+            if self.has_rules() {
+                cursor = cursor.union(self.cursor.index(0).member(key));
+            }
         }
         let (schema, slot) = match object.map(|object| (object.shape(), object)) {
             Some((Shape::Object, object)) => match (object.field(key), object.element()) {
@@ -112,8 +114,14 @@ impl<'a> Position<'a> {
     /// `only` says that neither array has a second element, so that a path may leave out the index.
     #[inline]
     pub(crate) fn element(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Self {
-        let cursor = if self.has_rules() { self.element_cursor(old, new, only) } else { self.cursor.clone() };
+        // With no rule left, any step gives the exhausted cursor, and this one is the cheapest.
+        let cursor =
+            if self.has_rules() { self.element_cursor(old, new, only) } else { self.cursor.member("") };
         self.child(self.element_schema(), Slot::Data, cursor)
+    }
+
+    pub(crate) fn element_by_content(&self, old: Indexed<'_>, new: Indexed<'_>) -> Self {
+        self.child(self.element_schema(), Slot::Data, self.cursor.element(old, new))
     }
 
     fn element_cursor(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Cursor<'a> {
@@ -139,6 +147,10 @@ impl<'a> Position<'a> {
     pub(crate) fn holds_fields(&self) -> bool {
         let object = if self.allows_bare_element() { self.element_schema() } else { self.schema };
         object.is_none_or(|object| object.shape() == Shape::Object && object.element().is_none())
+    }
+
+    pub(crate) fn holds_blocks(&self) -> bool {
+        !self.in_document && self.element_schema().is_some_and(|element| element.shape() == Shape::Object)
     }
 
     pub(crate) fn is_single(&self) -> bool {

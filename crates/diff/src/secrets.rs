@@ -10,11 +10,13 @@ use crate::equivalence::{is_container, json_document};
 use crate::fingerprint::Side;
 use crate::{Options, Position};
 
-/// A marked string of this many bytes is hidden wherever it recurs whole.
-/// Shorter ones, such as `tcp` or `1`, recur by chance.
-const MIN_WHOLE: usize = 4;
-/// From this many bytes on, it also hides any longer string that holds it.
+/// A marked string is hidden wherever it recurs as a whole string. From this many bytes on, it also
+/// hides any longer string that holds it.
 const MIN_INSIDE: usize = 6;
+/// The same holds for each line of a secret, from this many bytes on.
+const MIN_LINE: usize = 8;
+/// Shorter numbers and keys, such as `80` or `id`, equal a secret by chance.
+const MIN_NUMBER_OR_KEY: usize = 4;
 
 /// The marked strings of a resource, to find their unmarked copies.
 #[derive(Clone, Default)]
@@ -47,8 +49,14 @@ impl Secrets {
     }
 
     fn add(&mut self, secret: ValueRef<'_>, yaml: Option<fn(&str) -> Option<Value>>) {
-        for text in secret.descendants().filter_map(text_of).filter(|text| text.len() >= MIN_WHOLE) {
+        for text in secret.descendants().filter_map(telling_text) {
             self.add_text(text);
+            // A copy may be indented, as in a block of YAML.
+            let lines = text
+                .lines()
+                .map(str::trim)
+                .filter(|line| line.len() >= MIN_LINE && line.len() < text.trim().len());
+            lines.for_each(|line| self.add_text(line));
             // A secret document is often copied in another layout.
             let as_yaml =
                 || yaml.filter(|_| text.contains(": "))?(text).filter(|data| is_container(data.view()));
@@ -71,12 +79,18 @@ impl Secrets {
                 .insert(escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
             self.texts.insert(escaped.to_owned());
         }
+        // In single quotes, YAML doubles a quote.
+        self.texts.extend(text.contains('\'').then(|| text.replace('\'', "''")));
         self.texts.insert(text.to_owned());
     }
 
+    pub(crate) fn recur_as_key(&self, key: &str) -> bool {
+        key.len() >= MIN_NUMBER_OR_KEY && self.recur_in(key)
+    }
+
     /// Whether the text is, or holds, a marked string.
-    pub(crate) fn recur_in(&self, text: &str) -> bool {
-        if self.texts.is_empty() || text.len() < MIN_WHOLE {
+    fn recur_in(&self, text: &str) -> bool {
+        if self.texts.is_empty() {
             return false;
         }
         let long = || AhoCorasick::new(self.texts.iter().filter(|secret| secret.len() >= MIN_INSIDE)).ok();
@@ -91,8 +105,8 @@ impl Secrets {
         !self.texts.is_empty()
             && match value.kind() {
                 // A key would show in paths and pointers, so it hides its whole object.
-                Kind::Object => value.children().any(|member| self.recur_in(member.key())),
-                _ => text_of(value).is_some_and(|text| self.recur_in(text)),
+                Kind::Object => value.children().any(|member| self.recur_as_key(member.key())),
+                _ => telling_text(value).is_some_and(|text| self.recur_in(text)),
             }
     }
 
@@ -120,13 +134,20 @@ impl Secrets {
         builder.finish().unwrap_or_else(|_| sealed())
     }
 
+    /// Whether the value's other side must be hidden in part: it has a mark, or an unknown, whose old
+    /// value may be a reworded copy of one.
+    pub(crate) fn is_counterpart(&self, value: ValueRef<'_>) -> bool {
+        value.contains(Mark::Sensitive)
+            || self.any_mark && value.descendants().any(|part| part.kind() == Kind::Unknown)
+    }
+
     fn hides(&self, value: ValueRef<'_>, at: &Position<'_>, counterparts: &[ValueRef<'_>]) -> bool {
         let is_blank = matches!(value.kind(), Kind::Null | Kind::Unknown);
-        let is_secret = || {
-            self.cover(value, at)
-                || is_withheld(at)
-                || counterparts.iter().any(|other| other.has(Mark::Sensitive))
+        // Where the shapes differ, there is no telling which part of this value the other's secret is.
+        let is_hiding = |other: &ValueRef<'_>| {
+            other.has(Mark::Sensitive) || other.kind() != value.kind() && self.is_counterpart(*other)
         };
+        let is_secret = || self.cover(value, at) || is_withheld(at) || counterparts.iter().any(is_hiding);
         value.kind() == Kind::Sealed || !at.options.show_sensitive && !is_blank && is_secret()
     }
 
@@ -141,6 +162,7 @@ impl Secrets {
             return builder.sealed("");
         }
         match value.kind() {
+            Kind::Array if at.holds_blocks() => builder.mark(Mark::Blocks).begin_array(),
             Kind::Array => builder.begin_array(),
             Kind::Object => builder.begin_object(),
             Kind::Null => return builder.null(),
@@ -151,7 +173,7 @@ impl Secrets {
         }
         for (at, child) in children(value, at).filter(|(_, child)| !child.has(Mark::Incidental)) {
             let inner = counterparts.iter().flat_map(|other| other.children());
-            let inner = inner.filter(|other| other.key() == child.key() && other.contains(Mark::Sensitive));
+            let inner = inner.filter(|other| other.key() == child.key() && self.is_counterpart(*other));
             if at.both_vacant(Some(child), None).is_some() {
                 builder.mark(Mark::Incidental);
             }
@@ -163,8 +185,16 @@ impl Secrets {
 
 /// What stands in a report for a hidden value.
 pub(crate) fn sealed() -> Value {
+    scalar(|builder| builder.sealed(""))
+}
+
+pub(crate) fn unknown() -> Value {
+    scalar(Builder::unknown)
+}
+
+fn scalar(write: fn(&mut Builder)) -> Value {
     let mut builder = Builder::new();
-    builder.sealed("");
+    write(&mut builder);
     builder.finish().expect("one scalar is a whole value")
 }
 
@@ -179,6 +209,11 @@ fn is_marked(value: ValueRef<'_>, at: &Position<'_>) -> bool {
 
 fn may_hold_marks(value: ValueRef<'_>, at: &Position<'_>) -> bool {
     at.schema.is_some_and(SchemaRef::holds_secrets) || value.contains(Mark::Sensitive)
+}
+
+fn telling_text(value: ValueRef<'_>) -> Option<&str> {
+    text_of(value)
+        .filter(|text| text.len() >= if value.kind() == Kind::Number { MIN_NUMBER_OR_KEY } else { 1 })
 }
 
 fn text_of(value: ValueRef<'_>) -> Option<&str> {

@@ -26,13 +26,19 @@ pub struct Document {
     /// The value as it was written, if it has any of Pulumi's encodings.
     encoded: Option<Value>,
     syntax: Syntax,
+    pub(crate) has_comments: bool,
 }
 
 impl Document {
     pub(crate) fn new(written: Value, syntax: Syntax) -> Result<Self, ReadError> {
         Ok(match pulumi::is_encoded(written.view()) {
-            true => Self { value: pulumi::decode(written.view())?, encoded: Some(written), syntax },
-            false => Self { value: written, encoded: None, syntax },
+            true => Self {
+                value: pulumi::decode(written.view())?,
+                encoded: Some(written),
+                syntax,
+                has_comments: false,
+            },
+            false => Self { value: written, encoded: None, syntax, has_comments: false },
         })
     }
 
@@ -49,6 +55,11 @@ impl Document {
     /// How it was written.
     pub fn syntax(&self) -> Syntax {
         self.syntax
+    }
+
+    /// Whether it seems to have YAML comments, which [`Document::write`] does not keep.
+    pub fn has_comments(&self) -> bool {
+        self.has_comments
     }
 
     /// Whether it is a Pulumi resource's inputs, which have `__defaults` where outputs do not.

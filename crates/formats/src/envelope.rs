@@ -52,14 +52,30 @@ impl<'t> Envelope<'t> {
         self.get(key).map(parse).transpose()
     }
 
+    fn has(&self, key: &str) -> bool {
+        self.0.iter().any(|member| member.0 == key)
+    }
+
+    fn has_any(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.has(key))
+    }
+
+    fn has_only(&self, keys: &[&str]) -> bool {
+        self.0.iter().all(|member| keys.contains(&&*member.0))
+    }
+
+    fn holds(&self, key: &str, word: &str) -> bool {
+        self.get(key).is_some_and(|text| text.contains(word))
+    }
+
+    fn object(&self, key: &str) -> Option<Self> {
+        deserialize(self.get(key)?).ok()
+    }
+
+    /// The reader of a kind skips what it does not know, so a plain value must never pass for one.
     pub(crate) fn kind(&self) -> FileKind {
-        let has = |key: &str| self.0.iter().any(|member| member.0 == key);
-        let any = |keys: &[&str]| keys.iter().any(|key| has(key));
-        let holds = |key: &str, word: &str| self.get(key).is_some_and(|text| text.contains(word));
-        let only = |keys: &[&str]| self.0.iter().all(|member| keys.contains(&&*member.0));
-        let is_versioned = ["format_version", "plan_format_version"]
-            .iter()
-            .any(|key| self.get(key).is_some_and(|v| v.starts_with('"')));
+        let is_version = |key: &&str| self.get(key).is_some_and(|version| version.starts_with('"'));
+        let is_versioned = ["format_version", "plan_format_version"].iter().any(is_version);
         let plan_parts = [
             "planned_values",
             "resource_changes",
@@ -68,43 +84,82 @@ impl<'t> Envelope<'t> {
             "prior_state",
             "errored",
         ];
-        if is_versioned && any(&plan_parts) || holds("resource_changes", "\"actions\"") {
+        let is_event = |member: &(Cow<'_, str>, &RawValue)| {
+            member.0.ends_with("Event") && member.1.get().starts_with('{')
+        };
+        if is_versioned && self.has_any(&plan_parts) || self.holds("resource_changes", "\"actions\"") {
             FileKind::TerraformPlan
-        } else if is_versioned && (has("values") || only(&["format_version", "terraform_version", "checks"]))
-        {
+        } else if is_versioned && self.is_shown_state() {
             FileKind::ShownState
-        } else if has("encrypted_data") && has("encryption_version") {
+        } else if self.has("encrypted_data") && self.has("encryption_version") {
             FileKind::Encrypted
-        } else if has("version")
-            && any(&["terraform_version", "lineage"])
-            && any(&["resources", "modules", "serial"])
-        {
+        } else if self.is_raw_state() {
             FileKind::RawState
-        } else if has("@level") && has("@message") {
+        } else if self.has("@level") && self.has("@message") {
             FileKind::TerraformLog
-        } else if has("resourcePlans") || holds("manifest", "\"magic\"") && only(&["manifest", "config"]) {
+        } else if self.has("resourcePlans")
+            || self.holds("manifest", "\"magic\"") && self.has_only(&["manifest", "config"])
+        {
             FileKind::PulumiSavedPlan
-        } else if holds("steps", "\"urn:pulumi:")
-            || any(&["changeSummary", "diagnostics"]) && only(&PREVIEW_KEYS)
-        {
+        } else if self.is_preview() {
             FileKind::Preview
-        } else if any(&["sequence", "timestamp"])
-            && self.0.iter().any(|member| member.0.ends_with("Event") && member.1.get().starts_with('{'))
-        {
+        } else if self.has_any(&["sequence", "timestamp"]) && self.0.iter().any(is_event) {
             FileKind::Event
-        } else if holds("events", "\"preludeEvent\"") || holds("events", "\"resourcePreEvent\"") {
+        } else if self.holds("events", "\"preludeEvent\"") || self.holds("events", "\"resourcePreEvent\"") {
             FileKind::Events
-        } else if ["deployment", "checkpoint", "latest"]
-            .iter()
-            .any(|key| holds(key, "\"manifest\"") || holds(key, "\"urn:pulumi:"))
-            || holds("checkpoint", "\"stack\"") && has("version")
-        {
+        } else if self.is_export() {
             FileKind::Export
-        } else if any(&["level", "msg", "message"]) {
+        } else if self.has_any(&["level", "msg", "message"]) {
             FileKind::OtherLog
         } else {
             FileKind::Other
         }
+    }
+
+    fn is_shown_state(&self) -> bool {
+        let is_of_state = |values: Self| {
+            values.has("root_module") || values.has_only(&["outputs"]) && self.has("terraform_version")
+        };
+        self.has_only(&["format_version", "terraform_version", "checks"])
+            || self.object("values").is_some_and(is_of_state)
+    }
+
+    fn is_raw_state(&self) -> bool {
+        let is_marked = self.has("lineage") && self.has("serial")
+            || self.holds("resources", "\"instances\"")
+            || self.holds("modules", "\"primary\"")
+            || self.has_only(&[
+                "version",
+                "terraform_version",
+                "serial",
+                "outputs",
+                "resources",
+                "check_results",
+            ]);
+        self.has("version")
+            && self.has_any(&["terraform_version", "lineage"])
+            && self.has_any(&["resources", "modules", "serial"])
+            && is_marked
+    }
+
+    fn is_preview(&self) -> bool {
+        let has_failed = self.holds("diagnostics", "\"severity\"");
+        self.holds("steps", "\"urn:pulumi:")
+            || (self.has("changeSummary") || has_failed) && self.has_only(&PREVIEW_KEYS)
+    }
+
+    fn is_export(&self) -> bool {
+        let is_deployment =
+            |inner: Self| inner.holds("manifest", "\"magic\"") || inner.holds("resources", "\"urn:pulumi:");
+        let is_new_stack = |checkpoint: &Self| {
+            checkpoint.has("stack") && checkpoint.has_only(&["stack", "config", "metadata"])
+        };
+        let checkpoint = self.object("checkpoint");
+        checkpoint.as_ref().is_some_and(is_new_stack) && self.has_only(&["version", "features", "checkpoint"])
+            || self
+                .object("deployment")
+                .or_else(|| checkpoint.as_ref().unwrap_or(self).object("latest"))
+                .is_some_and(is_deployment)
     }
 }
 

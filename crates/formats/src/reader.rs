@@ -98,7 +98,7 @@ impl<'s> Reader<'s> {
         {
             return Document::from_json(value.clone(), &text).map(Input::Document);
         }
-        let joined = if text.starts_with(['{', '[']) && !matches!(whole, Some(Err(_))) {
+        let joined = if text.starts_with('{') && !matches!(whole, Some(Err(_))) {
             text.as_ref().into()
         } else {
             stream::join_prefixed(&text)
@@ -134,7 +134,7 @@ impl<'s> Reader<'s> {
             return Err(ReadError::wrong_kind(cause));
         }
         match scanned {
-            Ok(Stream { documents, has_other_text: false }) if !documents.is_empty() => {
+            Ok(Stream { documents, has_other_text: false, .. }) if !documents.is_empty() => {
                 match &documents[..] {
                     [only] if only.prefix.trim().is_empty() => {
                         Document::from_json(envelope::parse(only.text)?, only.text).map(Input::Document)
@@ -158,16 +158,12 @@ impl<'s> Reader<'s> {
     /// `None` if the stream has nothing that a tool wrote.
     fn read_known(&self, stream: &Stream<'_>) -> Result<Option<Input>, ReadError> {
         use FileKind::*;
-        // An indented document may be the text of a string in YAML.
         let is_noise = |found: &&Found<'_>| match found.kind {
-            TerraformLog | OtherLog => true,
+            TerraformLog => true,
+            OtherLog => !found.text.contains("format_version"),
             Other => !found.prefix.is_empty(),
-            _ => {
-                stream.has_other_text
-                    && found.prefix.trim().is_empty()
-                    && !found.prefix.is_empty()
-                    && found.kind != TerraformPlan
-            }
+            ShownState | RawState | Export => stream.has_other_text && is_inside_yaml(found.prefix),
+            _ => false,
         };
         let documents: Vec<_> = stream.documents.iter().filter(|found| !is_noise(found)).collect();
         let Some(first) = documents.iter().find(|found| found.kind != Other) else {
@@ -185,6 +181,19 @@ impl<'s> Reader<'s> {
                 "the documents in this stream are of different kinds, or are several states. {SHOW_JSON}"
             );
             return Err(ReadError::wrong_kind(cause).at(other.text, 0));
+        }
+        // A unit that printed its plan in another form would go missing without a word.
+        let units: Vec<_> = documents.iter().filter_map(|found| stream::label(found.prefix)).collect();
+        let logs =
+            stream.documents.iter().filter(|found| found.kind == TerraformLog).map(|found| found.prefix);
+        let is_lost = |prefix: &&str| {
+            !units.is_empty() && stream::label(prefix).is_some_and(|unit| !units.contains(&unit))
+        };
+        if let Some(prefix) = logs.chain(stream.rendered.iter().copied()).find(is_lost) {
+            return Err(ReadError::wrong_kind(format!(
+                "this unit printed a log or text, and no plan. {SHOW_JSON}"
+            ))
+            .at(prefix, 0));
         }
         let values =
             || documents.iter().map(|found| envelope::parse(found.text)).collect::<Result<Vec<_>, _>>();
@@ -209,6 +218,11 @@ impl<'s> Reader<'s> {
                     "this is a plan from `pulumi preview --save-plan`, which has no old values. Pass the output of `pulumi preview --json`",
                 ));
             }
+            OtherLog => {
+                return Err(ReadError::wrong_kind(format!(
+                    "this is a log with plans quoted in its messages. {SHOW_JSON}"
+                )));
+            }
             _ => {
                 return Err(ReadError::unsupported(
                     "this plan or state is encrypted. Pass the output of `tofu show -json FILE`",
@@ -222,7 +236,7 @@ impl<'s> Reader<'s> {
             FileKind::Preview => pulumi::read_preview(envelope::parse(found.text)?.view(), *self)?,
             _ => terraform::read_plan(&found.envelope, *self)?,
         };
-        plan.label = found.label();
+        plan.label = stream::label(found.prefix);
         Ok(plan)
     }
 }
@@ -234,6 +248,13 @@ fn is_telling(value: &Value) -> bool {
         Kind::Array => child.children().any(|member| is_event(member.key())),
         _ => envelope::is_telling(child.key()),
     })
+}
+
+/// Whether what stands before a document makes it a value in YAML: indentation, a dash, or a key.
+fn is_inside_yaml(prefix: &str) -> bool {
+    let key = prefix.trim_start_matches([' ', '-']);
+    !prefix.is_empty()
+        && (key.is_empty() || key.strip_suffix(": ").is_some_and(|key| !key.contains([' ', '['])))
 }
 
 /// Whether the text starts as JSON does, and YAML as people write it does not.
@@ -253,7 +274,9 @@ fn read_yaml(text: &str, json_error: ReadError) -> Result<Input, ReadError> {
             "this is text, and neither JSON nor a YAML map or list. {SHOW_JSON}"
         )));
     }
-    Document::new(value, crate::Syntax::Yaml).map(Input::Document)
+    let mut document = Document::new(value, crate::Syntax::Yaml)?;
+    document.has_comments = text.lines().any(|line| line.starts_with('#') || line.contains(" #"));
+    Ok(Input::Document(document))
 }
 
 #[cfg(not(feature = "yaml"))]
@@ -263,22 +286,25 @@ fn read_yaml(_: &str, json_error: ReadError) -> Result<Input, ReadError> {
 
 /// Recognises what Terraform and Pulumi print for people.
 fn rendered_output(text: &str) -> Option<String> {
-    let terraform = [
-        "will perform the following actions:",
-        "Your infrastructure matches the configuration",
-        "Infrastructure is up-to-date",
-        " to change, ",
+    let starts = [
+        "Terraform will perform the",
+        "OpenTofu will perform the",
+        "No changes. Your infrastructure",
+        "No changes. Infrastructure",
         "Changes to Outputs:",
     ];
+    // Colours and Terragrunt's prefixes may come first, and in YAML a key or an indentation would.
+    let lines = text.lines().filter(|line| !line.starts_with([' ', '-', '#']));
     let is_said = |phrase: &str| {
-        text.lines().any(|line| {
-            !line.starts_with(' ')
-                && line.contains(phrase)
-                && !line.contains(['"', '#'])
-                && !line.starts_with("- ")
-        })
+        lines
+            .clone()
+            .filter_map(|line| line.split_once(phrase))
+            .any(|parts| !is_inside_yaml(parts.0) && !parts.0.contains('"'))
     };
-    if terraform.into_iter().any(is_said) {
+    if starts.into_iter().any(is_said)
+        || is_said("Plan: ") && text.contains(" to add, ")
+        || text.contains("\x1b[1mPlan:")
+    {
         return Some(format!("this is Terraform's text output. {SHOW_JSON}"));
     }
     is_said("Previewing update (")

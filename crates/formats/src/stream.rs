@@ -34,17 +34,10 @@ const REMNANTS: [&str; 5] = [
     "\"errored\":",
 ];
 /// Commands to a CI runner. They repeat the output of a step, escaped or cut short.
-const RUNNER_COMMANDS: [&str; 9] = [
-    "::debug::",
-    "::set-output ",
-    "::group::",
-    "::endgroup::",
-    "::notice",
-    "::warning",
-    "::error",
-    "##[",
-    "##vso[",
-];
+const RUNNER_COMMANDS: [&str; 7] =
+    ["::debug::", "::set-output ", "::notice", "::warning", "::error", "##[debug]", "##vso["];
+/// Lines of a CI runner that only fold its log.
+const FOLDS: [&str; 3] = ["::group::", "::endgroup::", "##["];
 /// No wrapper's prefix is longer. Looking further for a brace would make a long line quadratic.
 const MAX_PREFIX: usize = 1_024;
 
@@ -56,20 +49,19 @@ pub(crate) struct Found<'t> {
     pub(crate) prefix: &'t str,
 }
 
-impl Found<'_> {
-    /// The unit that Terragrunt names in its prefix.
-    pub(crate) fn label(&self) -> Option<String> {
-        let mut parts = self.prefix.split('\x1b');
-        let uncoloured = parts
-            .next()
-            .into_iter()
-            .chain(parts.map(|part| part.split_once('m').map_or(part, |code| code.1)));
-        let prefix: String = uncoloured.collect();
-        let bracketed = prefix.split_once('[').and_then(|rest| rest.1.split_once(']')).map(|inside| inside.0);
-        bracketed
-            .or_else(|| prefix.split(' ').find_map(|word| word.strip_prefix("prefix=")))
-            .map(str::to_owned)
-    }
+/// The unit that Terragrunt names in its prefix.
+pub(crate) fn label(prefix: &str) -> Option<String> {
+    let mut parts = prefix.split('\x1b');
+    let uncoloured =
+        parts.next().into_iter().chain(parts.map(|part| part.split_once('m').map_or(part, |code| code.1)));
+    let prefix: String = uncoloured.collect();
+    let bracketed = prefix.split_once('[').and_then(|rest| rest.1.split_once(']')).map(|inside| inside.0);
+    bracketed.or_else(|| prefix.split(' ').find_map(|word| word.strip_prefix("prefix="))).map(str::to_owned)
+}
+
+/// Whether a tool's own output starts right after this prefix.
+fn is_units(prefix: &str) -> bool {
+    prefix.ends_with("] ") || prefix.contains("STDOUT") && prefix.trim_end_matches("\x1b[0m").ends_with(": ")
 }
 
 #[derive(Default)]
@@ -77,20 +69,25 @@ pub(crate) struct Stream<'t> {
     pub(crate) documents: Vec<Found<'t>>,
     /// Whether any text was skipped that is not a known wrapper's.
     pub(crate) has_other_text: bool,
+    /// The prefix of each line in which Terraform sums up a plan for people.
+    pub(crate) rendered: Vec<&'t str>,
 }
 
 pub(crate) fn scan(text: &str) -> Result<Stream<'_>, ReadError> {
     let (mut stream, mut rest, mut follows_document) = (Stream::default(), text, false);
     while !rest.is_empty() {
         // Concatenated files bring their byte order marks along.
-        rest = rest.trim_start_matches('\u{feff}');
+        let content = rest.trim_start_matches(['\u{feff}', '\r', '\n']);
+        follows_document &= !rest[..rest.len() - content.len()].contains('\n');
+        rest = content;
         let head =
             &rest[..(0..=MAX_PREFIX.min(rest.len())).rfind(|&end| rest.is_char_boundary(end)).unwrap_or(0)];
         let head = head.split('\n').next().unwrap_or_default();
-        let start = head
-            .match_indices('{')
-            .map(|found| found.0)
-            .find(|&start| start == 0 || opens_object(&rest[start..]));
+        let start = head.match_indices('{').map(|found| found.0).find(|&start| {
+            start == 0
+                || opens_object(&rest[start..])
+                || is_units(&head[..start]) && head[start..].trim_end() == "{"
+        });
         let prefix = &head[..start.unwrap_or(head.len())];
         let is_command =
             prefix.starts_with("[command]") || RUNNER_COMMANDS.iter().any(|command| prefix.contains(command));
@@ -108,7 +105,11 @@ pub(crate) fn scan(text: &str) -> Result<Stream<'_>, ReadError> {
                     (rest, follows_document) = (after, true);
                     continue;
                 }
-                Some(Err(error)) if prefix.is_empty() || may_be_plan(body) => {
+                Some(Err(error))
+                    if prefix.is_empty()
+                        || may_be_plan(body)
+                        || is_units(prefix) && !head.trim_end().ends_with('}') =>
+                {
                     return Err(broken(&error, body));
                 }
                 _ => {}
@@ -119,7 +120,11 @@ pub(crate) fn scan(text: &str) -> Result<Stream<'_>, ReadError> {
             return Err(ReadError::malformed("this is a part of a plan whose start is missing or truncated")
                 .at(line, 0));
         }
-        stream.has_other_text |= !is_command && !line.trim().is_empty();
+        stream.has_other_text |=
+            !is_command && !line.trim().is_empty() && !FOLDS.iter().any(|fold| line.starts_with(fold));
+        stream.rendered.extend(
+            line.split_once("Plan: ").filter(|parts| parts.1.contains(" to destroy")).map(|parts| parts.0),
+        );
         (rest, follows_document) = (after, false);
     }
     drop_echoes(&mut stream.documents);
@@ -155,7 +160,7 @@ fn may_be_plan(body: &str) -> bool {
 
 /// Drops a copy that a wrapper printed behind words of its own. Two plans behind prefixes both stay.
 fn drop_echoes(documents: &mut Vec<Found<'_>>) {
-    let is_original = |found: &Found<'_>| found.prefix.trim().is_empty() || found.label().is_some();
+    let is_original = |found: &Found<'_>| found.prefix.trim().is_empty() || label(found.prefix).is_some();
     if !documents.iter().all(is_original) {
         let originals: std::collections::HashSet<_> =
             documents.iter().filter(|found| is_original(found)).map(|found| found.text).collect();
@@ -163,42 +168,41 @@ fn drop_echoes(documents: &mut Vec<Found<'_>>) {
     }
 }
 
-/// Joins an indented document that has a prefix on every line into its first line. Other lines stay in place.
+/// How many documents may be printed at once. The lines of one that is given up are refused as remnants.
+const MAX_OPEN: usize = 64;
+
+/// Joins an indented document that has a prefix on every line into its last line. Other lines stay in place.
 pub(crate) fn join_prefixed(text: &str) -> Cow<'_, str> {
-    if !(text.contains(" {\n") || text.contains(" {\r\n")) {
-        return Cow::Borrowed(text);
-    }
     // Prefixes differ in their timestamps.
-    let behind = |prefix: &str, line: &'_ str| {
+    let is_behind = |prefix: &str, line: &str| {
         let is_alike = |(a, b): (u8, u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
         line.get(..prefix.len()).is_some_and(|own| prefix.bytes().zip(own.bytes()).all(is_alike))
     };
-    let mut lines: Vec<Cow<'_, str>> = Vec::new();
-    // The prefixes of the documents that are open, each with its first line. Parallel runs interleave.
-    let mut open: Vec<(&str, usize)> = Vec::new();
-    for line in text.lines() {
-        if let Some(at) = open.iter().position(|(prefix, _)| behind(prefix, line)) {
-            let (prefix, first) = open[at];
-            lines[first].to_mut().push_str(&line[prefix.len()..]);
-            lines.push("".into());
-            if line[prefix.len()..].starts_with('}') {
-                open.remove(at);
+    let is_prefix = |prefix: &&str| {
+        prefix.ends_with(' ') && !prefix.starts_with([' ', '\t']) && !prefix.contains(['"', '{', '='])
+    };
+    if !(text.contains(" {\n") || text.contains(" {\r\n")) {
+        return Cow::Borrowed(text);
+    }
+    // The documents that are open, each with its prefix and its text so far. Parallel runs interleave.
+    let (mut joined, mut open) = (String::new(), Vec::<(&str, String)>::new());
+    let mut lines = text.lines().peekable();
+    while let Some(line) = lines.next() {
+        if let Some(at) = open.iter().position(|document| is_behind(document.0, line)) {
+            let content = &line[open[at].0.len()..];
+            open[at].1.push_str(content);
+            joined.extend(content.starts_with('}').then(|| open.remove(at).1));
+        } else {
+            // A document that only starts behind a prefix goes on with a key.
+            let goes_on_bare = lines.peek().is_some_and(|next| next.trim_start().starts_with('"'));
+            match line.strip_suffix('{').filter(is_prefix).filter(|_| open.len() < MAX_OPEN && !goes_on_bare)
+            {
+                Some(prefix) => open.push((prefix, line.to_owned())),
+                None => joined.push_str(line),
             }
-            continue;
         }
-        let is_prefix = |prefix: &&str| {
-            !prefix.starts_with([' ', '\t', '"']) && prefix.ends_with(' ') && !prefix.contains(['"', '{'])
-        };
-        open.extend(line.strip_suffix('{').filter(is_prefix).map(|prefix| (prefix, lines.len())));
-        open.drain(..open.len().saturating_sub(MAX_OPEN));
-        lines.push(line.into());
+        joined.push('\n');
     }
-    if lines.iter().all(|line| matches!(line, Cow::Borrowed(_))) {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(lines.join("\n"))
-    }
+    open.iter().for_each(|document| joined.extend([&document.1, "\n"]));
+    Cow::Owned(joined)
 }
-
-/// How many documents may be printed at once. The lines of one that is given up are refused as remnants.
-const MAX_OPEN: usize = 64;

@@ -17,9 +17,14 @@ const MAX_RIVALS: usize = 16;
 /// Wildcards and selectors follow the pairing of [`setwise_diff`], in which ignored fields play no part.
 /// An element with no partner keeps its own values, no array changes its length, and no parent is
 /// created, except a schema's map that is null. An index into a list is a position on both sides.
+/// If `old` is null, as in a creation, nothing is ignored.
 pub fn carry_over(old: &Value, new: &Value, options: &Options) -> Carried {
     let mut carrier = Carrier::default();
-    let value = carrier.value(old.view(), new.view(), &Position::root(options), Place::default());
+    let exists = old.view().kind() != Kind::Null;
+    let value = exists
+        .then(|| carrier.value(old.view(), new.view(), &Position::root(options), Place::default()))
+        .flatten();
+    carrier.skips.dedup();
     Carried { value: value.unwrap_or_else(|| new.clone()), carries: carrier.carries, skips: carrier.skips }
 }
 

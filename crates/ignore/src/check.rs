@@ -28,11 +28,12 @@ pub struct Problem {
     path: String,
     type_name: String,
     suggestion: Option<Path>,
+    line: Option<usize>,
 }
 
 impl Problem {
-    fn new(kind: ProblemKind, path: &impl ToString) -> Self {
-        Self { kind, path: path.to_string(), type_name: String::new(), suggestion: None }
+    fn new(kind: ProblemKind, rule: &Rule, path: &impl ToString) -> Self {
+        Self { kind, path: path.to_string(), type_name: String::new(), suggestion: None, line: rule.line }
     }
 
     /// What is wrong.
@@ -43,6 +44,11 @@ impl Problem {
     /// Whether to stop. Anything else is a warning.
     pub fn is_error(&self) -> bool {
         self.kind == ProblemKind::Misfit
+    }
+
+    /// The rule's line, if it comes from a configuration.
+    pub fn line(&self) -> Option<usize> {
+        self.line
     }
 
     /// A similar path that does fit.
@@ -81,7 +87,7 @@ impl Ruleset {
                 if values.peek().is_some()
                     && values.all(|value| rule.pattern.paths(Some(value.view()), None).is_empty())
                 {
-                    problems.push(Problem::new(ProblemKind::Unmatched, &rule.pattern));
+                    problems.push(Problem::new(ProblemKind::Unmatched, rule, &rule.pattern));
                 }
                 continue;
             };
@@ -118,7 +124,7 @@ impl Ruleset {
             let by_data = indexes_a_set.is_none().then(by_data).flatten();
             if indexes_a_set.is_some() || by_data.as_ref().filter(is_exact).is_some() {
                 let indexes_a_set = indexes_a_set == Some(true) || self.indexes_declared_set(path, resource);
-                return indexes_a_set.then(|| Problem::new(ProblemKind::IndexIntoSet, path));
+                return indexes_a_set.then(|| Problem::new(ProblemKind::IndexIntoSet, rule, path));
             }
             // Keys inside a secret are secret too, so data that has any is not asked for names.
             let may_be_secret = resource.schema.iter().any(|schema| schema.view().holds_secrets())
@@ -135,7 +141,7 @@ impl Ruleset {
         has_subject.then(|| Problem {
             type_name: misfit.unwrap_or_default(),
             suggestion,
-            ..Problem::new(kind, path)
+            ..Problem::new(kind, rule, path)
         })
     }
 

@@ -98,7 +98,9 @@ impl Ruleset {
                 .get_ref()
                 .parse::<Pattern>()
                 .map_err(|e| error(given.path.span().start, e.to_string()))?;
-            let rule = given.r#type.iter().fold(make(pattern), |rule, glob| rule.for_type(glob));
+            let mut rule = make(pattern);
+            rule.line = Some(error(given.path.span().start, String::new()).line);
+            let rule = given.r#type.iter().fold(rule, |rule, glob| rule.for_type(glob));
             let rule = given.address.iter().fold(rule, |rule, glob| rule.for_address(glob));
             Ok(given.reason.into_iter().fold(rule, Rule::because))
         };

@@ -164,6 +164,16 @@ impl<'s> Subject<'s> {
     ) -> Option<Self> {
         let mut children = Vec::new();
         for value in values {
+            // Text of several lines may be YAML, in which any path may fit.
+            children.extend(
+                value
+                    .view()
+                    .as_str()
+                    .filter(|text| {
+                        text.contains('\n') && text.contains(": ") && !text.starts_with(['{', '['])
+                    })
+                    .map(|_| value.clone()),
+            );
             let document = value.view().as_str().and_then(|text| text.parse::<Value>().ok());
             let parent =
                 Some(document.as_ref().unwrap_or(value).view()).filter(|parent| parent.kind() == kind);

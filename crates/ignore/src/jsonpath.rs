@@ -43,6 +43,15 @@ impl Query {
     }
 }
 
+/// A valid query of nothing but names, indexes and wildcards, as a property path. So an index names one
+/// element, and not one on each side.
+pub(crate) fn as_path(query: &str) -> Option<Path> {
+    let is_simple = !query.contains(['?', ':', ',', '\\', '"', '-', ' ', '\t', '\n'])
+        && !query.contains("..")
+        && !query.contains("'*'");
+    is_simple.then(|| query[1..].trim_start_matches('.').replace('\'', "\"").parse().ok())?
+}
+
 fn collect(
     json: &Json,
     found: &HashSet<*const Json>,

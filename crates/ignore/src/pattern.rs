@@ -37,7 +37,10 @@ impl FromStr for Pattern {
         let form = match text.starts_with("$.") || text.starts_with("$[") {
             false => Form::Path(text.parse()?),
             #[cfg(feature = "jsonpath")]
-            true => Form::Query(crate::jsonpath::Query::parse(text).map_err(PatternError::JsonPath)?),
+            true => {
+                let query = crate::jsonpath::Query::parse(text).map_err(PatternError::JsonPath)?;
+                crate::jsonpath::as_path(text).map_or(Form::Query(query), Form::Path)
+            }
             #[cfg(not(feature = "jsonpath"))]
             true => {
                 return Err(PatternError::JsonPath(

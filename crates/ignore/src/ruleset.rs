@@ -22,12 +22,14 @@ pub struct Rule {
     type_name: Option<WildMatch>,
     address: Option<WildMatch>,
     reason: Option<String>,
+    /// Its line in the configuration.
+    pub(crate) line: Option<usize>,
 }
 
 impl Rule {
     /// Ignores what the pattern covers.
     pub fn ignore(pattern: Pattern) -> Self {
-        Self { effect: Effect::Ignore, pattern, type_name: None, address: None, reason: None }
+        Self { effect: Effect::Ignore, pattern, type_name: None, address: None, reason: None, line: None }
     }
 
     /// Treats the arrays at the pattern as sets.

@@ -86,6 +86,8 @@ pub struct Resource {
     pub is_output: bool,
     /// Whether this is a Terraform data source.
     pub is_data: bool,
+    /// Whether a state records that creating the object failed, or that it must be replaced.
+    pub is_tainted: bool,
     /// Whether the file may leave unmarked what the provider's schema calls sensitive.
     pub may_lack_marks: bool,
 }
@@ -132,6 +134,8 @@ pub struct ResourceChange {
     pub imported: bool,
     /// Whether the change is put off to a later plan.
     pub deferred: bool,
+    /// Whether a Terraform replacement creates the new object before it destroys the old one.
+    pub creates_first: bool,
     /// The tool's own word for why it chose the action, such as `replace_by_request`.
     pub reason: Option<String>,
     /// The keys and indexes that lead to each value that forces a replacement.

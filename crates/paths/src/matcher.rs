@@ -111,8 +111,13 @@ impl<'m> Cursor<'m> {
     #[inline]
     pub fn member(&self, key: &str) -> Self {
         if self.is_exhausted() {
-            return self.to([]);
+            Self { nodes: self.nodes, states: Vec::new() }
+        } else {
+            self.named_or_any(key)
         }
+    }
+
+    fn named_or_any(&self, key: &str) -> Self {
         let wildcards = self.direct().flat_map(|node| &node.tests).filter(|test| test.0 == Segment::Wildcard);
         self.named(key).union(self.to(wildcards.map(|test| &test.1)))
     }
@@ -148,7 +153,8 @@ impl<'m> Cursor<'m> {
 
     /// Steps into a one-item block for the paths that leave out its `[0]`.
     pub fn skip_index(&self) -> Self {
-        let states = self.states.iter().map(|state| State { skipped: true, ..*state });
+        let states =
+            self.states.iter().filter(|state| !state.skipped).map(|state| State { skipped: true, ..*state });
         Self { nodes: self.nodes, states: states.collect() }
     }
 

@@ -55,7 +55,10 @@ impl fmt::Display for Segment {
             Self::Exact(value) => write!(f, "[={value}]"),
             Self::Select(terms) => {
                 for (index, (field, value)) in terms.iter().enumerate() {
-                    write!(f, "{}{field}={value}", if index == 0 { '[' } else { ',' })?;
+                    [if index == 0 { "[" } else { "," }, field, "="]
+                        .into_iter()
+                        .try_for_each(|part| f.write_str(part))?;
+                    write!(f, "{value}")?;
                 }
                 f.write_str("]")
             }
@@ -63,7 +66,7 @@ impl fmt::Display for Segment {
     }
 }
 
-/// A property path. `str::parse` reads one, and `Display` writes text that reads back the same.
+/// A property path. `str::parse` reads one, and `Display` writes text that means the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Path(Vec<Segment>);
 

@@ -1,10 +1,11 @@
 //! The JSON report. These types are its contract: fields and values are only ever added.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Write};
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use setwise_diff::{ResourceDiff, Review, ReviewKind};
 use setwise_model::{Kind, Mark, Status, Tool, Value};
@@ -68,6 +69,9 @@ struct Resource<'r> {
     imported: bool,
     #[serde(skip_serializing_if = "is_false")]
     deferred: bool,
+    /// Whether a replacement creates the new object before it destroys the old one.
+    #[serde(skip_serializing_if = "is_false")]
+    creates_first: bool,
     /// An update of which nothing real is left.
     #[serde(skip_serializing_if = "is_false")]
     noise_only: bool,
@@ -77,7 +81,8 @@ struct Resource<'r> {
     /// The top-level fields in which something forces the replacement.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     forced_by: &'r [String],
-    changes: Vec<Change>,
+    #[schemars(with = "Vec<Change>")]
+    changes: Changes<'r>,
     /// How many differences each rule set aside.
     set_aside: BTreeMap<&'static str, usize>,
     /// With --explain, each of them.
@@ -85,6 +90,19 @@ struct Resource<'r> {
     explained: Vec<Explained<'r>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Note>,
+}
+
+/// Converts each change as it is written, so that thousands never exist twice.
+struct Changes<'r> {
+    report: &'r Report,
+    changes: &'r [setwise_diff::Change],
+    is_pulumi: bool,
+}
+
+impl Serialize for Changes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.changes.iter().map(|change| self.report.change(change, self.is_pulumi)))
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -159,6 +177,13 @@ pub fn report_schema() -> String {
     format!("{:#}\n", generator.into_root_schema_for::<File<'_>>().as_value())
 }
 
+/// Like `to_string`, with room for most paths and values from the start.
+fn text_of(value: impl fmt::Display) -> String {
+    let mut text = String::with_capacity(120);
+    _ = write!(text, "{value}");
+    text
+}
+
 pub(crate) fn to_text(value: &impl Serialize) -> String {
     printable_json(serde_json::to_string_pretty(value).expect("plain data is JSON") + "\n")
 }
@@ -201,8 +226,8 @@ impl Report {
         (self.sources.len() > 1).then_some(&source.name)
     }
 
-    fn resource<'r>(&self, source: &'r Source, entry: &'r ResourceDiff) -> Resource<'r> {
-        let change = |change| self.change(change, source.review.tool == Some(Tool::Pulumi));
+    fn resource<'r>(&'r self, source: &'r Source, entry: &'r ResourceDiff) -> Resource<'r> {
+        let is_pulumi = source.review.tool == Some(Tool::Pulumi);
         let explained = entry.diff.set_aside().iter().filter(|_| self.explain);
         Resource {
             address: &entry.resource.address,
@@ -213,16 +238,17 @@ impl Report {
             previous_address: entry.previous_address.as_deref(),
             imported: entry.imported,
             deferred: entry.deferred,
+            creates_first: entry.creates_first,
             noise_only: entry.is_noise_only(),
             reason: entry.reason.as_deref(),
             forced_by: &entry.forced_by,
-            changes: entry.diff.changes().iter().map(change).collect(),
+            changes: Changes { report: self, changes: entry.diff.changes(), is_pulumi },
             set_aside: entry.diff.counts().map(|(reason, count)| (reason.name(), count)).collect(),
             explained: explained
                 .map(|one| Explained {
                     reason: one.reason().name(),
                     rule: one.rule(),
-                    difference: change(one.difference()),
+                    difference: self.change(one.difference(), is_pulumi),
                 })
                 .collect(),
             notes: entry
@@ -237,12 +263,12 @@ impl Report {
         let (old, new) = (change.old_value(), change.new_value());
         let raw = |value: Option<&Value>| {
             let shown = value.filter(|value| !matches!(value.view().kind(), Kind::Sealed | Kind::Unknown))?;
-            RawValue::from_string(shown.to_string()).ok()
+            RawValue::from_string(text_of(shown)).ok()
         };
         let paired = change.pairings().take(if self.explain { usize::MAX } else { 0 });
         Change {
             kind: change.kind().name(),
-            path: change.path().to_string(),
+            path: text_of(change.path()),
             old_pointer: change.old_pointer(),
             new_pointer: change.new_pointer(),
             old: raw(old),

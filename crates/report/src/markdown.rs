@@ -9,10 +9,11 @@ use crate::escape::{code, fence, html};
 use crate::outline::{self, Entry, Line, Section, Sign};
 use crate::summary::{Summary, count, count_of, grouped};
 
-/// What can be cut, least important first. The first five limit the lines of each entry, the rest entries.
+/// What can be cut, least important first. Each has a limit: on characters, on lines for each entry, or on entries.
 #[derive(Clone, Copy)]
 enum Cut {
     SetAside,
+    LongLines,
     DriftLines,
     CreationLines,
     UpdateLines,
@@ -23,13 +24,15 @@ enum Cut {
 
 type Limits = [usize; Cut::DestructiveEntries as usize + 1];
 
+/// A line is never cut shorter than this, in characters.
+const SHORT_LINE: usize = 300;
 /// An entry with this many lines or fewer starts unfolded, in a report with as few entries.
 const OPEN: usize = 20;
 
 impl Report {
     /// The report as GitHub-flavoured Markdown of at most `max_size` bytes, and so characters.
     ///
-    /// To fit, it drops what was set aside, then the details of drift, creations, updates and replacements,
+    /// To fit, it drops what was set aside, the ends of long lines, then the details of drift, creations, updates and replacements,
     /// then entries, and deletions and replacements last. It always says what it dropped.
     pub fn markdown(&self, max_size: usize) -> String {
         let sections = outline::sections(self, false);
@@ -54,9 +57,10 @@ impl Report {
                 return render(limits);
             }
         }
+        let state = if self.is_incomplete() { "The run failed. " } else { "" };
         let (delete, replace) = (summary.delete, summary.replace);
         let mut last_resort =
-            format!("{delete} to delete, {replace} to replace. All else was dropped to fit.\n");
+            format!("{state}{delete} to delete, {replace} to replace. All else was dropped to fit.\n");
         last_resort.truncate(max_size);
         last_resort
     }
@@ -67,6 +71,7 @@ struct Page {
     limits: Limits,
     text: String,
     dropped_lines: usize,
+    dropped_ends: usize,
     dropped_entries: usize,
     dropped_destructive: [usize; 2],
 }
@@ -176,6 +181,14 @@ impl Page {
             + if entry.addresses.len() > 1 { entry.addresses.len() } else { 0 };
         let dropped = total - lines.len();
         self.dropped_lines += dropped;
+        for line in &mut lines {
+            if let Some((end, _)) =
+                line.char_indices().nth(self.limits[Cut::LongLines as usize].saturating_add(SHORT_LINE))
+            {
+                line.replace_range(end.., "…");
+                self.dropped_ends += 1;
+            }
+        }
 
         let action = if entry.is_real || entry.action != Action::Update {
             entry.action.name()
@@ -230,6 +243,7 @@ impl Page {
             (self.dropped_destructive[1], "more replacement"),
             (self.dropped_entries, "other resource"),
             (self.dropped_lines, "detail line"),
+            (self.dropped_ends, "line end"),
         ];
         let parts: Vec<_> =
             dropped.iter().filter(|part| part.0 > 0).map(|part| count(part.0, part.1)).collect();

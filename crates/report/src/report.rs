@@ -1,4 +1,4 @@
-use setwise_diff::{ResourceDiff, Review};
+use setwise_diff::{Note, ResourceDiff, Review};
 use setwise_model::{Action, Status};
 use wildmatch::WildMatch;
 
@@ -75,10 +75,11 @@ impl Report {
 
     /// Whether any of the conditions holds.
     pub fn fails(&self, conditions: &[FailOn]) -> bool {
-        let does = |wanted| {
-            self.resources()
-                .chain(&self.excluded)
-                .any(|entry| entry.action == wanted && !entry.resource.is_output)
+        let does = |wanted: Action| {
+            let is_unapproved =
+                |note: &Note| matches!(note, Note::ActionChanged { later, .. } if *later == wanted);
+            let does = |entry: &ResourceDiff| entry.action == wanted || entry.notes.iter().any(is_unapproved);
+            self.resources().chain(&self.excluded).any(|entry| does(entry) && !entry.resource.is_output)
         };
         conditions.iter().any(|condition| match condition {
             FailOn::Change => {
@@ -106,7 +107,7 @@ impl Report {
         for entry in self.resources().chain(self.drift()) {
             for note in entry.notes.iter().filter(|note| note.is_warning()) {
                 // One line for each type says enough about missing schemas.
-                let subject = if *note == setwise_diff::Note::ValuesWithheld {
+                let subject = if *note == Note::ValuesWithheld {
                     &entry.resource.type_name
                 } else {
                     &entry.resource.address

@@ -126,7 +126,11 @@ impl Summary {
 
     fn verdict(&self, report: &Report) -> String {
         let all = |kind| report.sources.iter().all(|source| source.review.kind == kind);
-        let unsure = if report.is_incomplete() { " so far" } else { "" };
+        let unsure = match self.excluded {
+            _ if report.is_incomplete() => " so far",
+            0 => "",
+            _ => " in what is included",
+        };
         if all(ReviewKind::Verification) {
             return match self.changes {
                 0 => format!("No contradictions{unsure}."),

@@ -6,7 +6,7 @@ use setwise_formats::Input;
 use setwise_report::Report;
 
 use crate::args::ReportArgs;
-use crate::setup::{self, Setup};
+use crate::setup::Setup;
 use crate::{input, progress};
 
 pub(super) fn run(old_path: &Path, new_path: &Path, setup: &Setup<'_>, args: &ReportArgs) -> Result<u8> {
@@ -19,14 +19,14 @@ pub(super) fn run(old_path: &Path, new_path: &Path, setup: &Setup<'_>, args: &Re
                 super::options(args)
                     .outputs_against_inputs(new.is_pulumi_inputs() && !old.is_pulumi_inputs()),
             )?;
-            setup::check(&rules, &[(&resource, vec![old.value(), new.value()])])?;
+            setup.check(&rules, &[(&resource, vec![old.value(), new.value()])])?;
             Review::of_values(&resource, old.value(), new.value(), &rules)
         }
         (Input::State(old), Input::State(new)) if old.tool == new.tool => {
             let rules = setup.rules(super::options(args))?;
             let subjects =
                 old.resources.iter().chain(&new.resources).map(|(resource, value)| (resource, vec![value]));
-            setup::check(&rules, &subjects.collect::<Vec<_>>())?;
+            setup.check(&rules, &subjects.collect::<Vec<_>>())?;
             Review::of_states(old, new, &rules)
         }
         _ => bail!(

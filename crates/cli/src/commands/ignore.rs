@@ -5,7 +5,7 @@ use setwise_ignore::carry_over;
 use setwise_model::{Resource, Tool, Value};
 
 use crate::args::{DocumentFormat, IgnoreArgs};
-use crate::setup::{self, Setup};
+use crate::setup::Setup;
 use crate::{input, output, progress};
 
 /// How many addresses a message offers.
@@ -24,7 +24,7 @@ pub(super) fn run(args: &IgnoreArgs) -> Result<()> {
     };
     let (resource, old, tool) = old_value(&old, args, &setup).with_context(|| input::name(&args.old))?;
     let rules = setup.rules(Options::new())?;
-    setup::check(&rules, &[(&resource, old.iter().chain([new.value()]).collect())])?;
+    setup.check(&rules, &[(&resource, old.iter().chain([new.value()]).collect())])?;
     setup.config_name().into_iter().for_each(|name| output::diagnose("note", &format!("rules from {name}")));
 
     progress::say("pairing".to_owned());
@@ -33,13 +33,19 @@ pub(super) fn run(args: &IgnoreArgs) -> Result<()> {
             rules.options(&resource, Some(old.view()), Some(new.value().view())).resource(&resource);
         carry_over(&old, new.value(), &options)
     });
-    for carried in carried.iter() {
+    if let Some(carried) = &carried {
         carried.skips().iter().for_each(|skip| output::diagnose("warning", &skip.to_string()));
         carried
             .carries()
             .iter()
             .filter(|_| args.explain)
             .for_each(|carry| output::diagnose("note", &carry.to_string()));
+    }
+    if new.has_comments() && args.output.is_some() {
+        output::diagnose(
+            "warning",
+            &format!("the comments of {} are not in the result", input::name(&args.new)),
+        );
     }
     let syntax = match (args.format, new.syntax()) {
         (Some(DocumentFormat::Yaml), _) => Syntax::Yaml,

@@ -45,7 +45,9 @@ fn subjects(plan: &Plan) -> impl Iterator<Item = (&Resource, Vec<&Value>)> {
     })
 }
 
-fn finish(mut report: Report, setup: &Setup<'_>, args: &ReportArgs) -> Result<u8> {
+fn finish(report: Report, setup: &Setup<'_>, args: &ReportArgs) -> Result<u8> {
+    // The process ends next, and freeing thousands of changes one by one would only cost time.
+    let mut report = std::mem::ManuallyDrop::new(report);
     progress::say("writing the report".to_owned());
     report.filter(&args.include, &args.exclude);
     report.set_explain(args.explain);

@@ -5,7 +5,7 @@ use setwise_diff::Review;
 use setwise_report::Report;
 
 use crate::args::ReportArgs;
-use crate::setup::{self, Setup};
+use crate::setup::Setup;
 use crate::{input, progress};
 
 pub(super) fn run(files: &[PathBuf], setup: &Setup<'_>, args: &ReportArgs) -> Result<u8> {
@@ -21,7 +21,7 @@ pub(super) fn run(files: &[PathBuf], setup: &Setup<'_>, args: &ReportArgs) -> Re
         }
     }
     let rules = setup.rules(super::options(args))?;
-    setup::check(&rules, &plans.iter().flat_map(|plan| super::subjects(&plan.1)).collect::<Vec<_>>())?;
+    setup.check(&rules, &plans.iter().flat_map(|plan| super::subjects(&plan.1)).collect::<Vec<_>>())?;
     let mut report = Report::new();
     for (name, plan) in &plans {
         progress::say(format!("comparing {name}"));

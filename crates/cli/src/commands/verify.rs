@@ -7,7 +7,7 @@ use setwise_model::Plan;
 use setwise_report::Report;
 
 use crate::args::ReportArgs;
-use crate::setup::{self, Setup};
+use crate::setup::Setup;
 use crate::{input, progress};
 
 pub(super) fn run(
@@ -38,7 +38,7 @@ pub(super) fn run(
     );
     let plan = only_plan(first).with_context(|| input::name(plan_path))?;
     let rules = setup.rules(super::options(args))?;
-    setup::check(&rules, &super::subjects(&plan).collect::<Vec<_>>())?;
+    setup.check(&rules, &super::subjects(&plan).collect::<Vec<_>>())?;
     progress::say("verifying".to_owned());
     let review = match later {
         Input::State(state) if state.tool == plan.tool => Review::of_later_state(&plan, &state, &rules),

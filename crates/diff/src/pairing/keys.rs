@@ -39,6 +39,17 @@ pub(super) fn may_be_unrelated(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
 }
 
 impl<'v> Alignment<'_, 'v> {
+    /// Each element's declared key, if every element has one that no other on its side has.
+    pub(super) fn distinct_keys(&self) -> Option<[Vec<u64>; 2]> {
+        let fields = self.at.declared_key();
+        let keys = |side| {
+            let keys = (0..self.side(side).values.len()).map(|index| self.key_of(fields, side, index));
+            keys.collect::<Option<Vec<_>>>()
+                .filter(|keys| keys.iter().collect::<HashSet<_>>().len() == keys.len())
+        };
+        Some([keys(Side::Old)?, keys(Side::New)?])
+    }
+
     /// Returns the fields that name the elements, whether or not they paired any.
     pub(super) fn pair_by_key(&mut self) -> Vec<String> {
         let mut fields = self.at.declared_key().to_vec();
@@ -69,7 +80,7 @@ impl<'v> Alignment<'_, 'v> {
     /// Each key's element, or `None` where several have it.
     fn index_by(&self, fields: &[String], side: Side, all: bool) -> HashMap<u64, Option<usize>> {
         let elements = self.side(side);
-        let mut index = HashMap::default();
+        let mut index = HashMap::with_capacity_and_hasher(elements.unpaired().count(), Default::default());
         for position in (0..elements.values.len()).filter(|&position| all || !elements.is_paired[position]) {
             if let Some(key) = self.key_of(fields, side, position) {
                 index.entry(key).and_modify(|shared| *shared = None).or_insert(Some(position));
@@ -84,7 +95,9 @@ impl<'v> Alignment<'_, 'v> {
         let mut key = None;
         for (field, number) in fields.iter().map(AsRef::as_ref).zip(0..) {
             let Some(value) = selector_field(element, field) else { continue };
-            let at = field.split('.').fold(at.clone(), |at, step| at.member(step));
+            let (first, rest) =
+                if value.key() == field { (field, "") } else { field.split_once('.').unwrap_or((field, "")) };
+            let at = rest.split_terminator('.').fold(at.member(first), |at, step| at.member(step));
             match value.kind() {
                 Kind::Unknown | Kind::Sealed => return None,
                 Kind::Null => {}

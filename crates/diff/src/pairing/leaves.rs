@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use setwise_model::{Kind, ValueRef};
 
-use super::keys::is_positional;
+use super::keys::{is_positional, name_rank};
 use crate::Position;
 use crate::fingerprint::{Side, hash, mix, scalar};
 
@@ -31,33 +31,42 @@ impl Class {
 
     fn of(value: ValueRef<'_>, name: &str) -> Self {
         match (value.kind(), value.as_str()) {
-            (_, Some(text)) if text.len() <= 2 || matches!(text, "true" | "false") || echoes(text, name) => {
-                Self::Flag
-            }
-            (_, Some(text)) if is_text(text) => Self::Text,
+            (_, Some(text)) => Self::of_text(text, name),
             (Kind::Number, _) if is_positional(value.key()) => Self::Flag,
             (Kind::Bool | Kind::Null, _) => Self::Flag,
             _ => Self::Word,
         }
     }
-}
 
-fn is_text(text: &str) -> bool {
-    let digits = text.bytes().filter(u8::is_ascii_digit).count();
-    let has_dot = text.contains('.');
-    text.len() >= 24
-        || text.contains(['/', ':', '@', ' '])
-        || text.len() >= 8 && (has_dot || digits > 0)
-        || text.len() >= 5 && digits >= 2 && !has_dot
+    fn of_text(text: &str, name: &str) -> Self {
+        let (mut digits, mut has_dot, mut has_separator) = (0, false, false);
+        for byte in text.bytes() {
+            digits += usize::from(byte.is_ascii_digit());
+            has_dot |= byte == b'.';
+            has_separator |= matches!(byte, b'/' | b':' | b'@' | b' ');
+        }
+        if text.len() <= 2
+            || matches!(text, "true" | "false")
+            || !has_dot && !has_separator && echoes(text, name)
+        {
+            return Self::Flag;
+        }
+        let is_text = has_separator
+            || text.len() >= 24
+            || text.len() >= 8 && (has_dot || digits > 0)
+            || text.len() >= 5 && digits >= 2 && !has_dot;
+        if is_text { Self::Text } else { Self::Word }
+    }
 }
 
 /// Whether a value is made from the name, like a rule's `metric_name`, and so changes with it.
 fn echoes(text: &str, name: &str) -> bool {
-    let letters =
-        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+    let [text_letters, name_letters] = [text, name]
+        .map(|text| text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()));
     name.len() >= 3
-        && !text.contains(['/', ':', '.'])
-        && (text.contains(name) || text.len().abs_diff(name.len()) <= 3 && letters(text) == letters(name))
+        && (text.starts_with(name)
+            || text.ends_with(name)
+            || name.is_ascii() && text_letters.eq(name_letters))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +77,8 @@ pub(super) struct Leaf {
     pub(super) class: Class,
     pub(super) is_string: bool,
     pub(super) is_block: bool,
+    /// Whether it is a text, or stands in one of the element's own name-like fields.
+    pub(super) is_content: bool,
     pub(super) weight: u32,
     /// Whether both arrays have the leaf somewhere, and whether each has it in exactly one element.
     pub(super) is_shared: bool,
@@ -100,8 +111,8 @@ pub(super) struct Collector<'k> {
 impl Collector<'_> {
     pub(super) fn bag(&mut self, at: &Position<'_>, element: ValueRef<'_>, side: Side) -> Bag {
         let name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
-        let mut bag = Bag::default();
-        self.collect(&mut Gathering { bag: &mut bag, name, side }, at, element, 0, false);
+        let mut bag = Bag { leaves: Vec::with_capacity(16), open: Vec::new() };
+        self.collect(&mut Gathering { bag: &mut bag, name, side, depth: at.depth }, at, element, 0, false);
         bag.leaves.sort_unstable_by_key(|leaf| (leaf.path, leaf.id));
         bag.leaves.dedup_by_key(|leaf| leaf.id);
         bag
@@ -160,6 +171,11 @@ impl Collector<'_> {
             class,
             is_string,
             is_block: value.kind() == Kind::Object,
+            is_content: class == Class::Text
+                || class == Class::Word
+                    && is_string
+                    && at.depth == into.depth + 1
+                    && name_rank(value.key()).is_some(),
             weight: class.weight(),
             is_shared: false,
             is_unique: false,
@@ -171,6 +187,7 @@ struct Gathering<'g> {
     bag: &'g mut Bag,
     name: &'g str,
     side: Side,
+    depth: u16,
 }
 
 /// Whether anything inside is unknown or sealed.

@@ -34,7 +34,11 @@ impl Alignment<'_, '_> {
     /// The last stage: a scalar that takes the place of another is an edit of it.
     pub(super) fn pair_in_gaps(&mut self) {
         // An element that is ignored whole has nothing to be known by but its place.
-        let is_covered = |old, new| self.position(Some(old), Some(new)).ignored_by().is_some();
+        let is_covered = |old, new| {
+            [(Some(old), None), (None, Some(new))]
+                .iter()
+                .all(|alone| self.position(alone.0, alone.1).ignored_by().is_some())
+        };
         let covered: Vec<_> = match self.at.has_rules() {
             true => self.facing_in_gaps(true).filter(|&(old, new)| is_covered(old, new)).collect(),
             false => Vec::new(),

@@ -22,7 +22,12 @@ impl Alignment<'_, '_> {
     /// A planned element that fits any later one counts as paired: elements with unknowns may merge.
     /// Returns the later elements that fit the plan but are one too many.
     pub(crate) fn pair_compatible(&mut self, fits: impl Fn(&Self, usize, usize) -> bool) -> Vec<usize> {
-        self.take_fingerprints();
+        if self.has_one_item() {
+            // There is nothing to order or look up, and sets nested deep would hash their content again and again.
+            (self.old.fingerprints, self.new.fingerprints) = (vec![0], vec![0]);
+        } else {
+            self.take_fingerprints();
+        }
         let (mut planned, mut later) = (self.classes(Side::Old), self.classes(Side::New));
         let mut edges = self.candidates(&planned, &later);
         edges.retain(|edge| fits(self, planned[edge.old][0], later[edge.new][0]));

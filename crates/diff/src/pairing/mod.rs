@@ -163,8 +163,14 @@ impl<'a, 'v> Alignment<'a, 'v> {
         if self.is_one_block() {
             self.link(0, 0, Pairing::Position);
         } else if self.has_open_sides() {
-            self.take_fingerprints();
-            self.pair_equal();
+            // Equal elements have equal keys. Where keys tell all apart, they can stand in for fingerprints.
+            match self.distinct_keys() {
+                Some(keys) => [self.old.fingerprints, self.new.fingerprints] = keys,
+                None => {
+                    self.take_fingerprints();
+                    self.pair_equal();
+                }
+            }
             self.pair_different();
         }
         self.pairs.sort_unstable_by_key(|pair| pair.new);

@@ -14,6 +14,8 @@ const ENOUGH: u64 = 400;
 const ENOUGH_RENAMED: u64 = 450;
 /// The same, for elements that share a string that no other has.
 const ENOUGH_WITH_EVIDENCE: u64 = 200;
+/// The same in a small set, where even a stock description may be found in no other element.
+const ENOUGH_WITH_WEAK_EVIDENCE: u64 = 330;
 /// The same, where the elements stand at one place in a list, or one was planned to become the other.
 const ENOUGH_IN_PLACE: u64 = 200;
 /// From this size on, being the only one with a value means something even for a plain word.
@@ -82,11 +84,14 @@ pub(super) struct Overlap {
     /// For each side, whether it has a name, and a text, that the other lacks.
     own_name: [bool; 2],
     own_text: [bool; 2],
+    /// For each side, whether it has a value in a field that the other lacks altogether.
+    own_field: [bool; 2],
+    is_large: bool,
 }
 
 impl Overlap {
     pub(super) fn of(bags: [&Bag; 2], collector: &Collector<'_>, is_large: bool) -> Self {
-        let mut overlap = Self::default();
+        let mut overlap = Self { is_large, ..Self::default() };
         let (mut rest, mut last_path) = (bags.map(|bag| bag.leaves.as_slice()), None);
         loop {
             let order = |leaf: &Leaf| (leaf.path, leaf.id);
@@ -116,7 +121,10 @@ impl Overlap {
             overlap.different += u64::from(leaf.weight);
             overlap.different_paths += u32::from(last_path.replace(leaf.path) != Some(leaf.path));
             overlap.own_name[side] |= leaf.class == Class::Name;
-            overlap.own_text[side] |= leaf.class == Class::Text;
+            overlap.own_text[side] |= leaf.is_content;
+            let lacks_field =
+                || bags[1 - side].leaves.binary_search_by_key(&leaf.path, |other| other.path).is_err();
+            overlap.own_field[side] |= !leaf.is_block && lacks_field();
         }
     }
 
@@ -131,14 +139,16 @@ impl Overlap {
     /// Whether the elements are the same one. `in_place` says that their places already suggest so.
     pub(super) fn suffices(&self, in_place: bool) -> bool {
         let is_renamed = self.own_name == [true; 2];
-        if is_renamed && self.own_text == [true; 2] && !self.has_evidence {
+        // Another name, other content, and nothing rare in common: that is another element.
+        if is_renamed && (self.own_text == [true; 2] || self.own_field == [true; 2]) && !self.has_evidence {
             return false;
         }
         let needed = match () {
             () if self.shared + self.different == 0 => return self.unproven == 0 || in_place,
             () if self.different_paths == 1 && self.shared_leaves >= SHARED_BESIDE_ONE_EDIT => return true,
             () if self.different_paths == 1 && in_place && !is_renamed => return true,
-            () if self.has_evidence => ENOUGH_WITH_EVIDENCE,
+            () if self.has_evidence && (self.is_large || in_place) => ENOUGH_WITH_EVIDENCE,
+            () if self.has_evidence => ENOUGH_WITH_WEAK_EVIDENCE,
             () if is_renamed => ENOUGH_RENAMED,
             () if in_place => ENOUGH_IN_PLACE,
             () => ENOUGH,

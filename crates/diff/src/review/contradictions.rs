@@ -7,11 +7,12 @@ use setwise_model::{Action, Kind, Plan, Resource, ResourceChange, State, Status,
 
 use super::plan::PlanSecrets;
 use super::{
-    Note, ResourceDiff, Review, ReviewKind, Rules, either_lacks_marks, holds_outputs, identity, options_for,
+    Note, PULUMI_STACK, ResourceDiff, Review, ReviewKind, Rules, either_lacks_marks, holds_outputs, identity,
+    options_for, step, whole,
 };
 use crate::secrets::Secrets;
-use crate::walk::{Outcome, Verdict, Walk};
-use crate::{Change, ChangeKind, Options};
+use crate::walk::{Verdict, Walk};
+use crate::{ChangeKind, Options};
 
 impl Review {
     /// Checks that a later plan is still the plan that was approved: the same actions or none, and values
@@ -21,7 +22,9 @@ impl Review {
         let mut review = contradictions(plan, later, later.tool != Tool::Pulumi, false, rules);
         let known: HashSet<_> = plan.changes.iter().map(|change| identity(&change.resource)).collect();
         let unplanned = later.changes.iter().filter(|change| !known.contains(&identity(&change.resource)));
-        for change in unplanned.filter(|change| acts(change, later) && !holds_outputs(&change.resource)) {
+        for change in
+            unplanned.filter(|change| acts(change, later) && change.resource.type_name != PULUMI_STACK)
+        {
             review.resources.push(action_changed(&change.resource, Action::NoOp, change.action));
         }
         review
@@ -56,13 +59,21 @@ fn contradictions(plan: &Plan, later: &Plan, lists_all: bool, is_state: bool, ru
     let found: HashMap<_, _> =
         later.changes.iter().map(|change| (identity(&change.resource), change)).collect();
     let mut resources = Vec::new();
-    for planned in plan.changes.iter().filter(|change| !change.deferred) {
+    let listed: HashSet<_> = plan.changes.iter().map(|change| identity(&change.resource)).collect();
+    // An object whose deletion failed or is pending stays at its address, under a key of its own.
+    let lingering =
+        later.changes.iter().filter(|change| is_state && !listed.contains(&identity(&change.resource)));
+    let lingering: HashSet<_> = lingering.map(|change| change.resource.address.as_str()).collect();
+    for planned in &plan.changes {
         let (resource, address) = (&planned.resource, planned.resource.address.as_str());
         let goes = matches!(planned.action, Action::Delete | Action::Forget);
         let Some(&actual) = found.get(&identity(resource)) else {
+            if planned.action == Action::Delete && resource.deposed.is_none() && lingering.contains(address) {
+                resources.push(whole(resource, ChangeKind::Add, Note::StillThere));
+            }
             // A state keeps no output that is null, and a targeted plan leaves out what it does not touch.
             let may_be_absent = match &planned.after {
-                _ if goes || !lists_all || planned.action == Action::Read => true,
+                _ if goes || planned.deferred || !lists_all || planned.action == Action::Read => true,
                 Some(value)
                     if resource.is_output && matches!(value.view().kind(), Kind::Null | Kind::Unknown) =>
                 {
@@ -76,6 +87,12 @@ fn contradictions(plan: &Plan, later: &Plan, lists_all: bool, is_state: bool, ru
         let is_approved = !acts(actual, later) || actual.action == planned.action;
         if !is_approved && !holds_outputs(resource) {
             resources.push(action_changed(resource, planned.action, actual.action));
+        } else if planned.deferred {
+            continue;
+        } else if planned.action == actual.action && is_another_plan(planned, actual) {
+            resources.push(whole(resource, ChangeKind::Update, Note::DoneDifferently));
+        } else if actual.resource.is_tainted && is_state && planned.action != Action::NoOp && !goes {
+            resources.push(whole(resource, ChangeKind::Update, Note::Tainted));
         } else if goes != matches!(actual.action, Action::Delete | Action::Forget) {
             let (kind, note) =
                 if goes { (ChangeKind::Add, Note::StillThere) } else { (ChangeKind::Remove, Note::Missing) };
@@ -102,6 +119,7 @@ fn values(
     let walk = Walk {
         configuration: actual.configuration.as_ref().map(Value::view),
         is_replacement: true,
+        wants_masks: tool == Tool::Pulumi,
         ..Walk::new(secrets)
     };
     let check = |later: &Value, new_is_outputs| {
@@ -114,6 +132,15 @@ fn values(
     };
     let against_outputs = tool == Tool::Pulumi && actual.compares_outputs && !planned.compares_outputs;
     let (mut outcome, options) = check(later, against_outputs);
+    // Two masks look alike, but the later provider may call one changed that the first did not.
+    for finding in outcome.findings.iter_mut().filter(|finding| finding.verdict == Verdict::Unreadable) {
+        let names_it = |change: &ResourceChange| {
+            change.claims.iter().any(|claim| step::overlaps(&step::keys(&claim.path), &finding.change))
+        };
+        if names_it(actual) && !names_it(planned) {
+            finding.verdict = Verdict::Real;
+        }
+    }
     // The outputs cannot show a block that they lose anyway. The inputs of an export can.
     if let Some(inputs) = actual.before.as_ref().filter(|_| against_outputs && actual.action == Action::NoOp)
     {
@@ -136,19 +163,18 @@ fn values(
     }
 }
 
+/// Whether the same action destroys another object, or in another order.
+fn is_another_plan(planned: &ResourceChange, actual: &ResourceChange) -> bool {
+    let id = |change: &'_ ResourceChange| Some(change.before.as_ref()?.view().get("id")?.to_value());
+    let is_other_object = id(planned).zip(id(actual)).is_some_and(|(planned, actual)| planned != actual);
+    matches!(planned.action, Action::Delete | Action::Replace)
+        && (is_other_object || planned.creates_first != actual.creates_first)
+}
+
 fn action_changed(resource: &Resource, approved: Action, later: Action) -> ResourceDiff {
     let kind = match (approved, later) {
         (Action::NoOp, Action::Create) => ChangeKind::Add,
         _ => ChangeKind::Update,
     };
     whole(resource, kind, Note::ActionChanged { approved, later })
-}
-
-/// A contradiction about the resource as a whole.
-fn whole(resource: &Resource, kind: ChangeKind, note: Note) -> ResourceDiff {
-    let mut result = ResourceDiff::new(resource, Action::Update, Outcome::default(), &Options::new());
-    let (has_old, has_new) = (kind != ChangeKind::Add, kind != ChangeKind::Remove);
-    result.diff.changes.push(Change { has_old, has_new, ..Change::between(kind, None, None) });
-    result.notes.push(note);
-    result
 }

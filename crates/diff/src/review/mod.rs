@@ -10,7 +10,7 @@ use setwise_model::{Action, Resource, Status, Tool, Value, ValueRef};
 
 use crate::secrets::Secrets;
 use crate::walk::{Outcome, Verdict, Walk};
-use crate::{Diff, Options};
+use crate::{Change, ChangeKind, Diff, Options, Reason};
 
 pub use note::Note;
 
@@ -76,6 +76,8 @@ pub struct ResourceDiff {
     pub imported: bool,
     /// Whether the change is put off to a later plan.
     pub deferred: bool,
+    /// Whether a Terraform replacement creates the new object before it destroys the old one.
+    pub creates_first: bool,
     /// The tool's own word for why it chose the action.
     pub reason: Option<String>,
     /// The top-level fields in which something forces a replacement.
@@ -95,9 +97,9 @@ impl ResourceDiff {
         }
     }
 
-    /// Whether this is an update of which nothing real is left.
+    /// Whether this is an update that has no real change, ignored or not.
     pub fn is_noise_only(&self) -> bool {
-        self.action == Action::Update && !self.is_real()
+        self.action == Action::Update && !self.is_real() && self.diff.count(Reason::Ignored) == 0
     }
 
     fn new(resource: &Resource, action: Action, outcome: Outcome, options: &Options) -> Self {
@@ -155,4 +157,13 @@ fn holds_outputs(resource: &Resource) -> bool {
 /// Tells apart the entries of a plan or state.
 fn identity(resource: &Resource) -> (&str, Option<&str>) {
     (&resource.address, resource.deposed.as_deref())
+}
+
+/// A finding about the resource as a whole.
+fn whole(resource: &Resource, kind: ChangeKind, note: Note) -> ResourceDiff {
+    let mut result = ResourceDiff::new(resource, Action::Update, Outcome::default(), &Options::new());
+    let (has_old, has_new) = (kind != ChangeKind::Add, kind != ChangeKind::Remove);
+    result.diff.changes.push(Change { has_old, has_new, ..Change::between(kind, None, None) });
+    result.notes.push(note);
+    result
 }

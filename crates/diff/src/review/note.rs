@@ -22,6 +22,10 @@ pub enum Note {
     Missing,
     /// A resource that was to go is still there.
     StillThere,
+    /// The state has the object as tainted.
+    Tainted,
+    /// The later plan destroys another object at this address, or replaces it in the other order.
+    DoneDifferently,
     /// The later plan has an action that was not approved.
     #[non_exhaustive]
     ActionChanged {
@@ -44,6 +48,8 @@ impl Note {
             Self::SecretsUnchecked => "secrets-unchecked",
             Self::Missing => "missing",
             Self::StillThere => "still-there",
+            Self::Tainted => "tainted",
+            Self::DoneDifferently => "done-differently",
             Self::ActionChanged { .. } => "action-changed",
         }
     }
@@ -73,6 +79,8 @@ impl fmt::Display for Note {
                 );
             }
             Self::SecretsUnchecked => "Secrets that are masked or encrypted were not checked.",
+            Self::Tainted => "It is tainted, so the next plan will replace it.",
+            Self::DoneDifferently => "The later plan destroys another object than the approved one, or in another order.",
             Self::Missing => "It was planned, and is missing.",
             Self::StillThere => "It was planned to go, and is still there.",
             Self::ActionChanged { approved, later } => {

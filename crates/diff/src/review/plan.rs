@@ -8,9 +8,9 @@ use setwise_model::{Action, Mark, Plan, ResourceChange, Tool, Value};
 use super::{
     Note, ResourceDiff, Review, ReviewKind, Rules, creation, holds_outputs, learn, options_for, step,
 };
-use crate::secrets::Secrets;
-use crate::walk::{Outcome, Walk};
-use crate::{Change, Options};
+use crate::secrets::{Secrets, sealed};
+use crate::walk::{Finding, Holder, Outcome, Verdict, Walk};
+use crate::{Change, ChangeKind, Options};
 
 impl Review {
     /// Reviews a plan, a preview or a refresh.
@@ -114,6 +114,7 @@ fn review(
         previous_address: change.previous_address.clone(),
         imported: change.imported,
         deferred: change.deferred,
+        creates_first: change.creates_first,
         reason: change.reason.clone(),
         ..result
     }
@@ -133,18 +134,15 @@ fn compare(
     if outcome.has_changes() || !is_planned || change.action != Action::Update {
         return (outcome, Vec::new());
     }
-    let marks = |value: &Option<Value>| {
-        value
-            .iter()
-            .flat_map(|value| value.view().descendants())
-            .filter(|part| part.has(Mark::Sensitive))
-            .count()
-    };
-    let only_marks = before == after && marks(&change.before) + marks(&change.after) > 0;
-    (
-        Walk { wants_causes: true, ..walk }.run(before, after, options),
-        only_marks.then_some(Note::OnlyMarksChange).into_iter().collect(),
-    )
+    let mut outcome = Walk { wants_causes: true, ..walk }.run(before, after, options);
+    let only_marks =
+        before == after && before.into_iter().chain(after).any(|value| value.contains(Mark::Sensitive));
+    // An output that stops being sensitive gives its secret away.
+    if only_marks && change.resource.is_output {
+        let change = Change::between(ChangeKind::Update, Some(sealed()), Some(sealed()));
+        outcome.findings.push(Finding { verdict: Verdict::Real, change, holder: Holder::Entry });
+    }
+    (outcome, only_marks.then_some(Note::OnlyMarksChange).into_iter().collect())
 }
 
 fn mark_causes(change: &ResourceChange, result: &mut ResourceDiff) {

@@ -6,8 +6,10 @@ use foldhash::{HashMap, HashSet};
 use setwise_model::{Action, Resource, State, Value};
 
 use super::{
-    ResourceDiff, Review, Rules, creation, either_lacks_marks, holds_outputs, identity, learn, options_for,
+    Note, ResourceDiff, Review, Rules, creation, either_lacks_marks, holds_outputs, identity, learn,
+    options_for, whole,
 };
+use crate::ChangeKind;
 use crate::secrets::Secrets;
 use crate::walk::Walk;
 
@@ -36,6 +38,9 @@ impl Review {
         let mut resources = Vec::new();
         for (resource, value) in &new.resources {
             let previous = before.get(&identity(resource));
+            if resource.is_tainted && previous.is_some_and(|previous| !previous.0.is_tainted) {
+                resources.push(whole(resource, ChangeKind::Update, Note::Tainted));
+            }
             if previous.is_some_and(|previous| previous.1.view().is_identical(value.view())) {
                 continue;
             }

@@ -3,12 +3,13 @@
 //! The inputs give the edits. The provider's diff only says where else to look: it pairs by index,
 //! lists fields that did not change, and may be missing.
 
-use setwise_model::{Action, Claim, ResourceChange, Value};
+use setwise_model::{Action, Claim, Kind, ResourceChange, Value};
 use setwise_paths::{Path, Segment};
 
 use super::{Note, Rules, options_for};
 use crate::change::Step;
 use crate::equivalence::is_zero;
+use crate::secrets::unknown;
 use crate::walk::{Finding, Holder, Outcome, Verdict, Walk, is_empty_block};
 use crate::{Change, ChangeKind, Options, Position, Reason};
 
@@ -44,13 +45,15 @@ pub(super) fn judge(
 
     let mut has_lost_blocks = false;
     if let Some(outputs) = step.old_outputs.as_ref().filter(|_| !claims.is_empty() || is_blind) {
+        // A zero that the provider deletes by name was no filler, so the walk must not set it aside.
+        let walk = Walk { wants_causes: true, ..walk };
         let against = |inputs: &Value| {
             let options =
                 options_for(rules, &step.resource, Some(outputs), Some(inputs)).outputs_against_inputs(true);
             walk.run(Some(outputs.view()), Some(inputs.view()), &options).findings
         };
-        let candidates = against(after).into_iter().filter(|finding| is_claimed_drift(finding, &claims));
-        let mut drift: Vec<_> = candidates.collect();
+        let mut drift = against(after);
+        drift.retain(|finding| is_claimed_drift(finding, &claims, &outcome, options));
         if !drift.is_empty() {
             let edits = Places::of(&outcome.findings, Change::new_pointer);
             let drifted = Places::of(&against(before), Change::old_pointer);
@@ -62,11 +65,28 @@ pub(super) fn judge(
                 }
             });
         }
+        // A block that the outputs have in its place shows that an empty block was swapped, and not lost.
+        let parent = |change: &Change| change.path().segments().split_last().map(|path| path.1.to_vec());
+        let swapped: Vec<_> = drift
+            .iter()
+            .filter(|finding| !finding.change.has_new)
+            .map(|finding| parent(&finding.change))
+            .collect();
         for Finding { verdict, mut change, holder } in drift {
             let added = change.new.as_ref().filter(|_| change.kind == ChangeKind::Add).map(Value::view);
-            if added.is_some_and(is_empty_block) {
+            if added.is_some_and(is_empty_block) && !swapped.contains(&parent(&change)) {
                 has_lost_blocks = true;
                 continue;
+            }
+            // What the inputs omit and the provider changes without deleting it has no new value yet.
+            let is_deleted = claims.is_empty()
+                || claims.iter().any(|claim| claim.1.deletes && overlaps(&claim.0, &change));
+            if !change.has_new
+                && change.steps.len() == 1
+                && !is_deleted
+                && (verdict == Verdict::Omitted || is_secret(&change))
+            {
+                (change.kind, change.new) = (ChangeKind::Unknown, Some(unknown()));
             }
             change.from_outputs = true;
             let verdict = if verdict == Verdict::Omitted { Verdict::Real } else { verdict };
@@ -79,7 +99,7 @@ pub(super) fn judge(
             Walk { wants_causes: true, ..walk }.run(Some(before.view()), Some(after.view()), options);
         if causes.has_changes() {
             outcome = causes;
-        } else {
+        } else if !claims.is_empty() || has_lost_blocks {
             notes.push(Note::PerpetualDiff);
         }
     }
@@ -102,46 +122,71 @@ pub(super) fn keys(path: &str) -> Vec<String> {
 
 /// Whether one of the two lies at or below the other.
 pub(super) fn overlaps(keys: &[String], change: &Change) -> bool {
-    keys.iter().zip(change.keys()).all(|(claimed, found)| claimed == found)
+    // Some providers leave a key with dots unquoted.
+    let claimed = keys.iter().flat_map(|key| key.split('.'));
+    claimed.zip(change.keys().flat_map(|key| key.split('.'))).all(|(claimed, found)| claimed == found)
 }
 
 fn is_change(finding: &Finding) -> bool {
     matches!(finding.verdict, Verdict::Real | Verdict::Ignored(_))
 }
 
+fn is_secret(change: &Change) -> bool {
+    change.old.as_ref().is_some_and(|old| old.view().kind() == Kind::Sealed)
+}
+
 /// Whether a difference between the old outputs and the new inputs is one that the provider will undo.
-fn is_claimed_drift(finding: &Finding, claims: &[(Vec<String>, &Claim)]) -> bool {
+/// With no claims at all, any may be.
+fn is_claimed_drift(
+    finding: &Finding,
+    claims: &[(Vec<String>, &Claim)],
+    edits: &Outcome,
+    options: &Options,
+) -> bool {
     let change = &finding.change;
-    let mut naming = claims.iter().filter(|claim| overlaps(&claim.0, change));
+    let naming = || claims.iter().filter(|claim| overlaps(&claim.0, change));
+    let (is_named, is_deleted) = (naming().next().is_some(), naming().any(|claim| claim.1.deletes));
     // One edit in a set makes the provider list any of the element's fields, so the whole set is in question.
     let outer_keys = change.steps.iter().rev().take_while(|step| matches!(step, Step::Key(_))).count();
-    let in_named_array = || {
-        let is_in_array = change.steps.iter().any(|step| matches!(step, Step::Element(_)));
-        is_in_array
-            && claims
-                .iter()
-                .any(|claim| claim.0.iter().zip(change.keys().take(outer_keys)).all(|(a, b)| a == b))
-    };
-    let old = change.old.as_ref().map(Value::view);
-    match &finding.verdict {
-        Verdict::Omitted => naming.any(|claim| claim.1.deletes),
+    let is_in_named_array = outer_keys < change.steps.len()
+        && claims.iter().any(|claim| claim.0.iter().zip(change.keys().take(outer_keys)).all(|(a, b)| a == b));
+    let is_lost_member =
+        change.kind == ChangeKind::Remove && matches!(change.steps.first(), Some(Step::Key(_)));
+    match finding.holder {
+        // `tagsAll` that changes while `tags` stays is the provider's default tags changing.
+        _ if finding.verdict == Verdict::Omitted => {
+            let source = options
+                .schema
+                .as_ref()
+                .zip(change.keys().next())
+                .and_then(|(schema, key)| schema.view().field(key)?.source());
+            let stays = |source| {
+                !edits
+                    .findings
+                    .iter()
+                    .any(|edit| is_change(edit) && edit.change.keys().next() == Some(source))
+            };
+            is_deleted || is_named && (is_secret(change) || source.is_some_and(stays))
+        }
         _ if !is_change(finding) => false,
-        _ if change.kind == ChangeKind::Incomparable => naming.next().is_some(),
-        // Outputs fill unset fields with zero values, and hold the computed ones that no input has.
-        _ if change.kind == ChangeKind::Remove && matches!(change.steps.first(), Some(Step::Key(_))) => {
-            let is_filler = old.is_some_and(|old| is_zero(old) || old.as_str() == Some(""));
-            match finding.holder {
-                Holder::Entry => naming.next().is_some(),
-                _ if is_filler => false,
-                Holder::Field => naming.next().is_some() || in_named_array(),
-                Holder::Untyped => naming.any(|claim| claim.1.deletes),
-            }
+        _ if change.kind == ChangeKind::Incomparable => is_named,
+        // Outputs fill unset fields with zero values.
+        Holder::Field | Holder::Untyped
+            if is_lost_member
+                && change
+                    .old
+                    .as_ref()
+                    .map(Value::view)
+                    .is_some_and(|old| is_zero(old) || old.as_str() == Some("")) =>
+        {
+            naming().any(|claim| claim.1.deletes && claim.0.len() == change.keys().count())
         }
-        _ => {
-            claims.is_empty() && change.has_old && change.has_new
-                || naming.next().is_some()
-                || in_named_array()
+        // With no schema, what no input has may be a computed output.
+        Holder::Untyped if is_lost_member && change.steps.len() == 1 => {
+            is_deleted || is_named && is_secret(change)
         }
+        Holder::Untyped if is_lost_member => is_named || claims.is_empty(),
+        _ => is_named || is_in_named_array || claims.is_empty(),
     }
 }
 
@@ -187,7 +232,7 @@ fn unconfirmed_finding(
     let (mut at, mut values, mut steps) =
         (Position::root(options), vec![before.view(), after.view()], Vec::new());
     for key in keys {
-        if walk.secrets.recur_in(key) || values.iter().any(|value| walk.secrets.cover(*value, &at)) {
+        if walk.secrets.recur_as_key(key) || values.iter().any(|value| walk.secrets.cover(*value, &at)) {
             break;
         }
         steps.insert(0, Step::Key(key.as_str().into()));

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use setwise_model::{Kind, Mark, ValueRef};
+use setwise_model::{Mark, ValueRef};
 use setwise_paths::Segment;
 
 use super::label::Labels;
@@ -58,8 +58,8 @@ impl Walker<'_> {
         let length = alignment.old.values.len();
         if alignment.is_set {
             let surplus = alignment.pair_compatible(fits);
-            if self.is_probe && !alignment.at.has_rules() {
-                self.has_failed = alignment.old.unpaired().chain(alignment.new.unpaired()).next().is_some();
+            if self.is_probe {
+                self.has_failed = leftovers(alignment).any(|at| at.ignored_by().is_none());
                 return false;
             }
             alignment.pair_nearest(&surplus);
@@ -68,7 +68,7 @@ impl Walker<'_> {
         {
             (0..length).for_each(|index| _ = alignment.link(index, index, Pairing::Position));
             return !self.is_probe;
-        } else if self.is_probe && !alignment.at.has_rules() {
+        } else if self.is_probe && !leftovers(alignment).any(|at| at.ignored_by().is_some()) {
             self.has_failed = true;
             return false;
         } else {
@@ -108,12 +108,13 @@ impl Walker<'_> {
             return;
         }
         // An edit that was too large to pair must not print what its other side marks.
-        let leftovers = || other.unpaired().map(|index| other.values[index]);
-        let marked = leftovers().filter(|value| value.contains(Mark::Sensitive)).take(MAX_COUNTERPARTS + 1);
-        self.counterparts = marked.map(ValueRef::to_value).collect();
-        let may_become_unknown =
-            self.walk.secrets.any_mark && leftovers().any(|value| value.kind() == Kind::Unknown);
-        if self.counterparts.len() > MAX_COUNTERPARTS || may_become_unknown {
+        let secrets = self.walk.secrets;
+        let is_counterpart = |value: &ValueRef<'_>| {
+            value.contains(Mark::Sensitive) || side == Side::Old && secrets.is_counterpart(*value)
+        };
+        let leftovers = other.unpaired().map(|index| other.values[index]).filter(is_counterpart);
+        self.counterparts = leftovers.take(MAX_COUNTERPARTS + 1).map(ValueRef::to_value).collect();
+        if self.counterparts.len() > MAX_COUNTERPARTS {
             self.counterparts = vec![sealed()];
         }
         for index in own.unpaired() {
@@ -153,6 +154,12 @@ impl Walker<'_> {
             self.unwind(start, || Step::Element(Arc::new(Element { old, new, label, pairing })));
         }
     }
+}
+
+/// The positions of the elements that have no partner.
+fn leftovers<'a>(alignment: &Alignment<'a, '_>) -> impl Iterator<Item = Position<'a>> {
+    let removed = alignment.old.unpaired().map(|index| alignment.position(Some(index), None));
+    removed.chain(alignment.new.unpaired().map(|index| alignment.position(None, Some(index))))
 }
 
 fn add_hints(alignment: &Alignment<'_, '_>, groups: &mut [Group]) {

@@ -14,6 +14,8 @@ use crate::secrets::{Secrets, is_withheld};
 const MAX_TEXT: usize = 120;
 /// How many of an element's fields are tried, alone and in twos. Each try is a pass over both arrays.
 const MAX_FIELDS: usize = 6;
+/// In a larger array, two fields that are common alone are hardly ever unique together.
+const MAX_FOR_TWOS: usize = 256;
 /// How many different selectors one array may try, so that labelling stays linear.
 const MAX_SELECTORS: usize = 64;
 /// The preference of a description, which comes after every name.
@@ -105,7 +107,11 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             .iter()
             .enumerate()
             .flat_map(|(n, first)| fields[n + 1..].iter().map(move |second| vec![*first, *second]));
-        let mut tries = fields.iter().map(|field| vec![*field]).chain(twos).chain([fields.clone()]);
+        let mut tries = fields
+            .iter()
+            .map(|field| vec![*field])
+            .chain(twos.take(if self.alignment.old.values.len() > MAX_FOR_TWOS { 0 } else { usize::MAX }))
+            .chain([fields.clone()]);
         tries.find_map(|fields| self.try_fields(fields, element, sides))
     }
 
@@ -120,28 +126,28 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         };
         if fields.is_empty()
             || !fields.iter().all(is_spellable)
-            || fields.iter().any(|field| self.secrets.recur_in(field))
+            || fields.iter().any(|field| self.secrets.recur_as_key(field))
         {
             return None;
         }
-        let term = |field: &&str| {
-            let value = selector_field(element, field).filter(|value| self.is_printable(&[field], *value))?;
-            Some(((*field).to_owned(), value.to_value()))
-        };
-        let terms = fields.iter().map(term).collect::<Option<Vec<_>>>()?;
         let own = combination(&fields, element)?;
         let own_count =
             sides.iter().flatten().filter(|side| combination(&fields, **side) == Some(own)).count();
         if !self.counts.contains_key(&fields) && self.counts.len() < MAX_SELECTORS {
             self.counts.insert(fields.clone(), self.count(&fields));
         }
-        (self.counts.get(&fields)?.as_ref()?.get(&own) == Some(&own_count)).then_some(Segment::Select(terms))
+        (self.counts.get(&fields)?.as_ref()?.get(&own) == Some(&own_count)).then_some(())?;
+        let term = |field: &&str| {
+            let value = selector_field(element, field).filter(|value| self.is_printable(&[field], *value))?;
+            Some(((*field).to_owned(), value.to_value()))
+        };
+        fields.iter().map(term).collect::<Option<_>>().map(Segment::Select)
     }
 
     fn count(&self, fields: &[&str]) -> Option<HashMap<u64, usize>> {
         let mut counts = HashMap::default();
         for &element in self.alignment.old.values.iter().chain(&self.alignment.new.values) {
-            if fields.iter().any(|field| self.is_marked(element, field)) {
+            if self.secrets.any_mark && fields.iter().any(|field| self.is_marked(element, field)) {
                 return None;
             }
             if let Some(key) = combination(fields, element) {
@@ -155,7 +161,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     fn is_marked(&self, element: ValueRef<'_>, field: &str) -> bool {
         let first = element.get(field).or_else(|| element.get(field.split('.').next()?));
         let is_marked =
-            element.has(Mark::Sensitive) || first.is_some_and(|value| value.contains(Mark::Sensitive));
+            element.has(Mark::Sensitive) || first.is_some_and(|value| self.secrets.is_counterpart(value));
         is_marked && !self.alignment.at.options.show_sensitive
     }
 

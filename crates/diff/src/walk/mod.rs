@@ -165,6 +165,8 @@ struct Walker<'w> {
     counterparts: Vec<Value>,
     /// The new side's containers around the place being walked, if there is a configuration to ask.
     trail: Vec<Value>,
+    /// Members stood in another order, or a number had other digits. In YAML that can matter.
+    saw_respelling: bool,
 }
 
 impl<'w> Walker<'w> {
@@ -177,6 +179,7 @@ impl<'w> Walker<'w> {
             has_failed: false,
             ignored_by: None,
             is_hidden: false,
+            saw_respelling: false,
             counterparts,
             trail,
         }
@@ -288,7 +291,7 @@ impl<'w> Walker<'w> {
             _ if old.as_sealed() == Some("") && old == new => {
                 self.record(Verdict::Unreadable, Some(old), Some(new), at)
             }
-            _ if old == new => {}
+            _ if old == new => self.saw_respelling |= self.ignored_by.is_none(),
             _ => self.record(Verdict::Real, Some(old), Some(new), at),
         }
     }
@@ -349,8 +352,8 @@ impl<'w> Walker<'w> {
                 return change;
             }
             let secrets = walker.walk.secrets;
-            let counterparts: Vec<_> =
-                walker.counterparts.iter().map(Value::view).chain(old).chain(new).collect();
+            let sides = old.into_iter().chain(new).filter(|side| side.contains(Mark::Sensitive));
+            let counterparts: Vec<_> = walker.counterparts.iter().map(Value::view).chain(sides).collect();
             [change.old, change.new] =
                 [old, new].map(|side| side.map(|value| secrets.redact(value, at, &counterparts)));
             // What the provider computed may be a reworded copy of a secret.
@@ -390,6 +393,7 @@ impl<'w> Walker<'w> {
     }
 
     /// Adds a step to the findings from `start` on. Success builds no path.
+    #[inline]
     fn unwind(&mut self, start: usize, step: impl FnOnce() -> Step) {
         if self.outcome.findings.len() > start {
             let step = step();

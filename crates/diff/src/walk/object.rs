@@ -1,3 +1,4 @@
+use foldhash::HashMap;
 use setwise_model::{Kind, Mark, ValueRef};
 
 use super::{Verdict, Walker};
@@ -9,8 +10,7 @@ type Members<'v> = (Option<ValueRef<'v>>, Option<ValueRef<'v>>);
 impl Walker<'_> {
     pub(super) fn object(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
         if let (Some(ours), Some(theirs)) = (old, new)
-            && ours.children().map(ValueRef::key).eq(theirs.children().map(ValueRef::key))
-            && ours.children().map(ValueRef::key).is_sorted()
+            && has_same_sorted_keys(ours, theirs)
         {
             for (ours, theirs) in ours.children().zip(theirs.children()) {
                 if !self.is_untouched(ours, theirs) {
@@ -18,6 +18,8 @@ impl Walker<'_> {
                 }
             }
         } else {
+            self.saw_respelling |=
+                at.in_document && old.zip(new).is_some_and(|(old, new)| is_reordered(old, new));
             by_key(old, new).for_each(|members| self.member(members, (old, new), at));
         }
     }
@@ -48,6 +50,21 @@ impl Walker<'_> {
         }
         self.unwind(start, || Step::Key(key.into()));
     }
+}
+
+/// Terraform writes objects so, and then their members can be walked in step.
+fn has_same_sorted_keys(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
+    let mut previous = "";
+    old.children().len() == new.children().len()
+        && old
+            .children()
+            .zip(new.children())
+            .all(|(a, b)| a.key() == b.key() && std::mem::replace(&mut previous, a.key()) <= a.key())
+}
+
+fn is_reordered(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
+    let places: HashMap<_, _> = old.children().map(ValueRef::key).zip(0..).collect();
+    !new.children().filter_map(|member| places.get(member.key())).is_sorted_by_key(|place: &usize| *place)
 }
 
 fn is_blank(map: ValueRef<'_>) -> bool {

@@ -24,12 +24,17 @@ impl Walker<'_> {
         };
 
         let (start, counts) = (self.outcome.findings.len(), self.outcome.unlisted.counts);
+        let outer_respelling = std::mem::take(&mut self.saw_respelling);
         self.value(Some(documents[0].view()), Some(documents[1].view()), &at.document());
         // Whatever was set aside inside is one difference in spelling.
         let (changes, noise): (Vec<_>, Vec<_>) =
             self.outcome.findings.drain(start..).partition(|f| !matches!(f.verdict, Verdict::Aside(_)));
         let has_noise =
             std::mem::replace(&mut self.outcome.unlisted.counts, counts) != counts || !noise.is_empty();
+        let is_respelled = std::mem::replace(&mut self.saw_respelling, outer_respelling);
+        if is_respelled && !is_json && !changes.is_empty() {
+            return self.record(Verdict::Real, Some(old), Some(new), at);
+        }
         if let Some(first) = changes.iter().find(|f| f.verdict == Verdict::Real).or(changes.first()) {
             // The keys inside a string that may be secret must not show in a path.
             if is_withheld(at) {
@@ -37,7 +42,7 @@ impl Walker<'_> {
             }
             self.outcome.findings.extend(changes);
             self.unwind(start, || Step::Document);
-            if has_noise {
+            if has_noise || is_respelled {
                 self.record(spelling, Some(old), Some(new), at);
             }
             return;
@@ -61,7 +66,7 @@ fn both(texts: [&str; 2], read: impl Fn(&str) -> Option<Value>) -> Option<[Value
 /// Two YAML documents whose data tells all that changed. Otherwise their lines are the better report:
 /// a comment such as `#cloud-config` can matter, and so can the quotes around `"no"`.
 fn yaml_documents(texts: [&str; 2], read: fn(&str) -> Option<Value>) -> Option<[Value; 2]> {
-    let [old, new] = texts.map(|text| text.lines().filter_map(comment));
+    let [old, new] = texts.map(comments);
     if !texts.iter().all(|text| text.contains('\n')) || !old.eq(new) {
         return None;
     }
@@ -77,8 +82,18 @@ fn yaml_documents(texts: [&str; 2], read: fn(&str) -> Option<Value>) -> Option<[
     Some(documents)
 }
 
-fn comment(line: &str) -> Option<&str> {
-    let start =
-        line.match_indices('#').map(|found| found.0).find(|&at| at == 0 || line[..at].ends_with([' ', '\t']));
-    start.map(|start| &line[start..])
+/// Each comment, with the key of the line that it ends or stands above.
+fn comments(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut key = "";
+    text.lines().rev().filter_map(move |line| {
+        let start = line
+            .match_indices('#')
+            .map(|found| found.0)
+            .find(|&at| at == 0 || line[..at].ends_with([' ', '\t']));
+        let (content, comment) = line.split_at(start.unwrap_or(line.len()));
+        if !content.trim().is_empty() {
+            key = content.split(':').next().unwrap_or_default();
+        }
+        start.map(|_| (comment, key))
+    })
 }

@@ -30,6 +30,7 @@ pub(crate) fn is_encoded(value: ValueRef<'_>) -> bool {
         })
 }
 
+#[inline]
 fn is_defaults(member: ValueRef<'_>) -> bool {
     member.kind() == Kind::Array
         && member.key() == DEFAULTS
@@ -107,6 +108,29 @@ impl Decoder {
             }
         }
     }
+}
+
+/// Marks in `value` what is secret under the same keys in `other`. Inputs and outputs do not always agree.
+pub(super) fn with_marks_of(value: Value, other: &Value) -> Result<Value, ReadError> {
+    fn write(builder: &mut Builder, value: ValueRef<'_>, other: Option<ValueRef<'_>>) {
+        let Some(other) = other.filter(|other| other.contains(Mark::Sensitive)) else {
+            return builder.value(value);
+        };
+        if value.kind() == Kind::Object && other.kind() == Kind::Object && !other.has(Mark::Sensitive) {
+            return builder.map(value, |builder, member| write(builder, member, other.get(member.key())));
+        }
+        // Where the value has marks of its own, they are the more exact ones.
+        if !value.contains(Mark::Sensitive) {
+            builder.mark(Mark::Sensitive);
+        }
+        builder.value(value);
+    }
+    if !other.view().contains(Mark::Sensitive) {
+        return Ok(value);
+    }
+    let mut builder = Builder::new();
+    write(&mut builder, value.view(), Some(other.view()));
+    Ok(builder.finish()?)
 }
 
 /// The reverse of [`decode`]. A secret that `original` has is written exactly as it is there.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use setwise_model::{Plan, Status, ValueRef};
 
-use super::steps::{Step, plan};
+use super::steps::{Step, lacks_steps, plan};
 use super::text;
 use crate::{ReadError, Reader};
 
@@ -15,7 +15,7 @@ struct Run<'v> {
     /// The steps that have begun and not ended, by URN.
     open: HashMap<&'v str, Vec<usize>>,
     has_prelude: bool,
-    has_summary: bool,
+    summary: Option<ValueRef<'v>>,
     status: Status,
 }
 
@@ -52,7 +52,7 @@ impl<'v> Run<'v> {
                 self.status = Status::Failed
             }
             ("summaryEvent", result) => {
-                self.has_summary = true;
+                self.summary = Some(payload);
                 match result {
                     None | Some("succeeded" | "") => {}
                     Some("cancelled" | "canceled") if self.status == Status::Complete => {
@@ -95,10 +95,12 @@ impl<'v> Run<'v> {
             step.new.or(step.old).and_then(|state| state.get("custom")?.as_bool()) == Some(true)
         };
         let mut unfinished = self.open.values().flatten().map(|&at| &self.steps[at]);
+        // A log that has lost its start may have lost whole steps.
+        let is_cut = self.summary.is_none_or(|summary| {
+            lacks_steps(summary.get("resourceChanges"), &self.steps, !self.has_prelude)
+        });
         match self.status {
-            Status::Complete
-                if !self.has_summary || unfinished.any(|step| step.op != "same" && is_custom(step)) =>
-            {
+            Status::Complete if is_cut || unfinished.any(|step| step.op != "same" && is_custom(step)) => {
                 Status::Interrupted
             }
             status => status,

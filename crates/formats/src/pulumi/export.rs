@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use setwise_model::{Kind, State, Tool, ValueRef};
 
+use super::encoding::with_marks_of;
 use super::steps::properties;
 use super::{required, resource, text};
 use crate::{ReadError, Reader};
@@ -35,7 +36,9 @@ pub(crate) fn read_export(file: ValueRef<'_>, reader: Reader<'_>) -> Result<Stat
             resource.deposed = Some(resource.deposed.as_ref().ok_or_else(twice)?.clone() + "+");
         }
         let read = |key| properties(Some(entry), key).map_err(|error| error.within(&resource.address));
-        let (inputs, outputs) = (read("inputs")?, read("outputs")?);
+        let inputs = read("inputs")?;
+        let outputs = with_marks_of(read("outputs")?, &inputs)?;
+        let inputs = with_marks_of(inputs, &outputs)?;
         if outputs.view().children().len() == 0 && outputs.view().kind() == Kind::Object {
             state.resources.push((resource, inputs));
         } else {

@@ -2,7 +2,7 @@
 
 use setwise_model::{Kind, Plan, Status, ValueRef};
 
-use super::steps::{Step, plan, properties};
+use super::steps::{Step, lacks_steps, plan, properties};
 use super::{required, text};
 use crate::{ReadError, Reader};
 
@@ -22,7 +22,12 @@ pub(crate) fn read_preview(file: ValueRef<'_>, reader: Reader<'_>) -> Result<Pla
     }
     let mut diagnostics = file.get("diagnostics").into_iter().flat_map(ValueRef::children);
     let has_failed = diagnostics.any(|diagnostic| text(diagnostic, "severity") == Some("error"));
-    plan(&steps, if has_failed { Status::Failed } else { Status::Complete }, reader)
+    let status = match lacks_steps(file.get("changeSummary"), &steps, false) {
+        _ if has_failed => Status::Failed,
+        true => Status::Interrupted,
+        false => Status::Complete,
+    };
+    plan(&steps, status, reader)
 }
 
 /// A refresh that found a change is listed as an update. Unlike a planned one it has new outputs, and an id.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use setwise_model::{Action, Builder, Claim, Kind, Plan, ResourceChange, Status, Tool, Value, ValueRef};
 
+use super::encoding::with_marks_of;
 use super::{decode, required, resource, text};
 use crate::error::plain;
 use crate::{ReadError, Reader};
@@ -91,6 +92,10 @@ impl<'v> Step<'v> {
         }
         let sides = |key| Ok::<_, ReadError>([properties(self.old, key)?, properties(self.new, key)?]);
         let ([old_inputs, new_inputs], [old_outputs, new_outputs]) = (sides("inputs")?, sides("outputs")?);
+        let (old_outputs, new_outputs) =
+            (with_marks_of(old_outputs, &old_inputs)?, with_marks_of(new_outputs, &new_inputs)?);
+        let (old_inputs, new_inputs) =
+            (with_marks_of(old_inputs, &old_outputs)?, with_marks_of(new_inputs, &old_outputs)?);
         let has_states = self.old.is_some() && self.new.is_some();
         let outputs_differ = has_states && old_outputs != new_outputs;
         if self.is_refresh && self.new.is_none() && self.has_final_outputs {
@@ -142,6 +147,17 @@ pub(super) fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value
             Ok(builder.finish()?)
         }
     }
+}
+
+/// Whether a summary counts more changes than there are steps that could be them.
+pub(super) fn lacks_steps(summary: Option<ValueRef<'_>>, steps: &[Step<'_>], is_exact: bool) -> bool {
+    let counts = summary
+        .into_iter()
+        .flat_map(ValueRef::children)
+        .filter(|count| matches!(count.key(), "create" | "update" | "delete" | "replace"));
+    let counted = counts.filter_map(|count| count.as_number()?.as_i64()).fold(0, i64::saturating_add);
+    let found = steps.iter().filter(|step| step.op != "same").count() as i64;
+    counted > found && (is_exact || found == 0)
 }
 
 pub(super) fn plan(steps: &[Step<'_>], status: Status, reader: Reader<'_>) -> Result<Plan, ReadError> {

@@ -108,9 +108,12 @@ fn array(builder: &mut Builder, part: Part<'_>, length: usize, schema: Option<Sc
     let mut groups: Vec<_> = by_first_step(part).into_iter().collect();
     groups.sort_by_key(|group| number(group.0));
     let index = |step: &str| step.parse().ok().filter(|&index: &usize| index < MAX_INDEX);
-    let is_hashed = groups.iter().any(|group| index(group.0).is_none());
-    let holds_blocks = element
-        .map_or(groups.iter().all(|group| group.1[0].0 != ""), |element| element.shape() == Shape::Object);
+    let is_beyond = |index| length > 0 && index >= length;
+    let is_hashed = schema.is_some_and(|schema| schema.shape() == Shape::Set)
+        || groups.iter().any(|group| index(group.0).is_none_or(is_beyond));
+    let holds_blocks = element.map_or(groups.iter().all(|group| !group.1[0].0.is_empty()), |element| {
+        element.shape() == Shape::Object
+    });
     let blank =
         |builder: &mut Builder| if holds_blocks { object(builder, Vec::new(), None) } else { builder.null() };
     if is_hashed {

@@ -26,7 +26,10 @@ impl Mask {
         let inside = inside
             .filter(|entry| !entry.2.is_empty())
             .map(|(index, child, inner)| (token(mask, index, child), inner));
-        Self { whole: mask.as_bool() == Some(true), inside: inside.collect() }
+        Self {
+            whole: mask.as_bool() == Some(true) || mask.as_str() == Some("true"),
+            inside: inside.collect(),
+        }
     }
 
     /// The sensitive fields of a schema in a value. One in a set marks its outermost set, as Terraform does.

@@ -183,6 +183,7 @@ impl Entry<'_> {
         }
         result.previous_address = self.previous_address.filter(|previous| *previous != address);
         (result.imported, result.reason) = (change.importing.is_some(), self.action_reason);
+        result.creates_first = change.actions == ["create", "delete"];
         Ok(result)
     }
 }

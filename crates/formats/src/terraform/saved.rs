@@ -17,6 +17,7 @@ use crate::{ReadError, Reader};
 
 const VERSION: u64 = 3;
 const REFRESH_ONLY: i32 = 2;
+const CREATE_THEN_DELETE: i32 = 7;
 /// By their numbers, from 1, as `show -json` names them.
 const REASONS: [&str; 13] = [
     "replace_because_tainted",
@@ -153,6 +154,8 @@ pub(crate) fn read_saved_plan(bytes: &[u8], reader: Reader<'_>) -> Result<Plan, 
     plan.status = if file.errored { Status::Failed } else { Status::Complete };
     plan.is_refresh = file.mode == REFRESH_ONLY;
     (plan.changes, plan.drift) = (entries(file.resources, reader)?, entries(file.drift, reader)?);
+    // A move is recorded as drift too, and `show -json` leaves that out.
+    plan.drift.retain(|change| plan.is_refresh || change.action != Action::NoOp);
     for Output { name, change, is_sensitive } in outputs.iter().filter(|_| reader.keeps_unchanged) {
         let (before, after) = change.values(None, *is_sensitive)?;
         plan.changes.push(ResourceChange::new(Resource::output(name), change.action()?, before, after));
@@ -182,11 +185,14 @@ fn entries(encoded: Vec<Bytes>, reader: Reader<'_>) -> Result<Vec<ResourceChange
             Some(previous_address).filter(|previous| !previous.is_empty() && *previous != address);
         result.replace_paths = replace_paths.iter().map(Path::keys).collect();
         result.reason = REASONS.get((reason as usize).wrapping_sub(1)).map(|&reason| reason.to_owned());
-        result.imported = change.importing.is_some();
+        (result.imported, result.creates_first) =
+            (change.importing.is_some(), change.action == CREATE_THEN_DELETE);
         // Dropping a data source from the state is no change, and `show -json` leaves it out.
         changes.extend((!is_data || action != Action::Delete).then_some(result));
     }
-    changes.sort_by_cached_key(|change| address::order(&change.resource.address));
+    changes.sort_by_cached_key(|change| {
+        (address::order(&change.resource.address), change.resource.deposed.clone())
+    });
     Ok(changes)
 }
 
@@ -210,7 +216,7 @@ impl Change {
             (2, 2) => Ok(Action::Read),
             (3, 2) => Ok(Action::Update),
             (5, 1) => Ok(Action::Delete),
-            (6 | 7, 2) => Ok(Action::Replace),
+            (6 | CREATE_THEN_DELETE, 2) => Ok(Action::Replace),
             (8, 1) => Ok(Action::Forget),
             (action, values) => {
                 Err(refuse(format_args!("the action {action} with {values} values is not known")))

@@ -57,6 +57,7 @@ pub(crate) fn read_shown_state(file: ValueRef<'_>, reader: Reader<'_>) -> Result
                 is_old && marks.is_none(),
             );
             resource.deposed = text(entry, "deposed_key").map(str::to_owned);
+            resource.is_tainted = is_tainted(entry);
             let (mask, none) = (marks.map(Mask::of_value).unwrap_or_default(), Value::null());
             entries.push((
                 with_schema(resource, reader),
@@ -89,6 +90,7 @@ fn version_4(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError>
             let address = name.clone() + &instance.get("index_key").and_then(index).unwrap_or_default();
             let mut resource = with_schema(resource(address, type_name, is_data, true), reader);
             resource.deposed = text(instance, "deposed").map(str::to_owned);
+            resource.is_tainted = is_tainted(instance);
             let schema = resource.schema.as_ref().map(Schema::view);
             let mut mask = Mask::default();
             for path in members(instance, "sensitive_attributes") {
@@ -131,12 +133,17 @@ fn version_3(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError>
                 let Some(attributes) = instance.get("attributes") else { continue };
                 let value = flat::from_state(attributes, primary.schema.as_ref().map(Schema::view));
                 let mut resource = primary.clone();
-                resource.deposed = deposed;
+                (resource.deposed, resource.is_tainted) = (deposed, is_tainted(instance));
                 entries.push((resource, value.map_err(|error| error.within(&primary.address))?));
             }
         }
     }
     state(entries, root)
+}
+
+fn is_tainted(instance: ValueRef<'_>) -> bool {
+    text(instance, "status") == Some("tainted")
+        || instance.get("tainted").and_then(ValueRef::as_bool) == Some(true)
 }
 
 /// `["a"]` or `[0]`.

@@ -184,8 +184,7 @@ fn text_length(value: ValueRef<'_>) -> usize {
 }
 
 fn is_plain_type(tag: &Tag) -> bool {
-    tag.is_yaml_core_schema()
-        && ["str", "int", "float", "bool", "null", "map", "seq"].contains(&tag.suffix.as_str())
+    tag.is_yaml_core_schema() && ["str", "map", "seq"].contains(&tag.suffix.as_str())
 }
 
 fn tag_name(tag: &Tag) -> String {

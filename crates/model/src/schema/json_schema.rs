@@ -1,6 +1,6 @@
 //! Schemas from JSON Schema, with the extensions of Kubernetes and CloudFormation.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value as Json;
 
@@ -9,6 +9,8 @@ use super::{FieldDef, Node, NodeId, Schema, SchemaError, Shape, flag};
 /// A longer chain of `$ref` and one-branch `allOf` is taken for a loop.
 const MAX_INDIRECTIONS: usize = 64;
 const DYNAMIC: NodeId = 0;
+const CHOICES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+const ELEMENTS: [&str; 4] = ["items", "prefixItems", "additionalProperties", "patternProperties"];
 
 impl Schema {
     /// Reads a JSON Schema. References must point into the same document, and may be recursive.
@@ -82,12 +84,12 @@ impl<'a> Converter<'a> {
                 return Ok(json);
             }
             if let Some(reference) = json["$ref"].as_str() {
-                let target = reference.strip_prefix('#').and_then(|pointer| self.root.pointer(pointer));
-                json =
-                    target.ok_or_else(|| SchemaError(format!("$ref {reference:?} is not in this file")))?;
+                json = self
+                    .target(reference)
+                    .ok_or_else(|| SchemaError(format!("$ref {reference:?} is not in this file")))?;
                 continue;
             }
-            let choices = ["allOf", "anyOf", "oneOf"].iter().filter_map(|word| json[word].as_array());
+            let choices = CHOICES.iter().filter_map(|word| json[word].as_array());
             let mut branches = choices.flatten().filter(|branch| branch["type"] != "null");
             match (branches.next(), branches.next()) {
                 (Some(only), None) if json.get("type").is_none() => json = only,
@@ -97,13 +99,67 @@ impl<'a> Converter<'a> {
         Err(SchemaError("a $ref leads back to itself".into()))
     }
 
+    fn target(&self, reference: &str) -> Option<&'a Json> {
+        let mut parts = reference.strip_prefix('#')?.split('%');
+        let mut pointer = parts.next()?.as_bytes().to_vec();
+        for part in parts {
+            pointer.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
+            pointer.extend(part[2..].bytes());
+        }
+        self.root.pointer(str::from_utf8(&pointer).ok()?)
+    }
+
+    /// `json` and the schemas that it reaches through references and `keywords`.
+    fn reach(&self, json: &'a Json, keywords: &[&str]) -> Vec<&'a Json> {
+        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![json]);
+        while let Some(json) = pending.pop() {
+            if seen.insert(std::ptr::from_ref(json)) {
+                found.push(json);
+                pending.extend(json["$ref"].as_str().and_then(|reference| self.target(reference)));
+                for (keyword, inner) in
+                    keywords.iter().filter_map(|keyword| Some((keyword, json.get(keyword)?)))
+                {
+                    match inner {
+                        Json::Array(schemas) => pending.extend(schemas),
+                        Json::Object(schemas) if matches!(*keyword, "properties" | "patternProperties") => {
+                            pending.extend(schemas.values())
+                        }
+                        schema => pending.push(schema),
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether the value is write-only, or has parts that are and that are no fields to carry the mark.
+    fn is_secret(&self, json: &'a Json) -> bool {
+        self.reach(json, &[&CHOICES[..], &ELEMENTS].concat()).iter().any(|part| part["writeOnly"] == true)
+    }
+
+    /// Adds as sensitive the properties that only a branch of a choice has, if anything in them is write-only.
+    fn add_secrets_of_branches(&self, json: &'a Json, node: &mut Node) {
+        let everything = [&CHOICES[..], &ELEMENTS, &["properties"]].concat();
+        for branch in self.reach(json, &CHOICES).into_iter().skip(1) {
+            for (name, property) in branch["properties"].as_object().into_iter().flatten() {
+                if self.reach(property, &everything).iter().any(|part| part["writeOnly"] == true) {
+                    if node.shape != Shape::Object {
+                        *node = Node::new(Shape::Object, Some(DYNAMIC));
+                    }
+                    node.fields.retain(|field| field.0 != *name);
+                    node.fields.push(FieldDef(name.clone(), DYNAMIC, flag::OPTIONAL | flag::SENSITIVE));
+                }
+            }
+        }
+    }
+
     fn node(&mut self, outer: &'a Json) -> Result<Node, SchemaError> {
         let json = self.resolve(outer)?;
         let word = |name: &str| outer.get(name).unwrap_or(&json[name]);
         let types: Vec<_> =
             strings(&json["type"]).chain(json["type"].as_str()).filter(|t| *t != "null").collect();
         let open = word("x-kubernetes-preserve-unknown-fields") == true;
-        Ok(match (types.as_slice(), json["properties"].as_object()) {
+        let mut node = match (types.as_slice(), json["properties"].as_object()) {
             (["string"], _) => Node::new(Shape::String, None),
             (["integer" | "number"], _) => Node::new(Shape::Number, None),
             (["boolean"], _) => Node::new(Shape::Bool, None),
@@ -128,7 +184,7 @@ impl<'a> Converter<'a> {
                     let target = self.resolve(property)?;
                     let says = |word: &str| property[word] == true || target[word] == true;
                     let flags = if says("readOnly") { flag::COMPUTED } else { flag::OPTIONAL }
-                        | if says("writeOnly") { flag::SENSITIVE } else { 0 };
+                        | if self.is_secret(property) { flag::SENSITIVE } else { 0 };
                     node.fields.push(FieldDef(name.clone(), self.id(property)?, flags));
                 }
                 node
@@ -143,7 +199,9 @@ impl<'a> Converter<'a> {
                 }
             }
             _ => Node::default(),
-        })
+        };
+        self.add_secrets_of_branches(json, &mut node);
+        Ok(node)
     }
 
     fn or_dynamic(&mut self, json: Option<&'a Json>) -> Result<NodeId, SchemaError> {
@@ -152,7 +210,7 @@ impl<'a> Converter<'a> {
 
     /// Flags one property. The nodes on the way are copied, since other properties may share them.
     fn flag(&mut self, mut at: NodeId, pointer: &str, flags: u8) {
-        let mut steps = pointer.split('/');
+        let (mut steps, mut holder) = (pointer.split('/'), None::<(NodeId, usize)>);
         while let Some(step) = steps.next() {
             // The wildcard for an array's items is often left out.
             while let (Some(element), true) = (self.nodes[at as usize].element, self.is_collection(at)) {
@@ -166,9 +224,21 @@ impl<'a> Converter<'a> {
             if step == "*" {
                 continue;
             }
-            let Some(position) = self.nodes[at as usize].fields.iter().position(|f| f.0 == step) else {
+            let Some(position) = self.nodes[at as usize].fields.iter().position(|field| field.0 == step)
+            else {
+                // A secret that cannot be followed to its place hides the nearest field that holds it.
+                if let Some((object, position)) = holder.filter(|_| flags == flag::SENSITIVE) {
+                    self.nodes[object as usize].fields[position].2 |= flags;
+                } else if flags == flag::SENSITIVE {
+                    self.nodes[at as usize].fields.push(FieldDef(
+                        step.to_owned(),
+                        DYNAMIC,
+                        flag::OPTIONAL | flags,
+                    ));
+                }
                 return;
             };
+            holder = Some((at, position));
             let copy = self.copy(self.nodes[at as usize].fields[position].1);
             let field = &mut self.nodes[at as usize].fields[position];
             (field.1, at) = (copy, copy);

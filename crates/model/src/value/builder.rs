@@ -30,12 +30,19 @@ const MAX_TEXT: usize = u32::MAX as usize;
 pub struct Builder {
     arena: Arena,
     key_ids: HashMap<Box<str>, u32>,
-    /// For each key, one more than the last object that was found to have it.
-    seen_in: Vec<u32>,
+    uses: Vec<KeyUse>,
+    last_key: u32,
     open: Vec<u32>,
     key: Option<u32>,
     marks: u16,
     error: Option<ValueError>,
+}
+
+struct KeyUse {
+    /// One more than the last object that was found to have the key.
+    seen_in: u32,
+    /// The key that came next, the last time.
+    followed_by: u32,
 }
 
 impl Builder {
@@ -47,8 +54,18 @@ impl Builder {
     /// Names the next value, inside an object. Anywhere else it has no effect.
     #[inline]
     pub fn key(&mut self, key: &str) -> &mut Self {
-        self.key = Some(self.key_ids.get(key).copied().unwrap_or_else(|| self.add_key(key)));
+        // Objects repeat their keys in the same order, so the last key predicts this one and saves a hash.
+        let guess = self.uses.get(self.last_key as usize).map_or(NO_KEY, |last| last.followed_by);
+        let is_right = self.arena.keys.get(guess as usize).is_some_and(|known| **known == *key);
+        self.last_key = if is_right { guess } else { self.look_up(key) };
+        self.key = Some(self.last_key);
         self
+    }
+
+    fn look_up(&mut self, key: &str) -> u32 {
+        let id = self.key_ids.get(key).copied().unwrap_or_else(|| self.add_key(key));
+        self.uses[self.last_key as usize].followed_by = id;
+        id
     }
 
     #[cold]
@@ -56,7 +73,7 @@ impl Builder {
         let id = self.arena.keys.len() as u32;
         self.arena.keys.push(key.into());
         self.key_ids.insert(key.into(), id);
-        self.seen_in.push(0);
+        self.uses.push(KeyUse { seen_in: 0, followed_by: NO_KEY });
         id
     }
 
@@ -70,6 +87,19 @@ impl Builder {
     pub fn marks_of(&mut self, value: ValueRef<'_>) -> &mut Self {
         self.marks |= value.node().marks;
         self
+    }
+
+    /// Adds `[]`, the commonest value in a provider's blocks, without opening it.
+    #[inline]
+    pub(super) fn empty_array(&mut self) {
+        if self.open.len() < Value::MAX_DEPTH { self.push(Kind::Array, 0, 0) } else { self.begin_array() }
+    }
+
+    /// Makes room for a JSON text of this size, so that growing need not copy.
+    pub(super) fn reserve_for(&mut self, json_bytes: usize) {
+        // Real resources have a value for every 20 bytes or so, and a fifth of their bytes is text.
+        _ = self.arena.nodes.try_reserve((json_bytes / 20).min(MAX_NODES));
+        _ = self.arena.text.try_reserve(json_bytes / 4);
     }
 
     /// Adds null.
@@ -135,7 +165,7 @@ impl Builder {
         if nodes[start as usize].kind == Kind::Object {
             let mut index = start as usize + 1;
             while let Some(member) = nodes.get(index) {
-                if std::mem::replace(&mut self.seen_in[member.key as usize], start + 1) == start + 1 {
+                if std::mem::replace(&mut self.uses[member.key as usize].seen_in, start + 1) == start + 1 {
                     return self
                         .fail(ValueErrorKind::DuplicateKey, "duplicate key in the object that ends here");
                 }
@@ -209,7 +239,7 @@ impl Builder {
         self.push(kind, offset as u32, text.len() as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, kind: Kind, extent: u32, len: u32) {
         let (named, marks) = (self.key.take(), std::mem::take(&mut self.marks));
         let nodes = &mut self.arena.nodes;

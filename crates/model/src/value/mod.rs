@@ -55,6 +55,8 @@ pub enum Mark {
     Unordered,
     /// The file has the value one level down, under `value`, as a raw state has dynamic values.
     Wrapped,
+    /// In a report, an array that a schema knows as blocks. One alone reads better without its brackets.
+    Blocks,
 }
 
 impl Mark {
@@ -78,6 +80,7 @@ struct Node {
 }
 
 impl Node {
+    #[inline]
     fn descendants(&self) -> usize {
         if matches!(self.kind, Kind::Array | Kind::Object) { self.extent as usize } else { 0 }
     }
@@ -93,12 +96,32 @@ struct Arena {
 }
 
 impl Arena {
+    #[inline]
     fn text(&self, node: &Node) -> &str {
         &self.text[node.extent as usize..][..node.len as usize]
     }
 
+    #[inline]
     fn key(&self, node: &Node) -> &str {
         self.keys.get(node.key as usize).map_or("", |key| key)
+    }
+
+    /// Whether two nodes are equal, apart from their keys and what lies below them.
+    #[inline]
+    fn is_alike(&self, node: &Node, other: &Self, theirs: &Node) -> bool {
+        let bytes = |node: &Node| node.extent as usize..node.extent as usize + node.len as usize;
+        node.kind == theirs.kind
+            && match node.kind {
+                Kind::Number | Kind::String | Kind::Sealed => {
+                    self.text.as_bytes()[bytes(node)] == other.text.as_bytes()[bytes(theirs)]
+                }
+                _ => node.extent == theirs.extent,
+            }
+    }
+
+    #[inline]
+    fn has_same_key(&self, node: &Node, other: &Self, theirs: &Node) -> bool {
+        node.key == NO_KEY && theirs.key == NO_KEY || self.key(node) == other.key(theirs)
     }
 }
 
@@ -155,6 +178,7 @@ impl<'a> ValueRef<'a> {
         &self.arena.nodes[self.index as usize]
     }
 
+    #[inline]
     fn subtree(self) -> &'a [Node] {
         &self.arena.nodes[self.index as usize..][..=self.node().descendants()]
     }
@@ -215,6 +239,7 @@ impl<'a> ValueRef<'a> {
     }
 
     /// This value and everything inside it, in document order.
+    #[inline]
     pub fn descendants(self) -> impl ExactSizeIterator<Item = ValueRef<'a>> {
         (self.index..self.index + self.subtree().len() as u32).map(move |index| Self { index, ..self })
     }
@@ -248,6 +273,7 @@ impl<'a> ValueRef<'a> {
     }
 
     /// Whether this value or anything inside it carries the mark.
+    #[inline]
     pub fn contains(self, mark: Mark) -> bool {
         self.arena.marks & mark.bit() != 0 && self.subtree().iter().any(|node| node.marks & mark.bit() != 0)
     }
@@ -259,19 +285,13 @@ impl<'a> ValueRef<'a> {
     }
 
     /// Whether both are written alike: same order of members, same digits. Stricter and faster than `==`.
+    #[inline]
     pub fn is_identical(self, other: ValueRef<'_>) -> bool {
-        let (ours, theirs) = (self.subtree(), other.subtree());
         let (a, b) = (&**self.arena, &**other.arena);
-        let alike = |x: &Node, y: &Node| {
-            x.kind == y.kind
-                && match x.kind {
-                    Kind::Number | Kind::String | Kind::Sealed => a.text(x) == b.text(y),
-                    _ => x.extent == y.extent,
-                }
-        };
+        let (ours, theirs) = (self.subtree(), other.subtree());
         ours.len() == theirs.len()
-            && alike(&ours[0], &theirs[0])
-            && ours[1..].iter().zip(&theirs[1..]).all(|(x, y)| alike(x, y) && a.key(x) == b.key(y))
+            && a.is_alike(&ours[0], b, &theirs[0])
+            && ours[1..].iter().zip(&theirs[1..]).all(|(x, y)| a.is_alike(x, b, y) && a.has_same_key(x, b, y))
     }
 }
 

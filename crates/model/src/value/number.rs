@@ -14,6 +14,9 @@ impl<'a> Number<'a> {
     /// Reads a number in JSON's grammar. `None` for other text, and past the limits on length and exponent.
     pub fn parse(text: &'a str) -> Option<Self> {
         let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+        if text.len() <= MAX_LENGTH && digits(text) && !text.starts_with('0') {
+            return Some(Self(text));
+        }
         let unsigned = text.strip_prefix('-').unwrap_or(text);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));

@@ -12,6 +12,7 @@ impl FromStr for Value {
     /// Reads one JSON value. A duplicate key is an error.
     fn from_str(text: &str) -> Result<Self, ValueError> {
         let (mut parser, mut builder) = (Jiter::new(text.as_bytes()), Builder::new());
+        builder.reserve_for(text.len());
         let read = parser.peek().and_then(|first| value(&mut parser, first, text, &mut builder));
         if let Some(error) = builder.error() {
             return Err(error.clone().at(parser.current_index()));
@@ -35,8 +36,12 @@ fn syntax(error: JiterError) -> ValueError {
 fn value(parser: &mut Jiter<'_>, first: Peek, text: &str, builder: &mut Builder) -> Result<(), JiterError> {
     match first {
         Peek::Array => {
-            builder.begin_array();
             let mut next = parser.known_array()?;
+            if next.is_none() {
+                builder.empty_array();
+                return Ok(());
+            }
+            builder.begin_array();
             while let (Some(first), None) = (next, builder.error()) {
                 value(parser, first, text, builder)?;
                 next = if builder.error().is_none() { parser.array_step()? } else { None };

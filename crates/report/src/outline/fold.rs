@@ -183,6 +183,9 @@ fn by_element(items: Vec<Item<'_>>, is_creation: bool, explains: bool) -> Vec<Li
             pairings.iter().map(|(at, by)| format!("{} paired by {by}", text_of(&at.segments()[length..]))),
         );
         (head.depth, head.label) = (usize::from(length > 0), text_of(&path[length..]));
+        if head.label.is_empty() && !body.is_empty() {
+            head.label = "value".to_owned();
+        }
         let is_member = is_scalar && path.len() < change.path().segments().len();
         if !(is_member && lines.last_mut().is_some_and(|last| join(last, &head))) {
             let depth = head.depth;

@@ -147,7 +147,7 @@ fn remarks(result: &ResourceDiff, kind: ReviewKind) -> Vec<String> {
         Action::Read => remarks.push(
             if result.reason.as_deref() == Some("action_invoked") { "invoked" } else { "read" }.to_owned(),
         ),
-        _ if result.is_noise_only() || result.action == Action::NoOp && kind != ReviewKind::Plan => {
+        _ if !result.is_real() && (result.action == Action::Update || kind != ReviewKind::Plan) => {
             let counts: Vec<_> =
                 result.diff.counts().map(|(reason, count)| format!("{count} {}", reason.name())).collect();
             let what = if result.diff.count(Reason::Ignored) > 0 { "no other change" } else { "noise only" };
@@ -170,6 +170,7 @@ fn remarks(result: &ResourceDiff, kind: ReviewKind) -> Vec<String> {
             .filter(|reason| *reason != "replace_because_cannot_update" || result.forced_by.is_empty())
             .map(cause),
     );
+    remarks.extend(result.creates_first.then(|| "create before destroy".to_owned()));
     remarks.extend(result.previous_address.iter().map(|previous| format!("moved from {previous}")));
     remarks.extend(result.imported.then(|| "imported".to_owned()));
     remarks.extend(result.deferred.then(|| "deferred".to_owned()));

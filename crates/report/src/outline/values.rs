@@ -14,7 +14,10 @@ fn shown(value: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
 
 /// A block is an array of one object, and reads better without the brackets.
 fn unwrapped(value: ValueRef<'_>) -> ValueRef<'_> {
-    value.at(0).filter(|only| value.children().len() == 1 && only.kind() == Kind::Object).unwrap_or(value)
+    value
+        .at(0)
+        .filter(|only| value.has(Mark::Blocks) && value.children().len() == 1 && only.kind() == Kind::Object)
+        .unwrap_or(value)
 }
 
 fn name(member: ValueRef<'_>) -> String {
