@@ -1,0 +1,93 @@
+//! Values: exactness, limits, conversions, and what printing hides.
+
+use std::collections::BTreeMap;
+
+use rstest::rstest;
+use serde_json::json;
+use setwise_model::{Builder, Mark, Value, ValueErrorKind};
+
+fn parse(text: &str) -> Value {
+    text.parse().unwrap()
+}
+
+#[rstest]
+#[case("1", "1.0", true)]
+#[case("100", "1e2", true)]
+#[case("-0.0", "0", true)]
+#[case("0.10", "1E-1", true)]
+#[case("1e400", "10e399", true)]
+#[case("9007199254740992", "9007199254740993", false)]
+#[case("18446744073709551616", "18446744073709551617", false)]
+#[case("0.1", "0.10000000000000000001", false)]
+#[case("-1", "1", false)]
+#[case("1", "\"1\"", false)]
+#[case(r#"{"a":1,"b":[2]}"#, r#"{"b":[2.0],"a":1}"#, true)]
+#[case(r#"{"a":null}"#, "{}", false)]
+#[case("[1,2]", "[2,1]", false)]
+fn equality_is_exact(#[case] left: &str, #[case] right: &str, #[case] equal: bool) {
+    assert_eq!(parse(left) == parse(right), equal);
+    assert_eq!(parse(right) == parse(left), equal);
+}
+
+#[test]
+fn digits_and_key_order_survive() {
+    let text = r#"{"z":1.50,"a":[1E+2,123456789012345678901234567890],"é":"\"\n"}"#;
+    assert_eq!(parse(text).view().reveal(), text);
+    assert_eq!(parse(&parse(text).view().reveal_pretty()).view().reveal(), text);
+}
+
+#[rstest]
+#[case(r#"{"a":1,"b":{"a":2},"a":3}"#.into(), ValueErrorKind::DuplicateKey)]
+#[case(r#"{"a":1,"\u0061":3}"#.into(), ValueErrorKind::DuplicateKey)]
+#[case(r#"{"a":"hunter2"#.into(), ValueErrorKind::Truncated)]
+#[case(r#"{"a":hunter2}"#.into(), ValueErrorKind::Syntax)]
+#[case("[1] 2".into(), ValueErrorKind::Syntax)]
+#[case("[NaN]".into(), ValueErrorKind::Syntax)]
+#[case("1e1000001".into(), ValueErrorKind::Limit)]
+#[case(format!("0.{}", "1".repeat(5_000)), ValueErrorKind::Limit)]
+#[case("[".repeat(129) + &"]".repeat(129), ValueErrorKind::Limit)]
+#[case("[".repeat(1_000_000), ValueErrorKind::Limit)]
+fn bad_text_is_refused_without_quoting_it(#[case] text: String, #[case] kind: ValueErrorKind) {
+    let error = text.parse::<Value>().unwrap_err();
+    assert_eq!(error.kind(), kind);
+    assert!(error.offset().is_some() && !error.to_string().contains("hunter2"));
+}
+
+#[test]
+fn the_deepest_value_is_read() {
+    assert_eq!(parse(&("[".repeat(128) + &"]".repeat(128))).view().depth(), Value::MAX_DEPTH);
+}
+
+#[test]
+fn converts_from_and_to_serde() {
+    let json = json!({"a": [1, 2.5, null, true], "b~/": {"c": "d"}});
+    let value = Value::try_from(&json).unwrap();
+    assert_eq!(serde_json::Value::from(&value), json);
+    assert_eq!(value.view().pointer("/b~0~1/c").unwrap().as_str(), Some("d"));
+    let wide = Value::from_serialize(&BTreeMap::from([("n", u128::MAX)])).unwrap();
+    assert_eq!(wide.to_string(), format!(r#"{{"n":{}}}"#, u128::MAX));
+}
+
+#[test]
+fn only_reveal_shows_a_secret() {
+    let mut builder = Builder::new();
+    builder.begin_array();
+    builder.mark(Mark::Sensitive).value(parse(r#"{"k":"hunter2"}"#).view());
+    builder.end();
+    let value = builder.finish().unwrap();
+    assert_eq!(format!("{value} {value:?}"), r#"["(sensitive)"] ["(sensitive)"]"#);
+    assert_eq!(value.view().reveal(), r#"[{"k":"hunter2"}]"#);
+}
+
+#[rstest]
+#[case::nothing(|_: &mut Builder| {})]
+#[case::left_open(|b: &mut Builder| b.begin_array())]
+#[case::closed_twice(|b: &mut Builder| { b.begin_array(); b.end(); b.end() })]
+#[case::two_roots(|b: &mut Builder| { b.null(); b.null() })]
+#[case::no_key(|b: &mut Builder| { b.begin_object(); b.null(); b.end() })]
+#[case::no_number(|b: &mut Builder| b.number("01"))]
+fn a_misused_builder_gives_an_error(#[case] misuse: fn(&mut Builder)) {
+    let mut builder = Builder::new();
+    misuse(&mut builder);
+    assert!(builder.finish().is_err());
+}
