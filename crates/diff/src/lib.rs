@@ -18,3 +18,7 @@ pub use pairing::{Alignment, Pair, Pairing};
 pub use position::Position;
 pub use review::{Note, ResourceDiff, Review, ReviewKind, Rules};
 pub use walk::{diff, verify};
+
+// What a first comparison needs, so that this crate alone is enough for it.
+pub use setwise_model::{Schema, Value};
+pub use setwise_paths::Path;

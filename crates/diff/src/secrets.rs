@@ -137,8 +137,7 @@ impl Secrets {
     /// Whether the value's other side must be hidden in part: it has a mark, or an unknown, whose old
     /// value may be a reworded copy of one.
     pub(crate) fn is_counterpart(&self, value: ValueRef<'_>) -> bool {
-        value.contains(Mark::Sensitive)
-            || self.any_mark && value.descendants().any(|part| part.kind() == Kind::Unknown)
+        value.contains(Mark::Sensitive) || self.any_mark && value.contains_unknown()
     }
 
     fn hides(&self, value: ValueRef<'_>, at: &Position<'_>, counterparts: &[ValueRef<'_>]) -> bool {

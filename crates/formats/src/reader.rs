@@ -98,6 +98,12 @@ impl<'s> Reader<'s> {
         {
             return Document::from_json(value.clone(), &text).map(Input::Document);
         }
+        if let Some(Err(error)) = &whole
+            && error.kind() == ReadErrorKind::Limit
+            && !text.contains("\"resource_changes\"")
+        {
+            return Err(error.clone().located(&text));
+        }
         let joined = if text.starts_with('{') && !matches!(whole, Some(Err(_))) {
             text.as_ref().into()
         } else {

@@ -29,7 +29,7 @@ impl Query {
     }
 
     pub(crate) fn locate(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Vec<Path> {
-        let sides: [(_, fn(usize) -> Segment); 2] = [(old, Segment::OldIndex), (new, Segment::NewIndex)];
+        let sides = [(old, Segment::OldIndex as fn(usize) -> Segment), (new, Segment::NewIndex)];
         let mut paths = Vec::new();
         for (json, index) in sides.into_iter().filter_map(|(value, index)| Some((Json::from(value?), index)))
         {

@@ -132,9 +132,9 @@ fn rows(out: &mut String, opening: &str, lines: &[Line]) {
     out.push_str(opening);
     for line in lines {
         let (class, sign) = match line.sign {
-            Sign::Add => ("add", "+ "),
-            Sign::Remove => ("remove", "− "),
-            Sign::Change => ("change", "~ "),
+            Sign::Add => ("add", "+&nbsp;"),
+            Sign::Remove => ("remove", "−&nbsp;"),
+            Sign::Change => ("change", "~&nbsp;"),
             Sign::None => ("plain", ""),
         };
         let cell = |side: &str, text: &Option<String>| {

@@ -274,8 +274,7 @@ impl Report {
             old: raw(old),
             new: raw(new),
             sensitive: old.iter().chain(&new).any(|value| value.view().contains(Mark::Sensitive)),
-            has_unknown: new
-                .is_some_and(|value| value.view().descendants().any(|part| part.kind() == Kind::Unknown)),
+            has_unknown: new.is_some_and(|value| value.view().contains_unknown()),
             embedded: change.is_embedded(),
             forces_replacement: change.forces_replacement(),
             old_from: if change.is_from_outputs() { Some("outputs") } else { is_pulumi.then_some("inputs") },

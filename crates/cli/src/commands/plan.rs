@@ -15,7 +15,7 @@ pub(super) fn run(files: &[PathBuf], setup: &Setup<'_>, args: &ReportArgs) -> Re
         let found = input::read(path, setup.reader())?.into_plans().with_context(|| input::name(path))?;
         let has_several = found.len() > 1;
         for (number, plan) in found.into_iter().enumerate() {
-            let place = has_several.then(|| format!(" #{}", number + 1)).unwrap_or_default();
+            let place = if has_several { format!(" #{}", number + 1) } else { String::new() };
             let label = plan.label.as_ref().map(|label| format!(" ({label})")).unwrap_or_default();
             plans.push((format!("{}{place}{label}", input::name(path)), plan));
         }

@@ -11,14 +11,15 @@ use crate::fingerprint::Side;
 type Run<'r> = &'r [(u64, usize)];
 
 impl Alignment<'_, '_> {
-    pub(super) fn pair_equal(&mut self) {
+    /// `by` says what the fingerprints are of.
+    pub(super) fn pair_equal(&mut self, by: &Pairing) {
         let (old, new) = (self.by_content(Side::Old), self.by_content(Side::New));
         let mut new_runs = new.chunk_by(|a, b| a.0 == b.0).peekable();
         let mut twins = Vec::new();
         for old_run in old.chunk_by(|a, b| a.0 == b.0) {
             while new_runs.next_if(|run| run[0].0 < old_run[0].0).is_some() {}
             match (old_run, new_runs.next_if(|run| run[0].0 == old_run[0].0)) {
-                (&[(_, old)], Some(&[(_, new)])) => _ = self.link(old, new, Pairing::Equal),
+                (&[(_, old)], Some(&[(_, new)])) => _ = self.link(old, new, by.clone()),
                 (_, Some(new_run)) => twins.push((old_run, new_run)),
                 (_, None) => {}
             }

@@ -1,7 +1,7 @@
 //! An element as a bag of (path, value) leaves. Indexes are no part of a path.
 
 use foldhash::HashMap;
-use setwise_model::{Kind, ValueRef};
+use setwise_model::{Kind, Mark, ValueRef};
 
 use super::keys::{is_positional, name_rank};
 use crate::Position;
@@ -192,5 +192,6 @@ struct Gathering<'g> {
 
 /// Whether anything inside is unknown or sealed.
 pub(crate) fn has_open_parts(value: ValueRef<'_>) -> bool {
-    value.descendants().any(|part| matches!(part.kind(), Kind::Unknown | Kind::Sealed))
+    value.contains_unknown()
+        || value.contains(Mark::Sensitive) && value.descendants().any(|part| part.kind() == Kind::Sealed)
 }

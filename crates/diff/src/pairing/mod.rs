@@ -164,14 +164,16 @@ impl<'a, 'v> Alignment<'a, 'v> {
             self.link(0, 0, Pairing::Position);
         } else if self.has_open_sides() {
             // Equal elements have equal keys. Where keys tell all apart, they can stand in for fingerprints.
-            match self.distinct_keys() {
-                Some(keys) => [self.old.fingerprints, self.new.fingerprints] = keys,
-                None => {
-                    self.take_fingerprints();
-                    self.pair_equal();
-                }
+            if let Some(keys) = self.distinct_keys() {
+                [self.old.fingerprints, self.new.fingerprints] = keys;
+                let key = self.at.declared_key();
+                self.pair_equal(&Pairing::Key(key.into()));
+                self.pair_leftovers(key);
+            } else {
+                self.take_fingerprints();
+                self.pair_equal(&Pairing::Equal);
+                self.pair_different();
             }
-            self.pair_different();
         }
         self.pairs.sort_unstable_by_key(|pair| pair.new);
     }
@@ -179,8 +181,13 @@ impl<'a, 'v> Alignment<'a, 'v> {
     fn pair_different(&mut self) {
         if self.has_open_sides() {
             let key = self.pair_by_key();
-            self.pair_similar(&key);
+            self.pair_leftovers(&key);
         }
+    }
+
+    /// `key` names the elements.
+    fn pair_leftovers(&mut self, key: &[String]) {
+        self.pair_similar(key);
         if !self.is_set && self.has_open_sides() {
             self.pair_in_gaps();
         }

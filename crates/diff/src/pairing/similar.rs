@@ -92,13 +92,10 @@ impl Alignment<'_, '_> {
 
     fn leftovers<'k>(&self, key: &'k [String]) -> Option<Leftovers<'k>> {
         let sides = [Side::Old, Side::New];
-        let indexes = sides.map(|side| {
-            let mut order: Vec<_> = self.by_content(side).into_iter().map(|element| element.1).collect();
-            order.retain(|&index| is_container(self.side(side).values[index]));
-            if !self.is_set {
-                order.sort_unstable();
-            }
-            order
+        // Bags are made in the order of the file, which is far kinder to the cache than that of the content.
+        let mut indexes = sides.map(|side| {
+            let elements = self.side(side);
+            elements.unpaired().filter(|&index| is_container(elements.values[index])).collect::<Vec<_>>()
         });
         if indexes.iter().any(Vec::is_empty) {
             return None;
@@ -123,6 +120,13 @@ impl Alignment<'_, '_> {
         paired.sort_unstable();
         paired.iter().take(SAMPLE).for_each(|&(_, index)| census.count(&bag(Side::Old, index), [1, 1]));
         bags.iter_mut().flatten().for_each(|bag| census.weigh(bag));
+        for side in (0..2).filter(|_| self.is_set) {
+            let mut made: Vec<_> = std::mem::take(&mut bags[side]).into_iter().map(Some).collect();
+            let ordered = self.by_content(sides[side]).into_iter().filter_map(|(_, index)| {
+                Some((index, made[indexes[side].binary_search(&index).ok()?].take()?))
+            });
+            (indexes[side], bags[side]) = ordered.unzip();
+        }
         Some(Leftovers { indexes, bags, collector, is_large: census.is_large() })
     }
 

@@ -1,6 +1,7 @@
 //! What a plan really changes.
 
-use std::cell::LazyCell;
+use std::sync::LazyLock;
+use std::thread;
 
 use foldhash::HashMap;
 use setwise_model::{Action, Mark, Plan, ResourceChange, Tool, Value};
@@ -16,7 +17,7 @@ impl Review {
     /// Reviews a plan, a preview or a refresh.
     pub fn of_plan(plan: &Plan, rules: &dyn Rules) -> Self {
         let secrets = PlanSecrets::new(plan, rules);
-        let for_outputs = LazyCell::new(|| secrets.of_all());
+        let for_outputs = LazyLock::new(|| secrets.of_all());
         let review = |changes: &[ResourceChange], is_planned| {
             let listed = changes.iter().filter(|c| {
                 c.action != Action::NoOp || c.previous_address.is_some() || c.imported || c.deferred
@@ -25,7 +26,7 @@ impl Review {
                 true => review(change, plan.tool, is_planned, &for_outputs, rules),
                 false => review(change, plan.tool, is_planned, &secrets.of(&change.resource.address), rules),
             };
-            listed.map(review).collect()
+            map_on_all_cores(&listed.collect::<Vec<_>>(), |change| review(change))
         };
         Self {
             kind: if plan.is_refresh { ReviewKind::Refresh } else { ReviewKind::Plan },
@@ -35,6 +36,30 @@ impl Review {
             drift: review(&plan.drift, false),
         }
     }
+}
+
+/// With fewer resources for each thread, starting one costs more than it saves.
+const MIN_PER_THREAD: usize = 200;
+
+/// Keeps the order. Where no thread can be had, the caller's does the work.
+fn map_on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let map = |chunk: &[T]| chunk.iter().map(&work).collect::<Vec<_>>();
+    let wanted = items.len() / MIN_PER_THREAD;
+    if wanted < 2 {
+        return map(items);
+    }
+    let threads = wanted.min(thread::available_parallelism().map_or(1, usize::from));
+    let (own, others) = items.split_at(items.len().div_ceil(threads));
+    thread::scope(|scope| {
+        let spawn = |chunk| (chunk, thread::Builder::new().spawn_scoped(scope, move || map(chunk)));
+        let started: Vec<_> = others.chunks(own.len()).map(spawn).collect();
+        let mut results = map(own);
+        results.extend(started.into_iter().flat_map(|(chunk, thread)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(_) => map(chunk),
+        }));
+        results
+    })
 }
 
 /// A plan's secrets, by where they must stay hidden.

@@ -19,10 +19,20 @@ struct Group {
     old: Option<usize>,
     new: Option<usize>,
     pairing: Option<Pairing>,
+    label: Option<Segment>,
     findings: Vec<Finding>,
 }
 
-impl Walker<'_> {
+/// What was found in one array so far.
+struct Found<'f, 'a, 'v> {
+    alignment: &'f Alignment<'a, 'v>,
+    groups: Vec<Group>,
+    labels: Option<Labels<'f, 'a, 'v>>,
+    /// Where the array's findings start among the walker's.
+    start: usize,
+}
+
+impl<'w> Walker<'w> {
     pub(super) fn array(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
         let mut alignment = Alignment::unpaired(at, old, new);
         if !at.options.verifying || alignment.is_one_block() {
@@ -30,9 +40,16 @@ impl Walker<'_> {
         } else if !self.pair_with_plan(&mut alignment) {
             return;
         }
-        let mut groups = self.paired(&alignment);
-        self.unpaired(&alignment, Side::Old, &mut groups);
-        self.unpaired(&alignment, Side::New, &mut groups);
+        let mut found = Found {
+            groups: Vec::new(),
+            labels: None,
+            alignment: &alignment,
+            start: self.outcome.findings.len(),
+        };
+        self.paired(&mut found);
+        self.unpaired(Side::Old, &mut found);
+        self.unpaired(Side::New, &mut found);
+        let mut groups = found.groups;
         if alignment.is_set && !alignment.pairs.is_sorted_by_key(|pair| pair.old) {
             let reordered =
                 Change { has_old: true, has_new: true, ..Change::between(ChangeKind::Move, None, None) };
@@ -77,9 +94,12 @@ impl Walker<'_> {
         true
     }
 
-    fn paired(&mut self, alignment: &Alignment<'_, '_>) -> Vec<Group> {
+    fn paired<'f>(&mut self, found: &mut Found<'f, '_, '_>)
+    where
+        'w: 'f,
+    {
+        let alignment = found.alignment;
         let kept = if alignment.is_set { Vec::new() } else { unmoved(&alignment.pairs) };
-        let (mut groups, start) = (Vec::new(), self.outcome.findings.len());
         for (number, pair) in alignment.pairs.iter().enumerate() {
             let (old, new) = (Some(pair.old), Some(pair.new));
             let at = alignment.position(old, new);
@@ -91,18 +111,15 @@ impl Walker<'_> {
                 self.record_with(verdict, &at, |_| moved);
             }
             self.value(Some(alignment.old.values[pair.old]), Some(alignment.new.values[pair.new]), &at);
-            groups.extend(self.take(start).map(|findings| Group {
-                old,
-                new,
-                pairing: Some(pair.by.clone()),
-                findings,
-            }));
+            self.take(old, new, Some(&pair.by), found);
         }
-        groups
     }
 
-    fn unpaired(&mut self, alignment: &Alignment<'_, '_>, side: Side, groups: &mut Vec<Group>) {
-        let (own, start) = (alignment.side(side), self.outcome.findings.len());
+    fn unpaired<'f>(&mut self, side: Side, found: &mut Found<'f, '_, '_>)
+    where
+        'w: 'f,
+    {
+        let (alignment, own) = (found.alignment, found.alignment.side(side));
         let other = alignment.side(if side == Side::Old { Side::New } else { Side::Old });
         if own.unpaired().next().is_none() {
             return;
@@ -121,23 +138,34 @@ impl Walker<'_> {
             let (old, new) = if side == Side::Old { (Some(index), None) } else { (None, Some(index)) };
             let value = |index: Option<usize>| index.map(|index| own.values[index]);
             self.value(value(old), value(new), &alignment.position(old, new));
-            groups.extend(self.take(start).map(|findings| Group { old, new, pairing: None, findings }));
+            self.take(old, new, None, found);
         }
         self.counterparts.clear();
     }
 
-    fn take(&mut self, start: usize) -> Option<Vec<Finding>> {
-        (self.outcome.findings.len() > start).then(|| self.outcome.findings.drain(start..).collect())
+    /// Moves the findings of the element just walked into a group, and labels it while it is in the cache.
+    fn take<'f>(
+        &mut self,
+        old: Option<usize>,
+        new: Option<usize>,
+        by: Option<&Pairing>,
+        found: &mut Found<'f, '_, '_>,
+    ) where
+        'w: 'f,
+    {
+        if self.outcome.findings.len() > found.start {
+            let labels = found.labels.get_or_insert_with(|| Labels::new(found.alignment, self.walk.secrets));
+            let label = (!self.is_hidden).then(|| labels.of(old, new)).flatten();
+            let findings = self.outcome.findings.drain(found.start..).collect();
+            found.groups.push(Group { old, new, pairing: by.cloned(), label, findings });
+        }
     }
 
-    /// Labels the elements, and lists a set's by label so that shuffling it changes nothing.
-    fn report(&mut self, alignment: &Alignment<'_, '_>, groups: Vec<Group>) {
-        let mut labels = Labels::new(alignment, self.walk.secrets);
-        let label =
-            |group: Group| ((!self.is_hidden).then(|| labels.of(group.old, group.new)).flatten(), group);
-        let mut groups: Vec<_> = groups.into_iter().map(label).collect();
+    /// Lists a set's elements by label, so that shuffling it changes nothing.
+    fn report(&mut self, alignment: &Alignment<'_, '_>, mut groups: Vec<Group>) {
+        self.outcome.findings.reserve(groups.iter().map(|group| group.findings.len()).sum());
         if alignment.is_set {
-            groups.sort_by_cached_key(|(label, group)| match (label, group.old, group.new) {
+            groups.sort_by_cached_key(|group| match (&group.label, group.old, group.new) {
                 (Some(label @ (Segment::Select(_) | Segment::Exact(_))), ..) => (0, label.to_string()),
                 (_, _, Some(new)) => (alignment.content_hash(Side::New, new) | 1, String::new()),
                 (_, old, None) => {
@@ -145,9 +173,9 @@ impl Walker<'_> {
                 }
             });
         } else {
-            groups.sort_by_key(|(_, group)| (group.new.or(group.old), group.new.is_some()));
+            groups.sort_by_key(|group| (group.new.or(group.old), group.new.is_some()));
         }
-        for (label, Group { old, new, pairing, mut findings }) in groups {
+        for Group { old, new, pairing, label, mut findings } in groups {
             let (old, new) = (old.filter(|_| !alignment.old.is_bare), new.filter(|_| !alignment.new.is_bare));
             let start = self.outcome.findings.len();
             self.outcome.findings.append(&mut findings);
@@ -185,11 +213,10 @@ fn add_hints(alignment: &Alignment<'_, '_>, groups: &mut [Group]) {
 
 /// Whether the paired elements sort the same by their old and their new `field`.
 fn order_by(alignment: &Alignment<'_, '_>, field: &str) -> Option<Hint> {
-    let rank = |element: ValueRef<'_>| element.get(field)?.as_number()?.as_i64();
-    let ranks = alignment
-        .pairs
-        .iter()
-        .map(|pair| rank(alignment.old.values[pair.old]).zip(rank(alignment.new.values[pair.new])));
+    let rank = |element: &ValueRef<'_>| element.get(field)?.as_number()?.as_i64();
+    let [old, new] =
+        [&alignment.old, &alignment.new].map(|side| side.values.iter().map(rank).collect::<Vec<_>>());
+    let ranks = alignment.pairs.iter().map(|pair| old[pair.old].zip(new[pair.new]));
     let mut ranks = ranks.collect::<Option<Vec<_>>>()?;
     ranks.sort_unstable();
     let is_kept = ranks.windows(2).all(|two| two[0].0.cmp(&two[1].0) == two[0].1.cmp(&two[1].1));

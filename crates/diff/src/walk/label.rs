@@ -176,11 +176,14 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         }
         // A scalar member may be the other side of one that is marked, or that has become unknown.
         let has_secret_sibling = fields.is_empty() && self.has_secret_member;
-        !is_container(value)
-            && !matches!(value.kind(), Kind::Unknown | Kind::Sealed)
+        let is_secret = value.has(Mark::Sensitive)
+            || has_secret_sibling
+            || is_withheld(&at)
+            || self.secrets.cover(value, &at);
+        let is_scalar = !is_container(value) && !matches!(value.kind(), Kind::Unknown | Kind::Sealed);
+        is_scalar
+            && !is_secret
             && value.as_str().is_none_or(|text| text.len() <= MAX_TEXT || fields.is_empty())
-            && !value.has(Mark::Sensitive)
-            && !(has_secret_sibling || is_withheld(&at) || self.secrets.cover(value, &at))
     }
 }
 

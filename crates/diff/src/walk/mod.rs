@@ -117,6 +117,7 @@ impl Outcome {
 
     pub(crate) fn into_diff(self, options: &Options) -> Diff {
         let mut diff = self.unlisted;
+        diff.changes.reserve(self.findings.len());
         for Finding { verdict, change, .. } in self.findings {
             if let Some(reason) = verdict.reason() {
                 diff.counts[reason as usize] += 1;

@@ -6,11 +6,19 @@ use setwise_model::{Builder, Kind, Mark, Number, Value, ValueRef};
 use super::is_ambiguous;
 use crate::{ReadError, ReadErrorKind};
 
+/// YAML is read far more slowly than JSON.
+const MAX_BYTES: usize = 64 << 20;
 /// How much anchors and aliases may copy: a value costs 16, and a byte of text 1.
 const ALIAS_BUDGET: usize = 64 << 20;
 const VALUE_COST: usize = 16;
 
 pub(crate) fn read(text: &str) -> Result<Value, ReadError> {
+    if text.len() > MAX_BYTES {
+        return Err(ReadError::new(
+            ReadErrorKind::Limit,
+            format!("this is no JSON, and past the limit of {} MiB for YAML", MAX_BYTES >> 20),
+        ));
+    }
     // The parser would take a NUL for the end of the text.
     if text.contains('\0') {
         return Err(ReadError::malformed("this is not text: it has a NUL character"));

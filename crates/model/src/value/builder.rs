@@ -263,6 +263,7 @@ impl Builder {
             return self.fail(ValueErrorKind::Syntax, "there is more than one value");
         }
         self.arena.marks |= marks;
+        self.arena.has_unknowns |= kind == Kind::Unknown;
         nodes.push(Node { key, extent, len, kind, marks });
     }
 

@@ -93,6 +93,7 @@ struct Arena {
     keys: Vec<Box<str>>,
     /// Every mark that occurs, so that most searches for one end at once.
     marks: u16,
+    has_unknowns: bool,
 }
 
 impl Arena {
@@ -276,6 +277,12 @@ impl<'a> ValueRef<'a> {
     #[inline]
     pub fn contains(self, mark: Mark) -> bool {
         self.arena.marks & mark.bit() != 0 && self.subtree().iter().any(|node| node.marks & mark.bit() != 0)
+    }
+
+    /// Whether this value or anything inside it is unknown.
+    #[inline]
+    pub fn contains_unknown(self) -> bool {
+        self.arena.has_unknowns && self.subtree().iter().any(|node| node.kind == Kind::Unknown)
     }
 
     /// How deep arrays and objects nest; 0 for a scalar.
