@@ -99,6 +99,8 @@ pub(crate) struct Element {
     pub(crate) new: Option<usize>,
     /// Missing for a one-item block.
     pub(crate) label: Option<Segment>,
+    /// The label as it is printed.
+    pub(crate) text: String,
     pub(crate) pairing: Option<Pairing>,
 }
 
@@ -141,6 +143,22 @@ impl Change {
     /// Where, by the identity of elements. As an ignore rule it covers this change and no sibling.
     pub fn path(&self) -> Path {
         path_of(&self.steps)
+    }
+
+    /// [`Change::path`] as text, which is cheaper than printing that.
+    pub fn path_text(&self) -> String {
+        let mut text = String::with_capacity(32 * self.steps.len());
+        for step in self.steps.iter().rev() {
+            match step {
+                Step::Key(key) if Segment::is_bare_key(key) => {
+                    text.extend([if text.is_empty() { "" } else { "." }, key])
+                }
+                Step::Key(key) => text.push_str(&Segment::key(key).to_string()),
+                Step::Element(element) => text.push_str(&element.text),
+                Step::Document | Step::Wrapper(..) => {}
+            }
+        }
+        text
     }
 
     /// The old value. What is secret in it is [sealed](setwise_model::Kind::Sealed). A move has none.
@@ -239,10 +257,11 @@ impl Change {
                 (&Step::Wrapper(old, new), _) if (if side == Side::Old { old } else { new }) => {
                     pointer.push_str("/value")
                 }
-                (Step::Key(key), _) if key.contains(['~', '/']) => {
+                (Step::Key(key), _) if key.bytes().any(|byte| byte == b'~' || byte == b'/') => {
                     pointer.extend(["/", &key.replace('~', "~0").replace('/', "~1")]);
                 }
                 (Step::Key(key), _) => pointer.extend(["/", key]),
+                (_, Some(0)) => pointer.push_str("/0"),
                 (_, Some(index)) => write!(pointer, "/{index}").expect("a String takes any text"),
                 (_, None) => {}
             }

@@ -43,7 +43,7 @@ impl Position<'_> {
     }
 
     /// The rule by which this value can stand for nothing, if any.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn vacancy(&self, value: ValueRef<'_>) -> Option<Reason> {
         let empty = match value.kind() {
             Kind::Null => self.is_lenient(),

@@ -45,9 +45,13 @@ impl<'a> Position<'a> {
     /// Equal for values that differ only in what is set aside or ignored.
     pub(crate) fn fingerprint(&self, value: ValueRef<'_>, side: Side) -> u64 {
         match value.kind() {
-            Kind::Object => self.identifying_members(value).fold(Kind::Object as u64, |sum, (at, member)| {
-                sum.wrapping_add(mix(hash(member.key()), at.fingerprint(member, side)))
-            }),
+            Kind::Object => {
+                let mut sum = Kind::Object as u64;
+                self.identifying_members(value, |at, member| {
+                    sum = sum.wrapping_add(mix(hash(member.key()), at.fingerprint(member, side)))
+                });
+                sum
+            }
             Kind::Array => {
                 let elements = self.elements(value, side).filter(|(at, _)| at.ignored_by().is_none());
                 let mut hashes = elements.map(|(at, element)| at.fingerprint(element, side));
@@ -86,28 +90,31 @@ impl<'a> Position<'a> {
     }
 
     /// The members that tell what an object is: not empty, ignored, internal or the provider's choice.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn identifying_members<'v>(
         &self,
         object: ValueRef<'v>,
-    ) -> impl Iterator<Item = (Self, ValueRef<'v>)> {
+        mut each: impl FnMut(&Self, ValueRef<'v>),
+    ) {
         // Most members of a real block are null or `[]`. Where that is nothing, they need no look-up.
         let is_block = !self.options.strict && !self.in_document && self.holds_fields();
-        object.children().filter_map(move |member| {
+        for member in object.children() {
             let is_blank = match member.kind() {
                 Kind::Array => member.children().len() == 0,
                 kind => kind == Kind::Null,
             };
             if (is_block && is_blank) || member.has(Mark::Incidental) {
-                return None;
+                continue;
             }
             let at = self.member(member.key());
             let left_out = at.vacancy(member).is_some()
                 || at.ignored_by().is_some()
                 || (at.is_computed_only() && !at.in_computed && !self.options.strict)
                 || (self.options.verifying && at.is_legacy_zero(member));
-            (!left_out).then_some((at, member))
-        })
+            if !left_out {
+                each(&at, member);
+            }
+        }
     }
 
     /// The elements of one side's array, each with its position.

@@ -68,7 +68,7 @@ impl<'a> Position<'a> {
     }
 
     /// The position of a member of an object here.
-    #[inline]
+    #[inline(always)]
     pub fn member(&self, key: &str) -> Self {
         let mut cursor = self.cursor.member(key);
         let mut object = self.schema;
@@ -112,7 +112,7 @@ impl<'a> Position<'a> {
     }
 
     /// `only` says that neither array has a second element, so that a path may leave out the index.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn element(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Self {
         // With no rule left, any step gives the exhausted cursor, and this one is the cheapest.
         let cursor =
@@ -201,7 +201,7 @@ impl<'a> Position<'a> {
         if self.in_document { (Some(DYNAMIC.view()), Slot::Data) } else { (None, Slot::Untyped) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn child(&self, schema: Option<SchemaRef<'a>>, slot: Slot<'a>, cursor: Cursor<'a>) -> Self {
         let in_computed = self.in_computed || self.is_computed_only();
         Self { schema, slot, cursor, depth: self.depth + 1, in_computed, ..*self }

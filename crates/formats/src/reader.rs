@@ -302,10 +302,8 @@ fn rendered_output(text: &str) -> Option<String> {
     // Colours and Terragrunt's prefixes may come first, and in YAML a key or an indentation would.
     let lines = text.lines().filter(|line| !line.starts_with([' ', '-', '#']));
     let is_said = |phrase: &str| {
-        lines
-            .clone()
-            .filter_map(|line| line.split_once(phrase))
-            .any(|parts| !is_inside_yaml(parts.0) && !parts.0.contains('"'))
+        let mut prefixes = lines.clone().filter_map(|line| line.split_once(phrase)).map(|parts| parts.0);
+        text.contains(phrase) && prefixes.any(|prefix| !is_inside_yaml(prefix) && !prefix.contains('"'))
     };
     if starts.into_iter().any(is_said)
         || is_said("Plan: ") && text.contains(" to add, ")

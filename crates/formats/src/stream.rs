@@ -69,7 +69,7 @@ pub(crate) struct Stream<'t> {
     pub(crate) documents: Vec<Found<'t>>,
     /// Whether any text was skipped that is not a known wrapper's.
     pub(crate) has_other_text: bool,
-    /// The prefix of each line in which Terraform sums up a plan for people.
+    /// The prefix of each line in which Terraform sums up changes for people.
     pub(crate) rendered: Vec<&'t str>,
 }
 
@@ -123,7 +123,12 @@ pub(crate) fn scan(text: &str) -> Result<Stream<'_>, ReadError> {
         stream.has_other_text |=
             !is_command && !line.trim().is_empty() && !FOLDS.iter().any(|fold| line.starts_with(fold));
         stream.rendered.extend(
-            line.split_once("Plan: ").filter(|parts| parts.1.contains(" to destroy")).map(|parts| parts.0),
+            line.split_once("Plan: ")
+                .filter(|parts| {
+                    parts.1.contains(" to destroy")
+                        && !parts.1.contains("0 to add, 0 to change, 0 to destroy")
+                })
+                .map(|parts| parts.0),
         );
         (rest, follows_document) = (after, false);
     }

@@ -91,3 +91,42 @@ fn a_misused_builder_gives_an_error(#[case] misuse: fn(&mut Builder)) {
     misuse(&mut builder);
     assert!(builder.finish().is_err());
 }
+
+#[test]
+fn accepts_what_serde_json_accepts_and_reads_it_alike() {
+    let sample = r#"[{"a":-1.5e3,"b\"":[true,null,"é\u00e9\ud83d\ude00\n 0123456789"]}, {"a":0,"b\"":{ },"b":[ ]},{"a":false,"b":10}]"#;
+    let (pieces, mut accepted) =
+        (["\"", "\\", ",", ":", "]", "}", "[", "{", " ", "\n", "0", "-", ".", "e", "a", "é", "\u{1}", ""], 0);
+    for seed in 0..20_000 {
+        let (mut rng, mut text) =
+            (fastrand::Rng::with_seed(seed), sample.chars().map(String::from).collect::<Vec<_>>());
+        for _ in 0..rng.usize(1..3) {
+            let at = rng.usize(..text.len());
+            text.splice(at..at + rng.usize(..2), [rng.choice(pieces).unwrap().to_owned()]);
+        }
+        let text = text.concat();
+        match (text.parse::<Value>(), serde_json::from_str::<serde_json::Value>(&text)) {
+            (Ok(ours), Ok(theirs)) => {
+                assert_eq!(serde_json::Value::from(&ours), theirs, "{text}");
+                accepted += 1;
+            }
+            (Ok(_), Err(error)) => assert!(error.to_string().contains("out of range"), "{text}"),
+            (Err(error), Ok(_)) => assert_eq!(error.kind(), ValueErrorKind::DuplicateKey, "{text}"),
+            (Err(_), Err(_)) => {}
+        }
+    }
+    assert!(accepted > 1_000);
+}
+
+#[test]
+fn text_that_is_cut_anywhere_is_truncated() {
+    let text = r#"{"key":[-1.5e3,true,"a\"\u00e9"],"b":{"key":null}}"#;
+    for end in 0..text.len() {
+        assert_eq!(
+            text[..end].parse::<Value>().unwrap_err().kind(),
+            ValueErrorKind::Truncated,
+            "{}",
+            &text[..end]
+        );
+    }
+}

@@ -35,8 +35,14 @@ impl Segment {
         }
     }
 
+    /// Whether a path has this key after a dot, and not in quotes.
+    #[inline]
+    pub fn is_bare_key(key: &str) -> bool {
+        !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    }
+
     fn is_bare(&self) -> bool {
-        matches!(self, Self::Key(key) if !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_'))
+        matches!(self, Self::Key(key) if Self::is_bare_key(key))
     }
 }
 

@@ -1,7 +1,6 @@
 //! The JSON report. These types are its contract: fields and values are only ever added.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -81,7 +80,7 @@ struct Resource<'r> {
     /// The top-level fields in which something forces the replacement.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     forced_by: &'r [String],
-    #[schemars(with = "Vec<Change>")]
+    #[schemars(with = "Vec<Change<'r>>")]
     changes: Changes<'r>,
     /// How many differences each rule set aside.
     set_aside: BTreeMap<&'static str, usize>,
@@ -106,7 +105,7 @@ impl Serialize for Changes<'_> {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Change {
+struct Change<'r> {
     /// `add`, `remove`, `update`, `move`, `unknown` or `incomparable`.
     kind: &'static str,
     /// Where, by the identity of elements. It can be given to --ignore.
@@ -119,11 +118,11 @@ struct Change {
     /// Absent if there is none, or if it is secret as a whole. A secret part reads "(sensitive)".
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<serde_json::Value>")]
-    old: Option<Box<RawValue>>,
+    old: Option<Shown<'r>>,
     /// Like `old`, and absent if it is unknown. An unknown part reads "(known after apply)".
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<serde_json::Value>")]
-    new: Option<Box<RawValue>>,
+    new: Option<Shown<'r>>,
     /// Whether anything of the values is hidden.
     #[serde(skip_serializing_if = "is_false")]
     sensitive: bool,
@@ -161,7 +160,7 @@ struct Explained<'r> {
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<&'r str>,
     #[serde(flatten)]
-    difference: Change,
+    difference: Change<'r>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -177,11 +176,23 @@ pub fn report_schema() -> String {
     format!("{:#}\n", generator.into_root_schema_for::<File<'_>>().as_value())
 }
 
-/// Like `to_string`, with room for most paths and values from the start.
-fn text_of(value: impl fmt::Display) -> String {
-    let mut text = String::with_capacity(120);
-    _ = write!(text, "{value}");
-    text
+/// A value in the report. Numbers go as raw text, which keeps all their digits.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Shown<'r> {
+    Text(&'r str),
+    Raw(Box<RawValue>),
+}
+
+impl<'r> Shown<'r> {
+    fn of(value: Option<&'r Value>) -> Option<Self> {
+        let value = value?.view();
+        match (value.kind(), value.as_str()) {
+            (Kind::Sealed | Kind::Unknown, _) => None,
+            (_, Some(text)) => Some(Self::Text(text)),
+            _ => RawValue::from_string(value.to_string()).ok().map(Self::Raw),
+        }
+    }
 }
 
 pub(crate) fn to_text(value: &impl Serialize) -> String {
@@ -259,20 +270,16 @@ impl Report {
         }
     }
 
-    fn change(&self, change: &setwise_diff::Change, is_pulumi: bool) -> Change {
+    fn change<'r>(&self, change: &'r setwise_diff::Change, is_pulumi: bool) -> Change<'r> {
         let (old, new) = (change.old_value(), change.new_value());
-        let raw = |value: Option<&Value>| {
-            let shown = value.filter(|value| !matches!(value.view().kind(), Kind::Sealed | Kind::Unknown))?;
-            RawValue::from_string(text_of(shown)).ok()
-        };
-        let paired = change.pairings().take(if self.explain { usize::MAX } else { 0 });
+        let paired = self.explain.then(|| change.pairings()).into_iter().flatten();
         Change {
             kind: change.kind().name(),
-            path: text_of(change.path()),
+            path: change.path_text(),
             old_pointer: change.old_pointer(),
             new_pointer: change.new_pointer(),
-            old: raw(old),
-            new: raw(new),
+            old: Shown::of(old),
+            new: Shown::of(new),
             sensitive: old.iter().chain(&new).any(|value| value.view().contains(Mark::Sensitive)),
             has_unknown: new.is_some_and(|value| value.view().contains_unknown()),
             embedded: change.is_embedded(),

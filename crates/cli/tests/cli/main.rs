@@ -87,3 +87,14 @@ fn entry(address: &str, actions: &[&str], before: Json, after: Json) -> Json {
 fn plan(entries: impl IntoIterator<Item = Json>) -> Json {
     json!({"format_version": "1.2", "resource_changes": entries.into_iter().collect::<Json>()})
 }
+
+/// Fails to compile if a public type loses one of these traits.
+const _: () = {
+    const fn is_shareable<T: Send + Sync + std::fmt::Debug>() {}
+    is_shareable::<(setwise_model::Plan, setwise_model::State, setwise_model::Schemas, setwise_model::Builder)>(
+    );
+    is_shareable::<(setwise_paths::Matcher, setwise_paths::Cursor<'_>, setwise_paths::PathError)>();
+    is_shareable::<(setwise_diff::Options, setwise_diff::Alignment<'_, '_>, setwise_report::Report)>();
+    is_shareable::<(setwise_ignore::Ruleset, setwise_ignore::Carried, setwise_ignore::Problem)>();
+    is_shareable::<(setwise_formats::Reader<'_>, setwise_formats::Input, setwise_formats::ReadError)>();
+};

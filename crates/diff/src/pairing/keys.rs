@@ -112,11 +112,13 @@ impl<'v> Alignment<'_, 'v> {
     fn infer_key(&self) -> Option<&'v str> {
         let (at, sample) =
             self.alone(Side::Old, self.old.unpaired().min_by_key(|&i| self.old.fingerprints[i])?);
-        let fields = at
-            .identifying_members(sample)
-            .filter(|(at, _)| !at.field().is_some_and(|f| f.is_computed() && f.name() == "id"));
-        let mut ranked: Vec<_> =
-            fields.filter_map(|(_, value)| Some((name_rank(value.key())?, value.key()))).collect();
+        let mut ranked = Vec::new();
+        at.identifying_members(sample, |at, member| {
+            // The legacy SDK leaves a computed `id` at its index when the elements shift.
+            let is_computed_id = at.field().is_some_and(|field| field.is_computed() && field.name() == "id");
+            ranked
+                .extend(name_rank(member.key()).filter(|_| !is_computed_id).map(|rank| (rank, member.key())));
+        });
         ranked.sort_unstable();
         let mut best: Option<(usize, usize, &str)> = None;
         for (rank, field) in ranked.into_iter().take(MAX_INFERRED) {

@@ -7,6 +7,9 @@ use super::keys::{is_positional, name_rank};
 use crate::Position;
 use crate::fingerprint::{Side, hash, mix, scalar};
 
+/// The start of a long string is enough to tell what it is.
+const MAX_CLASSIFIED: usize = 256;
+
 /// How much a leaf tells about which element it is in. In a small set, rarity alone says little.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Class {
@@ -39,12 +42,23 @@ impl Class {
     }
 
     fn of_text(text: &str, name: &str) -> Self {
-        let (mut digits, mut has_dot, mut has_separator) = (0, false, false);
-        for byte in text.bytes() {
-            digits += usize::from(byte.is_ascii_digit());
-            has_dot |= byte == b'.';
-            has_separator |= matches!(byte, b'/' | b':' | b'@' | b' ');
-        }
+        // One sum counts all three kinds of byte, each in its own third.
+        const KINDS: [u64; 256] = {
+            let (mut kinds, mut byte) = ([0; 256], 0);
+            while byte < 256 {
+                kinds[byte] = match byte as u8 {
+                    b'0'..=b'9' => 1,
+                    b'.' => 1 << 20,
+                    b'/' | b':' | b'@' | b' ' => 1 << 40,
+                    _ => 0,
+                };
+                byte += 1;
+            }
+            kinds
+        };
+        let counts: u64 = text.bytes().take(MAX_CLASSIFIED).map(|byte| KINDS[usize::from(byte)]).sum();
+        let (digits, has_dot, has_separator) =
+            (counts & 0xf_ffff, (counts >> 20) & 0xf_ffff > 0, counts >> 40 > 0);
         if text.len() <= 2
             || matches!(text, "true" | "false")
             || !has_dot && !has_separator && echoes(text, name)
@@ -137,23 +151,25 @@ impl Collector<'_> {
         match value.kind() {
             Kind::Unknown | Kind::Sealed => return into.bag.open.push(path),
             Kind::Array => {
-                for (at, element) in at.elements(value, into.side).filter(|(at, _)| at.ignored_by().is_none())
-                {
-                    self.collect(into, &at, element, path, false);
+                for (index, element) in value.children().enumerate() {
+                    let at = at.element_on(into.side, index, element, value.children().len() == 1);
+                    if at.ignored_by().is_none() {
+                        self.collect(into, &at, element, path, false);
+                    }
                 }
                 return;
             }
             Kind::Object => {
-                for (at, member) in
-                    at.identifying_members(value).filter(|(at, member)| !at.is_legacy_zero(*member))
-                {
+                at.identifying_members(value, |at, member| {
                     let below = mix(path, hash(member.key()));
                     if let Some(parents) = &mut self.parents {
                         parents.insert(below, path);
                     }
                     let is_key = path == 0 && self.key.iter().any(|field| field == member.key());
-                    self.collect(into, &at, member, below, is_key);
-                }
+                    if !at.is_legacy_zero(member) {
+                        self.collect(into, at, member, below, is_key);
+                    }
+                });
                 // A block with nothing in it, such as `allow {}`, is a leaf itself.
                 if path == 0 || before != (into.bag.leaves.len(), into.bag.open.len()) {
                     return;

@@ -20,6 +20,7 @@ struct Group {
     new: Option<usize>,
     pairing: Option<Pairing>,
     label: Option<Segment>,
+    text: String,
     findings: Vec<Finding>,
 }
 
@@ -157,7 +158,8 @@ impl<'w> Walker<'w> {
             let labels = found.labels.get_or_insert_with(|| Labels::new(found.alignment, self.walk.secrets));
             let label = (!self.is_hidden).then(|| labels.of(old, new)).flatten();
             let findings = self.outcome.findings.drain(found.start..).collect();
-            found.groups.push(Group { old, new, pairing: by.cloned(), label, findings });
+            let text = label.as_ref().map(ToString::to_string).unwrap_or_default();
+            found.groups.push(Group { old, new, pairing: by.cloned(), label, text, findings });
         }
     }
 
@@ -166,7 +168,7 @@ impl<'w> Walker<'w> {
         self.outcome.findings.reserve(groups.iter().map(|group| group.findings.len()).sum());
         if alignment.is_set {
             groups.sort_by_cached_key(|group| match (&group.label, group.old, group.new) {
-                (Some(label @ (Segment::Select(_) | Segment::Exact(_))), ..) => (0, label.to_string()),
+                (Some(Segment::Select(_) | Segment::Exact(_)), ..) => (0, group.text.clone()),
                 (_, _, Some(new)) => (alignment.content_hash(Side::New, new) | 1, String::new()),
                 (_, old, None) => {
                     (old.map_or(0, |old| alignment.content_hash(Side::Old, old)) | 1, String::new())
@@ -175,11 +177,11 @@ impl<'w> Walker<'w> {
         } else {
             groups.sort_by_key(|group| (group.new.or(group.old), group.new.is_some()));
         }
-        for Group { old, new, pairing, label, mut findings } in groups {
+        for Group { old, new, pairing, label, text, mut findings } in groups {
             let (old, new) = (old.filter(|_| !alignment.old.is_bare), new.filter(|_| !alignment.new.is_bare));
             let start = self.outcome.findings.len();
             self.outcome.findings.append(&mut findings);
-            self.unwind(start, || Step::Element(Arc::new(Element { old, new, label, pairing })));
+            self.unwind(start, || Step::Element(Arc::new(Element { old, new, label, text, pairing })));
         }
     }
 }

@@ -301,9 +301,10 @@ impl<'w> Walker<'w> {
     fn is_itemised(&self, container: ValueRef<'_>, at: &Position<'_>) -> bool {
         let is_root = at.depth == 0 && at.options.is_resource && container.kind() == Kind::Object;
         // With no schema it may be a block, whose presence must show even if nothing in it does.
-        let shows = container.kind() == Kind::Array
-            || at.schema.is_some()
-            || at.identifying_members(container).next().is_some();
+        let mut shows = container.kind() == Kind::Array || at.schema.is_some();
+        if !shows {
+            at.identifying_members(container, |_, _| shows = true);
+        }
         is_root || at.may_be_empty(container.kind()) && shows
     }
 

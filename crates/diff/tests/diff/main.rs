@@ -49,5 +49,6 @@ fn compare(old: &Json, new: &Json, options: &Options) -> Diff {
 
 /// Each change as its kind and path.
 fn listed(diff: &Diff) -> Vec<String> {
+    assert!(diff.changes().iter().all(|change| change.path_text() == change.path().to_string()));
     diff.changes().iter().map(|change| format!("{} {}", change.kind().name(), change.path())).collect()
 }

@@ -12,6 +12,8 @@ mod state;
 mod msgpack;
 #[cfg(feature = "saved-plan")]
 mod saved;
+#[cfg(feature = "saved-plan")]
+mod wire;
 
 use std::collections::HashSet;
 

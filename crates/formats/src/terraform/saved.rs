@@ -10,10 +10,11 @@ use zip::ZipArchive;
 
 use super::mask::{Mask, Overlay};
 use super::plan::step;
+use super::wire::{Change, Encoded, Entry, FILE, File, MAX_FIELDS, Output, Path, Step, count_fields};
 use super::{address, finish, msgpack, read_raw_state, resource, with_schema};
 use crate::bytes::{to_text, unpack};
 use crate::envelope::parse;
-use crate::{ReadError, Reader};
+use crate::{ReadError, ReadErrorKind, Reader};
 
 const VERSION: u64 = 3;
 const REFRESH_ONLY: i32 = 2;
@@ -35,85 +36,6 @@ const REASONS: [&str; 13] = [
     "read_because_check_nested",
 ];
 
-/// The entries stay encoded until their turn, so that a hostile file cannot unfold all at once.
-#[derive(Message)]
-struct File {
-    #[prost(uint64, tag = "1")]
-    version: u64,
-    #[prost(bytes = "bytes", repeated, tag = "3")]
-    resources: Vec<Bytes>,
-    #[prost(bytes = "bytes", repeated, tag = "4")]
-    outputs: Vec<Bytes>,
-    #[prost(int32, tag = "17")]
-    mode: i32,
-    #[prost(bytes = "bytes", repeated, tag = "18")]
-    drift: Vec<Bytes>,
-    #[prost(bool, tag = "20")]
-    errored: bool,
-    #[prost(bytes = "bytes", repeated, tag = "27")]
-    deferred: Vec<Bytes>,
-}
-
-#[derive(Message)]
-struct Entry {
-    #[prost(string, tag = "13")]
-    address: String,
-    #[prost(string, tag = "14")]
-    previous_address: String,
-    #[prost(string, tag = "7")]
-    deposed: String,
-    #[prost(message, required, tag = "9")]
-    change: Change,
-    #[prost(message, repeated, tag = "11")]
-    replace_paths: Vec<Path>,
-    #[prost(uint32, tag = "12")]
-    reason: u32,
-}
-
-#[derive(Message)]
-struct Output {
-    #[prost(string, tag = "1")]
-    name: String,
-    #[prost(message, required, tag = "2")]
-    change: Change,
-    #[prost(bool, tag = "3")]
-    is_sensitive: bool,
-}
-
-#[derive(Message)]
-struct Change {
-    #[prost(int32, tag = "1")]
-    action: i32,
-    #[prost(message, repeated, tag = "2")]
-    values: Vec<Encoded>,
-    #[prost(message, repeated, tag = "3")]
-    sensitive_before: Vec<Path>,
-    #[prost(message, repeated, tag = "4")]
-    sensitive_after: Vec<Path>,
-    #[prost(bytes = "bytes", optional, tag = "5")]
-    importing: Option<Bytes>,
-}
-
-#[derive(Message)]
-struct Encoded {
-    #[prost(bytes = "bytes", tag = "1")]
-    msgpack: Bytes,
-}
-
-#[derive(Message)]
-struct Path {
-    #[prost(message, repeated, tag = "1")]
-    steps: Vec<Step>,
-}
-
-#[derive(Message)]
-struct Step {
-    #[prost(string, optional, tag = "1")]
-    attribute: Option<String>,
-    #[prost(message, optional, tag = "2")]
-    key: Option<Encoded>,
-}
-
 fn refuse(cause: impl std::fmt::Display) -> ReadError {
     ReadError::unsupported(format!(
         "cannot read this saved plan: {cause}. Pass the output of `terraform show -json PLAN`"
@@ -134,7 +56,14 @@ pub(crate) fn read_saved_plan(bytes: &[u8], reader: Reader<'_>) -> Result<Plan, 
                 .map_err(|_| refuse(format_args!("the archive has no readable `{name}`")))?,
         )
     };
-    let file: File = decode(member("tfplan")?.into())?;
+    let encoded = member("tfplan")?;
+    if count_fields(&encoded, &FILE) > MAX_FIELDS {
+        return Err(ReadError::new(
+            ReadErrorKind::Limit,
+            "the saved plan is past the limit of 4 million entries",
+        ));
+    }
+    let file: File = decode(encoded.into())?;
     if file.version != VERSION {
         return Err(refuse(format_args!(
             "its format is version {}, and only {VERSION} is known",

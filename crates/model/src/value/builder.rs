@@ -4,6 +4,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::number::{MAX_EXPONENT, MAX_LENGTH};
+use super::parse::plain_length;
 use super::{Arena, Kind, Mark, NO_KEY, Node, Number, Value, ValueError, ValueErrorKind, ValueRef};
 
 /// 256 MiB of nodes. A web ACL of 10,000 rules has under a million.
@@ -43,6 +44,8 @@ struct KeyUse {
     seen_in: u32,
     /// The key that came next, the last time.
     followed_by: u32,
+    /// Whether JSON writes the key without an escape.
+    is_plain: bool,
 }
 
 impl Builder {
@@ -54,18 +57,23 @@ impl Builder {
     /// Names the next value, inside an object. Anywhere else it has no effect.
     #[inline]
     pub fn key(&mut self, key: &str) -> &mut Self {
-        // Objects repeat their keys in the same order, so the last key predicts this one and saves a hash.
-        let guess = self.uses.get(self.last_key as usize).map_or(NO_KEY, |last| last.followed_by);
-        let is_right = self.arena.keys.get(guess as usize).is_some_and(|known| **known == *key);
-        self.last_key = if is_right { guess } else { self.look_up(key) };
-        self.key = Some(self.last_key);
+        let id = self.key_ids.get(key).copied().unwrap_or_else(|| self.add_key(key));
+        if self.uses[id as usize].is_plain {
+            self.uses[self.last_key as usize].followed_by = id;
+        }
+        (self.last_key, self.key) = (id, Some(id));
         self
     }
 
-    fn look_up(&mut self, key: &str) -> u32 {
-        let id = self.key_ids.get(key).copied().unwrap_or_else(|| self.add_key(key));
-        self.uses[self.last_key as usize].followed_by = id;
-        id
+    /// Names the next value if the JSON text starts with the key that followed the last one before, and
+    /// returns the bytes that it takes with its quotes. Objects repeat their keys in the same order.
+    #[inline]
+    pub(super) fn take_expected_key(&mut self, json: &[u8]) -> Option<usize> {
+        let id = self.uses.get(self.last_key as usize)?.followed_by;
+        let key = self.arena.keys.get(id as usize)?.as_bytes();
+        (json.get(key.len() + 1) == Some(&b'"') && json[1..=key.len()] == *key).then_some(())?;
+        (self.last_key, self.key) = (id, Some(id));
+        Some(key.len() + 2)
     }
 
     #[cold]
@@ -73,7 +81,11 @@ impl Builder {
         let id = self.arena.keys.len() as u32;
         self.arena.keys.push(key.into());
         self.key_ids.insert(key.into(), id);
-        self.uses.push(KeyUse { seen_in: 0, followed_by: NO_KEY });
+        self.uses.push(KeyUse {
+            seen_in: 0,
+            followed_by: NO_KEY,
+            is_plain: plain_length(key.as_bytes()) == key.len(),
+        });
         id
     }
 
@@ -218,7 +230,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, kind: Kind) {
         if self.open.len() == Value::MAX_DEPTH {
             let detail = format!("nesting is past the limit of {} levels", Value::MAX_DEPTH);

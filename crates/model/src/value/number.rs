@@ -13,19 +13,20 @@ pub struct Number<'a>(pub(super) &'a str);
 impl<'a> Number<'a> {
     /// Reads a number in JSON's grammar. `None` for other text, and past the limits on length and exponent.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-        if text.len() <= MAX_LENGTH && digits(text) && !text.starts_with('0') {
-            return Some(Self(text));
+        let exponent = || text.rsplit_once(['e', 'E']).map_or(Ok(0), |parts| parts.1.parse::<i32>());
+        let is_in_range =
+            || is_digits(text) || exponent().is_ok_and(|exponent| exponent.unsigned_abs() <= MAX_EXPONENT);
+        (text.len() <= MAX_LENGTH && Self::is_well_formed(text) && is_in_range()).then_some(Self(text))
+    }
+
+    pub(super) fn is_well_formed(text: &str) -> bool {
+        let is_whole = |part: &str| is_digits(part) && (part.len() == 1 || !part.starts_with('0'));
+        is_whole(text) || {
+            let (whole, fraction, exponent) = parts(text.strip_prefix('-').unwrap_or(text));
+            is_whole(whole)
+                && fraction.is_none_or(is_digits)
+                && is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
         }
-        let unsigned = text.strip_prefix('-').unwrap_or(text);
-        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
-        let valid = text.len() <= MAX_LENGTH
-            && digits(whole)
-            && (whole.len() == 1 || !whole.starts_with('0'))
-            && digits(fraction)
-            && exponent.parse::<i32>().is_ok_and(|exponent| exponent.unsigned_abs() <= MAX_EXPONENT);
-        valid.then_some(Self(text))
     }
 
     /// The number as it was written.
@@ -45,9 +46,8 @@ impl<'a> Number<'a> {
 
     /// The sign, the digits without zeros at either end, and the power of ten that they are multiplied by.
     fn normal(self) -> (bool, String, i64) {
-        let unsigned = self.0.trim_start_matches('-');
-        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let (whole, fraction, exponent) = parts(self.0.trim_start_matches('-'));
+        let fraction = fraction.unwrap_or_default();
         let all = [whole, fraction].concat();
         let digits = all.trim_matches('0');
         if digits.is_empty() {
@@ -57,6 +57,18 @@ impl<'a> Number<'a> {
         let exponent = exponent.parse::<i64>().unwrap_or(0) + zeros as i64 - fraction.len() as i64;
         (self.0.starts_with('-'), digits.to_owned(), exponent)
     }
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// What stands before the point, after it, and after the `e`.
+fn parts(unsigned: &str) -> (&str, Option<&str>, &str) {
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    mantissa
+        .split_once('.')
+        .map_or((mantissa, None, exponent), |(whole, fraction)| (whole, Some(fraction), exponent))
 }
 
 impl PartialEq for Number<'_> {

@@ -1,5 +1,6 @@
 use std::fmt::{self, Write};
 
+use super::parse::plain_length;
 use super::{Children, Kind, Mark, Value, ValueRef};
 
 const SENSITIVE: &str = "(sensitive)";
@@ -73,7 +74,7 @@ impl Printer {
 }
 
 fn quote(out: &mut impl Write, text: &str) -> fmt::Result {
-    if text.bytes().any(|byte| byte < b' ' || byte == b'"' || byte == b'\\') {
+    if plain_length(text.as_bytes()) < text.len() {
         return out.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?);
     }
     ["\"", text, "\""].into_iter().try_for_each(|part| out.write_str(part))
