@@ -4,7 +4,7 @@ import os
 import sys
 from typing import Any
 
-import boto3  # type: ignore[import-untyped]
+import boto3
 
 NOTE = "HTTPS, approved in ticket 4711"
 EXPECTED = [
