@@ -2,6 +2,10 @@ use std::fmt;
 
 use setwise_model::{ValueError, ValueErrorKind};
 
+/// The advice that ends most refusals.
+pub(crate) const SHOW_JSON: &str =
+    "Run `terraform plan -out=PLAN`, and pass PLAN or the output of `terraform show -json PLAN`";
+
 /// Why an input was refused. The message names the place and the cause, and never quotes a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReadError {

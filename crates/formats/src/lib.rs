@@ -4,6 +4,7 @@ mod bytes;
 mod document;
 mod envelope;
 mod error;
+mod input;
 mod pulumi;
 mod reader;
 mod stream;
@@ -15,6 +16,7 @@ mod yaml;
 pub use bytes::{MAX_BYTES, decode_text};
 pub use document::{Document, Syntax};
 pub use error::{ReadError, ReadErrorKind};
-pub use reader::{Input, Reader};
+pub use input::Input;
+pub use reader::Reader;
 #[cfg(feature = "yaml")]
 pub use yaml::parse_yaml;

@@ -1,58 +1,11 @@
 //! The one way in: recognises a file by its content, and hands it to its reader.
 
-use setwise_model::{Kind, Plan, Schemas, State, Value};
+use setwise_model::{Kind, Plan, Schemas, Value};
 
 use crate::envelope::{self, FileKind};
+use crate::error::SHOW_JSON;
 use crate::stream::{self, Found, Stream};
-use crate::{Document, ReadError, ReadErrorKind, bytes, pulumi, terraform};
-
-const SHOW_JSON: &str =
-    "Run `terraform plan -out=PLAN`, and pass PLAN or the output of `terraform show -json PLAN`";
-
-/// What a file holds.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Input {
-    /// One plan or more: Terraform's, OpenTofu's, or a Pulumi preview or run.
-    Plans(Vec<Plan>),
-    /// A Terraform state, or a Pulumi stack export or checkpoint.
-    State(State),
-    /// Terraform 0.11's "diffs didn't match during apply": the diff of the plan, and that of the apply.
-    Mismatch(Box<[Plan; 2]>),
-    /// Any other JSON or YAML.
-    Document(Document),
-}
-
-impl Input {
-    /// What it is, for a message: "a Terraform state".
-    pub fn description(&self) -> &'static str {
-        use setwise_model::Tool::Pulumi;
-        match self {
-            Self::Plans(plans) if plans.len() > 1 => "several plans",
-            Self::Plans(plans) if plans.iter().any(|plan| plan.tool == Pulumi) => "a Pulumi preview or run",
-            Self::Plans(_) => "a Terraform plan",
-            Self::State(state) if state.tool == Pulumi => "a Pulumi stack export",
-            Self::State(_) => "a Terraform state",
-            Self::Mismatch(_) => "a Terraform 0.11 error dump",
-            Self::Document(_) => "a plain JSON or YAML value",
-        }
-    }
-
-    /// The plans, or an error that says what this is and which command gives a plan.
-    pub fn into_plans(self) -> Result<Vec<Plan>, ReadError> {
-        let advice = match self {
-            Self::Plans(plans) => return Ok(plans),
-            Self::Mismatch(diffs) => return Ok((*diffs).into_iter().take(1).collect()),
-            Self::State(ref state) if state.tool == setwise_model::Tool::Pulumi => {
-                "Pass the output of `pulumi preview --json`, or compare two exports with `setwise diff`"
-                    .to_owned()
-            }
-            Self::State(_) => format!("{SHOW_JSON}, or compare two states with `setwise diff`"),
-            Self::Document(_) => format!("{SHOW_JSON} or of `pulumi preview --json`"),
-        };
-        Err(ReadError::wrong_kind(format!("this is {}, not a plan. {advice}", self.description())))
-    }
-}
+use crate::{Document, Input, ReadError, ReadErrorKind, bytes, pulumi, terraform};
 
 /// Reads files into the model, and gives each resource its schema.
 #[derive(Clone, Copy, Debug)]
@@ -188,24 +141,14 @@ impl<'s> Reader<'s> {
             );
             return Err(ReadError::wrong_kind(cause).at(other.text, 0));
         }
-        // A unit that printed its plan in another form would go missing without a word.
-        let units: Vec<_> = documents.iter().filter_map(|found| stream::label(found.prefix)).collect();
-        let logs =
-            stream.documents.iter().filter(|found| found.kind == TerraformLog).map(|found| found.prefix);
-        let is_lost = |prefix: &&str| {
-            !units.is_empty() && stream::label(prefix).is_some_and(|unit| !units.contains(&unit))
-        };
-        if let Some(prefix) = logs.chain(stream.rendered.iter().copied()).find(is_lost) {
-            return Err(ReadError::wrong_kind(format!(
-                "this unit printed a log or text, and no plan. {SHOW_JSON}"
-            ))
-            .at(prefix, 0));
-        }
         let values =
             || documents.iter().map(|found| envelope::parse(found.text)).collect::<Result<Vec<_>, _>>();
         Ok(Some(match first.kind {
             TerraformPlan | Preview => {
-                Input::Plans(documents.iter().map(|found| self.read_plan(found)).collect::<Result<_, _>>()?)
+                let plans =
+                    documents.iter().map(|found| self.read_plan(found)).collect::<Result<Vec<_>, _>>()?;
+                stream.check_for_lost_plans(&plans)?;
+                Input::Plans(plans)
             }
             Event => Input::Plans(pulumi::read_events(values()?.iter().map(Value::view), *self)?),
             Events => {

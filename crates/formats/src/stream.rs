@@ -5,9 +5,11 @@
 use std::borrow::Cow;
 
 use serde_json::Deserializer;
+use setwise_model::{Action, Plan, ResourceChange};
 
 use crate::ReadError;
 use crate::envelope::{Envelope, FileKind};
+use crate::error::SHOW_JSON;
 
 /// What a plan, a state, a preview or an event starts with, after its brace.
 const FIRST_KEYS: [&str; 13] = [
@@ -71,6 +73,31 @@ pub(crate) struct Stream<'t> {
     pub(crate) has_other_text: bool,
     /// The prefix of each line in which Terraform sums up changes for people.
     pub(crate) rendered: Vec<&'t str>,
+}
+
+impl Stream<'_> {
+    /// A log or text beside the plans may be about one of them. If it cannot be, a plan would go missing.
+    pub(crate) fn check_for_lost_plans(&self, plans: &[Plan]) -> Result<(), ReadError> {
+        let tells_of_change = |found: &&Found<'_>| {
+            found.kind == FileKind::TerraformLog && found.text.contains("\"planned_change\"")
+        };
+        let acts = |change: &ResourceChange| {
+            change.action != Action::NoOp || change.previous_address.is_some() || change.imported
+        };
+        let acting: Vec<_> =
+            plans.iter().filter(|plan| plan.changes.iter().any(acts)).map(|plan| &plan.label).collect();
+        let has_units = plans.iter().any(|plan| plan.label.is_some());
+        let is_lost = |prefix: &&str| match label(prefix).filter(|_| has_units) {
+            None => acting.is_empty(),
+            unit => !acting.contains(&&unit),
+        };
+        let logs = self.documents.iter().filter(tells_of_change).map(|found| found.prefix);
+        logs.chain(self.rendered.iter().copied()).find(is_lost).map_or(Ok(()), |prefix| {
+            let cause =
+                format!("this log or text tells of changes that no plan in the stream has. {SHOW_JSON}");
+            Err(ReadError::wrong_kind(cause).at(prefix, 0))
+        })
+    }
 }
 
 pub(crate) fn scan(text: &str) -> Result<Stream<'_>, ReadError> {

@@ -53,6 +53,7 @@ fn document(text: &str) -> setwise_formats::Document {
 #[case::gzip(gzip(plan().as_bytes()), 1)]
 #[case::wrapper(format!("[command]tf show {{x}}\n{0}\n::debug::stdout: {0}\nOutput: {0}\nDone.\n", plan()).into(), 1)]
 #[case::wrapper_around_indented(format!("Running\n{}\nDone\n", pretty()).into(), 1)]
+#[case::its_own_text(format!("Plan: 0 to add, 1 to change, 0 to destroy.\n{}", plan()).into(), 1)]
 #[case::log_lines(format!("{{\"level\":\"info\",\"msg\":\"hi\"}}\n{}", plan()).into(), 1)]
 #[case::twice(format!("{0}\n{0}", plan()).into(), 2)]
 #[case::twice_on_one_line(plan().repeat(2).into(), 2)]
@@ -89,6 +90,7 @@ fn is_read_like_the_clean_plan(#[case] bytes: Vec<u8>, #[case] count: usize) {
 #[case::no_values(plan_with(r#"{"actions":["update"]}"#), Kind::Malformed, "missing")]
 #[case::head_lost(format!("{}\n{}", plan(), &plan()[10..]), Kind::Malformed, "line 2")]
 #[case::unit_with_text(behind("[a] tofu:", &plan()) + &behind("[b] tofu:", "Plan: 0 to add, 0 to change, 1 to destroy."), Kind::WrongKind, "no plan")]
+#[case::text_beside_a_quiet_plan(plan().replace("update", "no-op") + "\nPlan: 0 to add, 0 to change, 1 to destroy.", Kind::WrongKind, "no plan")]
 #[case::deep(plan().replace(r#""é2""#, &("[".repeat(200) + &"]".repeat(200))), Kind::Limit, "128")]
 fn is_refused_as_a_plan(#[case] text: String, #[case] kind: Kind, #[case] cause: &str) {
     let error = read(text).and_then(Input::into_plans).unwrap_err();
