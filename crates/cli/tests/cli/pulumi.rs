@@ -40,7 +40,7 @@ fn equal_inputs_are_held_against_the_outputs(
 
 #[test]
 fn a_value_that_the_engine_moved_is_warned_of() {
-    let result = run(case("pulumi/seed000-plan-engine-moved-path"), "plan preview.json");
+    let result = run(case("pulumi/plan-engine-moved-path"), "plan preview.json");
     assert!(result.err.contains("ignoreChanges origins[*].originPath"), "{result:?}");
 }
 
