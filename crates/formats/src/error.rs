@@ -69,8 +69,9 @@ impl ReadError {
         let before =
             self.byte.and_then(|byte| text.as_bytes().get(..byte.checked_sub(text.as_ptr().addr())?));
         let place = before.map(|before| {
-            let line = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-            (before.split(|&byte| byte == b'\n').count(), line.len() + 1)
+            let breaks = before.iter().map(|&byte| usize::from(byte == b'\n')).sum::<usize>();
+            let start = if breaks == 0 { None } else { before.iter().rposition(|&byte| byte == b'\n') };
+            (breaks + 1, start.map_or(before.len() + 1, |start| before.len() - start))
         });
         Self { byte: self.byte.filter(|_| place.is_none()), place: self.place.or(place), ..self }
     }

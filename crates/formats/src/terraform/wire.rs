@@ -4,7 +4,7 @@ use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
-/// Two bytes in the file can unfold into a hundred in memory. A resource takes about twenty fields.
+/// Two bytes in the file can unfold into a hundred in memory.
 pub(super) const MAX_FIELDS: usize = 4_000_000;
 
 /// Which fields of a message are messages with repeated fields of their own.

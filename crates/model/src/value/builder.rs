@@ -7,8 +7,8 @@ use super::number::{MAX_EXPONENT, MAX_LENGTH};
 use super::parse::plain_length;
 use super::{Arena, Kind, Mark, NO_KEY, Node, Number, Value, ValueError, ValueErrorKind, ValueRef};
 
-/// 256 MiB of nodes. A web ACL of 10,000 rules has under a million.
-const MAX_NODES: usize = 16_000_000;
+/// Few enough to be refused within a second. A web ACL of 10,000 rules has under a million.
+const MAX_NODES: usize = 8_000_000;
 /// Offsets are 32 bits wide.
 const MAX_TEXT: usize = u32::MAX as usize;
 
@@ -109,7 +109,7 @@ impl Builder {
 
     /// Makes room for a JSON text of this size, so that growing need not copy.
     pub(super) fn reserve_for(&mut self, json_bytes: usize) {
-        // Real resources have a value for every 20 bytes or so, and a fifth of their bytes is text.
+        // A web ACL has a value for every 20 bytes or so. Most of its bytes are keys, which are not copied.
         _ = self.arena.nodes.try_reserve((json_bytes / 20).min(MAX_NODES));
         _ = self.arena.text.try_reserve(json_bytes / 4);
     }
@@ -259,7 +259,7 @@ impl Builder {
             return;
         }
         if nodes.len() == MAX_NODES {
-            return self.fail(ValueErrorKind::Limit, "the document is past the limit of 16 million values");
+            return self.fail(ValueErrorKind::Limit, "the document is past the limit of 8 million values");
         }
         let mut key = NO_KEY;
         if let Some(&parent) = self.open.last() {
