@@ -136,6 +136,10 @@ pub struct ResourceChange {
     pub deferred: bool,
     /// Whether a Terraform replacement creates the new object before it destroys the old one.
     pub creates_first: bool,
+    /// Whether a Terraform replacement forgets the old object, which stays alive, and does not destroy it.
+    pub forgets_old: bool,
+    /// Whether this is an action that the plan invokes, and no resource. Its action is [`Action::Read`].
+    pub is_invocation: bool,
     /// The tool's own word for why it chose the action, such as `replace_by_request`.
     pub reason: Option<String>,
     /// The keys and indexes that lead to each value that forces a replacement.

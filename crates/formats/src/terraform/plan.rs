@@ -128,6 +128,7 @@ fn invocations(file: &Envelope<'_>) -> Result<Vec<ResourceChange>, ReadError> {
             None,
         );
         change.reason = Some("action_invoked".to_owned());
+        change.is_invocation = true;
         Some(change)
     });
     Ok(listed.collect())
@@ -184,6 +185,7 @@ impl Entry<'_> {
         result.previous_address = self.previous_address.filter(|previous| *previous != address);
         (result.imported, result.reason) = (change.importing.is_some(), self.action_reason);
         result.creates_first = change.actions == ["create", "delete"];
+        result.forgets_old = action == Action::Replace && change.actions.iter().any(|step| step == "forget");
         Ok(result)
     }
 }
