@@ -5,7 +5,7 @@ use rstest::rstest;
 use serde_json::{Value as Json, json};
 use setwise_diff::{Options, Rules, diff};
 use setwise_ignore::{Carried, Rule, Ruleset, SkipReason, carry_over};
-use setwise_model::{Resource, Schemas, Value};
+use setwise_model::{Builder, Resource, Schemas, Value};
 
 const CDN: &str = "aws_cloudfront_distribution";
 
@@ -82,6 +82,31 @@ fn never_guesses(#[case] old: &[(&str, &str)], #[case] new: &[(&str, &str)], #[c
     let carried = carry(CDN, "origin[*].origin_path", &origins(old), &origins(new));
     assert_eq!(Json::from(carried.value()) == origins(new), is_ambiguous);
     assert_eq!(carried.skips().iter().any(|skip| skip.reason() == SkipReason::Ambiguous), is_ambiguous);
+}
+
+#[test]
+fn a_path_into_an_encrypted_secret_is_skipped() {
+    let mut builder = Builder::new();
+    builder.begin_object();
+    builder.key("login").sealed("v1:AAAA");
+    builder.end();
+    let old = builder.finish().unwrap();
+    let new = Value::try_from(json!({"login": {"user": "new"}})).unwrap();
+    let carried = carry_over(&old, &new, &options("", &["login.user"], &old, &new));
+    let [skip] = carried.skips() else { panic!("{carried:?}") };
+    assert_eq!((skip.reason(), skip.at()), (SkipReason::Opaque, "/login"));
+    assert_eq!(carried.value(), &new);
+}
+
+#[cfg(feature = "jsonpath")]
+#[rstest]
+#[case::length(format!("$.{}", "a".repeat(1_022)), format!("$.{}", "a".repeat(1_023)))]
+#[case::nesting("$[?(((((@.a)))))]".to_owned(), "$[?((((((@.a))))))]".to_owned())]
+#[case::descents("$..a..b..c".to_owned(), "$..a..b..c..d".to_owned())]
+fn a_query_past_a_limit_is_refused(#[case] within: String, #[case] past: String) {
+    assert!(within.parse::<setwise_ignore::Pattern>().is_ok());
+    let error = past.parse::<setwise_ignore::Pattern>().unwrap_err();
+    assert!(error.to_string().contains("past the limit"), "{error}");
 }
 
 /// Some of eight origins, in any order. Each path tells its origin and its side.

@@ -39,6 +39,15 @@ fn an_errored_plan_is_reported_and_never_passes() {
 }
 
 #[test]
+fn an_invoked_action_is_listed() {
+    let mut invoking = plan([]);
+    invoking["action_invocations"] =
+        json!([{"address": "action.aws_lambda_invoke.migrate", "type": "aws_lambda_invoke"}]);
+    let result = run(folder(&[("p", &invoking)]), "plan p");
+    assert!(result.out.contains("action.aws_lambda_invoke.migrate"), "{result:?}");
+}
+
+#[test]
 fn deferred_and_deposed_entries_count() {
     let mut deposed = entry("a_b.c", &["delete"], json!({}), json!(null));
     deposed["deposed"] = "00aa".into();

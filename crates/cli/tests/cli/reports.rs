@@ -1,4 +1,4 @@
-//! What the reports look like, how they fold, and that values stay text.
+//! What the reports of real files look like, and that values stay text.
 
 use rstest::rstest;
 use serde_json::{Value as Json, json};
@@ -17,30 +17,6 @@ fn snapshot(
     insta::assert_snapshot!(format!("{format}{flag}"), body);
 }
 
-fn acl(rules: impl Iterator<Item = (String, usize)>) -> Json {
-    json!({"rule": rules.map(|(name, priority)| json!({"name": name, "priority": priority, "key": format!("tenant:{}", &name[1..])})).collect::<Json>()})
-}
-
-#[test]
-fn a_renumbering_is_one_line_except_in_json() {
-    let [old, new] = [0, 1].map(|shift| acl((0..2_000).map(|n| (format!("r{n}"), n + shift))));
-    let folder = folder(&[("a", &old), ("b", &new)]);
-    let text = run(&folder, "diff a b --type aws_wafv2_web_acl").out;
-    assert_eq!(
-        text,
-        "~ rule[*].priority +1 on 2,000 rules (0 to 1999 before)  # order of evaluation unchanged\n\n2,000 changes.\n"
-    );
-    assert_eq!(run(&folder, "diff a b --type aws_wafv2_web_acl --format json").changes().len(), 2_000);
-}
-
-#[test]
-fn the_same_change_in_many_resources_is_shown_once() {
-    let entries =
-        (0..3).map(|n| entry(&format!("a_b.c[{n}]"), &["update"], json!({"size": 1}), json!({"size": 2})));
-    let text = run(folder(&[("p", &plan(entries))]), "plan p").out;
-    assert_eq!((text.matches("1 → 2").count(), text.matches("a_b.c[").count()), (1, 3));
-}
-
 #[rstest]
 #[case::yaml_data("a: 1\nb: 2\n", "a: 1\nb: 3\n", "~ s.b: 2 → 3")]
 #[case::yaml_comment("#cloud-config\na: 1\nb: 2\n", "#other\na: 1\nb: 3\n", "- | #cloud-config")]
@@ -51,34 +27,6 @@ fn the_same_change_in_many_resources_is_shown_once() {
 fn looks_inside_a_string(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let text = run(folder(&[("a", &json!({"s": old})), ("b", &json!({"s": new}))]), "diff a b").out;
     assert!(text.contains(expected), "{text}");
-}
-
-#[rstest]
-fn markdown_fits_and_says_what_it_dropped(#[values(100, 500, 2_000, 8_000, 30_000)] size: usize) {
-    let updates = (0..200).map(|n| {
-        entry(
-            &format!("a_b.u{n}"),
-            &["update"],
-            json!({"n": n}),
-            json!({"n": n + 1, "text": "x".repeat(900)}),
-        )
-    });
-    let deletions = (0..30).map(|n| entry(&format!("a_b.d{n}"), &["delete"], json!({}), json!(null)));
-    let text = run(
-        folder(&[("p", &plan(updates.chain(deletions)))]),
-        &format!("plan p --format markdown --max-size {size}"),
-    )
-    .out;
-    assert!(text.chars().count() <= size && text.to_lowercase().contains("dropped"), "{text}");
-    let listed = text.matches("- **delete**").count();
-    assert!(
-        listed == 30
-            || text.contains(&format!("{} more deletions", 30 - listed))
-            || text.starts_with("30 to delete"),
-        "{text}"
-    );
-    assert!(listed == 30 || !text.contains("a_b.u"), "{text}");
-    assert_eq!(text.matches("```").count() % 2, 0);
 }
 
 pub(crate) const HOSTILE: &str = "x\n::error::y ##vso[task.complete] \x1b[2J\u{202e}\u{85} ``` | @all </script><img src=x onerror=alert(1)>";

@@ -1,6 +1,8 @@
 //! Tests of comparing and verifying. In their JSON, `"?"` is an unknown and `{"!": x}` is x, marked sensitive.
 
 mod generator;
+mod hints;
+mod notes;
 mod pairing;
 mod properties;
 mod rules;
