@@ -130,3 +130,45 @@ fn text_that_is_cut_anywhere_is_truncated() {
         );
     }
 }
+
+#[test]
+fn a_part_of_a_secret_is_not_printed() {
+    let mut builder = Builder::new();
+    builder
+        .mark(Mark::Sensitive)
+        .value(r#"{"users": [{"password": "hunter2"}]}"#.parse::<Value>().unwrap().view());
+    let secret = builder.finish().unwrap();
+    let part = secret.view().pointer("/users/0/password").unwrap();
+    let mut builder = Builder::new();
+    builder.value(part);
+    let copy = builder.finish().unwrap();
+
+    for shown in [
+        part.to_string(),
+        format!("{:?}", part.to_value()),
+        copy.to_string(),
+        serde_json::to_string(&part).unwrap(),
+    ] {
+        assert_eq!(shown, r#""(sensitive)""#);
+    }
+    assert_eq!((part.as_str(), part.reveal()), (Some("hunter2"), r#""hunter2""#.to_owned()));
+    assert!(part.is_secret() && !part.has(Mark::Sensitive));
+}
+
+#[test]
+fn serializing_rounds_no_number() {
+    let value: Value = r#"{"b": [1.0, 0.1, 18446744073709551615, 0.10000000000000000001, 1e400], "a": null}"#
+        .parse()
+        .unwrap();
+    assert_eq!(
+        serde_json::to_string(&value).unwrap(),
+        r#"{"b":[1,0.1,18446744073709551615,"0.10000000000000000001","1e400"],"a":null}"#
+    );
+}
+
+#[test]
+fn equal_values_are_one_key_of_a_map() {
+    let texts = [r#"{"a": 1, "b": [2.0]}"#, r#"{"b": [2], "a": 1.0}"#, r#"{"a": [2], "b": 1}"#];
+    let distinct: std::collections::HashSet<Value> = texts.iter().map(|text| text.parse().unwrap()).collect();
+    assert_eq!(distinct.len(), 2);
+}

@@ -48,7 +48,7 @@ pub(super) fn apply(type_name: &str, nodes: &mut Vec<Node>, root: NodeId) -> usi
             paths.split_whitespace().flat_map(|path| find(nodes, root, path)).collect::<Vec<_>>()
         {
             let id = detach(nodes, object, position);
-            let flags = &mut nodes[object].fields[position].2;
+            let flags = &mut nodes[object].fields[position].flags;
             if fact.volatile && *flags & (flag::COMPUTED | flag::OPTIONAL) == flag::COMPUTED {
                 *flags |= flag::VOLATILE;
             }
@@ -87,7 +87,7 @@ fn facts_of(type_name: &str) -> Vec<(&'static Fact, &'static str)> {
 
 /// The objects that have the field at `path`, each with the field's position.
 fn find(nodes: &mut Vec<Node>, root: NodeId, path: &str) -> Vec<(usize, usize)> {
-    let position = |node: &Node, name: &str| node.fields.iter().position(|field| field.0 == name);
+    let position = |node: &Node, name: &str| node.fields.iter().position(|field| field.name == name);
     if let Some(name) = path.strip_prefix("**.") {
         return nodes.iter().enumerate().filter_map(|(id, node)| Some((id, position(node, name)?))).collect();
     }
@@ -107,8 +107,8 @@ fn find(nodes: &mut Vec<Node>, root: NodeId, path: &str) -> Vec<(usize, usize)> 
 
 /// Gives a field a node of its own, so that a fact about it reaches no other field of the same shape.
 fn detach(nodes: &mut Vec<Node>, object: usize, position: usize) -> usize {
-    let copy = nodes[nodes[object].fields[position].1 as usize].clone();
-    nodes[object].fields[position].1 = push(nodes, copy);
+    let copy = nodes[nodes[object].fields[position].node as usize].clone();
+    nodes[object].fields[position].node = push(nodes, copy);
     nodes.len() - 1
 }
 
@@ -142,10 +142,10 @@ fn member(nodes: &mut Vec<Node>, mut at: NodeId, step: &str) -> NodeId {
         nodes[at] = Node::new(Shape::Object, Some(push(nodes, Node::default())));
     }
     let (name, optional) = step.strip_suffix('?').map_or((step, 0), |name| (name, flag::OPTIONAL));
-    let known = nodes[at].fields.iter().find(|field| field.0 == name).map(|field| field.1);
+    let known = nodes[at].fields.iter().find(|field| field.name == name).map(|field| field.node);
     known.or(nodes[at].element.filter(|_| name == "*")).unwrap_or_else(|| {
         let id = push(nodes, Node::default());
-        nodes[at].fields.push(FieldDef(name.to_owned(), id, optional));
+        nodes[at].fields.push(FieldDef::new(name.to_owned(), id, optional));
         id
     })
 }
@@ -175,10 +175,11 @@ mod tests {
                 for path in paths.split_whitespace() {
                     let used = trees.iter_mut().any(|(nodes, root)| {
                         find(nodes, *root, path).into_iter().any(|(object, position)| {
-                            let element = nodes[nodes[object].fields[position].1 as usize].element;
+                            let element = nodes[nodes[object].fields[position].node as usize].element;
                             let has = |key: &String| {
-                                element
-                                    .is_some_and(|id| nodes[id as usize].fields.iter().any(|f| f.0 == *key))
+                                element.is_some_and(|id| {
+                                    nodes[id as usize].fields.iter().any(|f| f.name == *key)
+                                })
                             };
                             fact.key.is_empty() || fact.key.iter().any(has)
                         })

@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::schema::{Node, NodeId};
-use crate::{Schema, SchemaError};
+use crate::{Schema, SchemaError, SchemaErrorKind};
 use pack::Pack;
 
 /// The nodes of a type, children before parents, and which one is the type's own.
@@ -71,7 +71,7 @@ impl Schemas {
     ///
     /// A JSON Schema serves the type that its `typeName` gives, and [`Schemas::for_value`].
     pub fn add(&mut self, bytes: &[u8]) -> Result<(), SchemaError> {
-        if bytes.starts_with(pack::MAGIC) {
+        if Self::is_packed(bytes) {
             let pack = Pack::open(bytes.to_vec().into())?;
             pack.check()?;
             self.sources.push(Source::Packed(Arc::new(pack)));
@@ -81,14 +81,19 @@ impl Schemas {
             let json: serde_json::Value = serde_json::from_slice(bytes).map_err(terraform::invalid)?;
             if !["$schema", "$ref", "properties", "items", "type"].iter().any(|word| json.get(word).is_some())
             {
-                let expected = "expected the output of `terraform providers schema -json`, of `setwise schema pack`, or a JSON Schema";
-                return Err(SchemaError(format!("this is no schema: {expected}")));
+                let cause = "this is no schema: expected the output of `terraform providers schema -json`, packed schemas, or a JSON Schema";
+                return Err(SchemaError::new(SchemaErrorKind::WrongKind, cause));
             }
             self.json_schemas
                 .push((json["typeName"].as_str().map(str::to_owned), Schema::from_json_schema(&json)?));
         }
         self.decoded = Mutex::default();
         Ok(())
+    }
+
+    /// Whether the bytes are the output of [`Schemas::pack`], which is no text.
+    pub fn is_packed(bytes: &[u8]) -> bool {
+        bytes.starts_with(pack::MAGIC)
     }
 
     /// The schema of a Terraform type, or of a Pulumi token in Pulumi's own names.
@@ -178,13 +183,13 @@ impl Interner {
         while let Some(id) = pending.pop() {
             if used.insert(id) {
                 let node = &nodes[id as usize];
-                pending.extend(node.element.into_iter().chain(node.fields.iter().map(|field| field.1)));
+                pending.extend(node.element.into_iter().chain(node.fields.iter().map(|field| field.node)));
             }
         }
         let mut moved = foldhash::HashMap::default();
         for id in used {
             let mut node = nodes[id as usize].clone();
-            for inner in node.element.iter_mut().chain(node.fields.iter_mut().map(|field| &mut field.1)) {
+            for inner in node.element.iter_mut().chain(node.fields.iter_mut().map(|field| &mut field.node)) {
                 *inner = moved[inner];
             }
             moved.insert(id, self.add(node));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Interner, Tree};
 use crate::schema::{FieldDef, Node, NodeId, flag};
-use crate::{SchemaError, Shape};
+use crate::{SchemaError, SchemaErrorKind, Shape};
 
 pub(super) const MAGIC: &[u8] = b"setwise-schemas\0";
 const VERSION: u8 = 1;
@@ -32,7 +32,10 @@ const SHAPES: [Shape; 8] = [
 
 /// Shape, at most one item, element, fields.
 #[derive(Serialize, Deserialize)]
-struct StoredNode(usize, bool, Option<NodeId>, Vec<FieldDef>);
+struct StoredNode(usize, bool, Option<NodeId>, Vec<StoredField>);
+
+/// Name, node, flags.
+type StoredField = (String, NodeId, u8);
 
 struct Chunk {
     /// The types' names, separated by spaces.
@@ -47,9 +50,7 @@ pub(super) struct Pack {
 }
 
 fn damaged() -> SchemaError {
-    SchemaError(
-        "the packed schemas are damaged or truncated; make them again with `setwise schema pack`".into(),
-    )
+    SchemaError::malformed("the packed schemas are damaged or truncated; pack them again")
 }
 
 impl Pack {
@@ -57,7 +58,8 @@ impl Pack {
     pub(super) fn open(bytes: Cow<'static, [u8]>) -> Result<Self, SchemaError> {
         let (&version, rest) = bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or_else(damaged)?;
         if version != VERSION {
-            return Err(SchemaError(format!("the packed schemas are of format {version}; upgrade setwise")));
+            let cause = format!("the packed schemas are of format {version}; upgrade setwise");
+            return Err(SchemaError::new(SchemaErrorKind::Unsupported, cause));
         }
         let (length, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let (index, rest) =
@@ -93,22 +95,28 @@ impl Pack {
     }
 
     fn decoded<'a>(&self, chunk: &'a Chunk, budget: &mut u64) -> Option<&'a (Vec<Node>, Vec<NodeId>)> {
-        let decode = || {
-            let (stored, roots): (Vec<StoredNode>, Vec<NodeId>) =
-                inflate(&self.bytes[chunk.bytes.clone()], budget)?;
-            let nodes =
-                stored.into_iter().zip(0..).map(|(StoredNode(shape, single, element, fields), id)| {
-                    let known = flag::OPTIONAL | flag::COMPUTED | flag::SENSITIVE;
-                    let sound = element.is_none_or(|inner| inner < id)
-                        && fields.iter().all(|f| f.1 < id && f.2 <= known);
-                    sound.then_some(Node { single, fields, ..Node::new(*SHAPES.get(shape)?, element) })
-                });
-            let nodes = nodes.collect::<Option<Vec<_>>>()?;
-            let sound = roots.len() == chunk.names.split(' ').count()
-                && roots.iter().all(|&root| (root as usize) < nodes.len());
-            sound.then_some((nodes, roots))
-        };
-        chunk.decoded.get_or_init(decode).as_ref()
+        chunk.decoded.get_or_init(|| self.decode(chunk, budget)).as_ref()
+    }
+
+    /// The nodes of a chunk and the root of each of its types. `None` if it is damaged.
+    fn decode(&self, chunk: &Chunk, budget: &mut u64) -> Option<(Vec<Node>, Vec<NodeId>)> {
+        let (stored, roots): (Vec<StoredNode>, Vec<NodeId>) =
+            inflate(&self.bytes[chunk.bytes.clone()], budget)?;
+        let known_flags = flag::OPTIONAL | flag::COMPUTED | flag::SENSITIVE;
+        let mut nodes = Vec::with_capacity(stored.len());
+        for (StoredNode(shape, single, element, fields), id) in stored.into_iter().zip(0..) {
+            let fields: Vec<_> =
+                fields.into_iter().map(|(name, node, flags)| FieldDef { name, node, flags }).collect();
+            let is_sound = element.is_none_or(|inner| inner < id)
+                && fields.iter().all(|field| field.node < id && field.flags <= known_flags);
+            if !is_sound {
+                return None;
+            }
+            nodes.push(Node { single, fields, ..Node::new(*SHAPES.get(shape)?, element) });
+        }
+        let has_roots = roots.len() == chunk.names.split(' ').count()
+            && roots.iter().all(|&root| (root as usize) < nodes.len());
+        has_roots.then_some((nodes, roots))
     }
 }
 
@@ -123,7 +131,8 @@ pub(super) fn write<'a>(types: impl Iterator<Item = (&'a str, Tree)>) -> Vec<u8>
             chunk.map(|(name, (nodes, root))| (name, interner.import(&nodes, root))).unzip();
         let stored = interner.nodes.into_iter().map(|node| {
             let shape = SHAPES.iter().position(|shape| *shape == node.shape).unwrap_or(0);
-            StoredNode(shape, node.single, node.element, node.fields)
+            let fields = node.fields.into_iter().map(|field| (field.name, field.node, field.flags));
+            StoredNode(shape, node.single, node.element, fields.collect())
         });
         let bytes = deflate(&(stored.collect::<Vec<_>>(), roots));
         index.push((names.join(" "), bytes.len()));

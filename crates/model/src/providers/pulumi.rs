@@ -1,7 +1,7 @@
 //! Pulumi's tokens and property names, mapped onto Terraform's.
 
 use crate::Shape;
-use crate::schema::{FieldDef, Node};
+use crate::schema::{FieldDef, Node, flag};
 
 /// The tokens that the naming rule misses or gets wrong. `scripts/pulumi_tokens.py` writes it.
 const TOKENS: &str = include_str!("../../data/pulumi-tokens.tsv");
@@ -30,23 +30,46 @@ pub(super) fn terraform_type<'a>(token: &str, types: impl Iterator<Item = &'a st
 /// Gives every field its Pulumi names. Whether a block is flattened or pluralised differs between
 /// providers and versions, so both names are accepted and the data decides the shape.
 pub(super) fn rename(nodes: &mut [Node]) {
-    let is_array: Vec<_> = nodes.iter().map(|node| matches!(node.shape, Shape::List | Shape::Set)).collect();
-    for (node, &array) in nodes.iter_mut().zip(&is_array) {
-        node.bare_element = array;
-        for name in
-            node.key.iter_mut().chain(&mut node.source).chain(node.fields.iter_mut().map(|f| &mut f.0))
-        {
+    for id in 0..nodes.len() {
+        let mut node = nodes[id].clone();
+        node.bare_element = is_array(&node);
+        for name in node.key.iter_mut().chain(&mut node.source) {
             *name = camel_case(name);
         }
+        for field in &mut node.fields {
+            field.name = camel_case(&field.name);
+        }
         for position in 0..node.fields.len() {
-            let FieldDef(name, id, flags) = node.fields[position].clone();
-            for plural in plurals(&name).filter(|_| is_array.get(id as usize) == Some(&true)) {
-                if node.fields.iter().all(|sibling| sibling.0 != plural) {
-                    node.fields.push(FieldDef(plural, id, flags));
-                }
+            if let Some(value) = nodes.get(node.fields[position].node as usize)
+                && is_array(value)
+            {
+                add_plurals(&mut node.fields, position, value.single);
             }
         }
+        nodes[id] = node;
     }
+}
+
+fn is_array(node: &Node) -> bool {
+    matches!(node.shape, Shape::List | Shape::Set)
+}
+
+/// Adds the plural names of one field. All its names but the usual one are aliases: a one-item block goes by
+/// the singular, and any other array by the likeliest plural.
+fn add_plurals(fields: &mut Vec<FieldDef>, position: usize, is_single: bool) {
+    let singular = fields[position].clone();
+    let mut usual = position;
+    for plural in plurals(&singular.name) {
+        if fields.iter().any(|sibling| sibling.name == plural) {
+            continue;
+        }
+        if usual == position && !is_single {
+            usual = fields.len();
+        }
+        fields.push(FieldDef::new(plural, singular.node, singular.flags | flag::ALIAS));
+    }
+    fields[position].flags |= flag::ALIAS;
+    fields[usual].flags &= !flag::ALIAS;
 }
 
 fn camel_case(name: &str) -> String {
@@ -60,16 +83,21 @@ fn camel_case(name: &str) -> String {
     camel
 }
 
-fn plurals(name: &str) -> impl Iterator<Item = String> {
-    let irregular = [("ndex", "ndices"), ("sis", "ses"), ("y", "ies"), ("um", "a"), ("ion", "ia")]
-        .into_iter()
-        .filter(move |(ending, _)| *ending != "ion" || name.ends_with("riterion"))
-        .find_map(move |(ending, plural)| Some([name.strip_suffix(ending)?, plural].concat()));
-    let hissing = ["x", "ch", "ss", "sh", "us", "lias"].iter().any(|ending| name.ends_with(ending));
-    let regular = match name {
-        _ if hissing => Some(format!("{name}es")),
-        _ if name.ends_with('s') => None,
-        _ => Some(format!("{name}s")),
-    };
-    regular.into_iter().chain(irregular)
+/// The plurals that a provider may have chosen, the likeliest first.
+fn plurals(name: &str) -> Vec<String> {
+    let mut plurals = Vec::new();
+    if ["x", "ch", "ss", "sh", "us", "lias"].iter().any(|ending| name.ends_with(ending)) {
+        plurals.push(format!("{name}es"));
+    } else if !name.ends_with('s') {
+        plurals.push(format!("{name}s"));
+    }
+    for (ending, plural) in
+        [("ndex", "ndices"), ("sis", "ses"), ("y", "ies"), ("um", "a"), ("riterion", "riteria")]
+    {
+        let Some(stem) = name.strip_suffix(ending) else { continue };
+        let is_likeliest = ending == "riterion" || ending == "y" && !stem.ends_with(['a', 'e', 'o', 'u']);
+        let place = if is_likeliest { 0 } else { plurals.len() };
+        plurals.insert(place, format!("{stem}{plural}"));
+    }
+    plurals
 }

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::{Interner, Tree};
 use crate::schema::{FieldDef, Node, NodeId, flag};
-use crate::{SchemaError, Shape};
+use crate::{SchemaError, SchemaErrorKind, Shape};
 
 #[derive(Deserialize)]
 struct File {
@@ -55,7 +55,7 @@ pub(super) fn invalid(error: serde_json::Error) -> SchemaError {
         serde_json::error::Category::Data => "this is not the form of a schema",
         _ => "invalid JSON",
     };
-    SchemaError(format!("line {}, column {}: {cause}", error.line(), error.column()))
+    SchemaError::malformed(format!("line {}, column {}: {cause}", error.line(), error.column()))
 }
 
 pub(super) struct Types {
@@ -70,7 +70,8 @@ impl Types {
         let Some(providers) = file.provider_schemas else { return Ok(None) };
         let version = file.format_version.as_ref().and_then(Json::as_str);
         if version.is_some_and(|version| !matches!(version.split('.').next(), Some("0" | "1"))) {
-            return Err(SchemaError("the schema format is of a later major version; upgrade setwise".into()));
+            let cause = "the schema format is of a later major version; upgrade setwise";
+            return Err(SchemaError::new(SchemaErrorKind::Unsupported, cause));
         }
         let (mut interner, mut roots) = (Interner::default(), BTreeMap::new());
         for provider in providers.values() {
@@ -104,12 +105,12 @@ fn nested(interner: &mut Interner, schema: &Nested) -> NodeId {
         let flags = (u8::from(attribute.optional) * flag::OPTIONAL)
             | (u8::from(attribute.computed) * flag::COMPUTED)
             | (u8::from(attribute.sensitive) * flag::SENSITIVE);
-        object.fields.push(FieldDef(name.clone(), id, flags));
+        object.fields.push(FieldDef::new(name.clone(), id, flags));
     }
     for (name, block) in &schema.block.block_types {
-        object.fields.push(FieldDef(name.clone(), nested(interner, block), flag::OPTIONAL));
+        object.fields.push(FieldDef::new(name.clone(), nested(interner, block), flag::OPTIONAL));
     }
-    object.fields.sort_by(|a, b| a.0.cmp(&b.0));
+    object.fields.sort_by(|a, b| a.name.cmp(&b.name));
     let object = interner.add(object);
     match collection(&schema.nesting_mode) {
         Some(shape) => interner.add(Node { single: schema.max_items == 1, ..Node::new(shape, Some(object)) }),
@@ -135,9 +136,9 @@ fn typed(interner: &mut Interner, notation: &Json) -> NodeId {
         (_, Some("object"), Json::Object(fields)) => {
             let mut fields: Vec<_> = fields
                 .iter()
-                .map(|(name, inner)| FieldDef(name.clone(), typed(interner, inner), 0))
+                .map(|(name, inner)| FieldDef::new(name.clone(), typed(interner, inner), 0))
                 .collect();
-            fields.sort_by(|a, b| a.0.cmp(&b.0));
+            fields.sort_by(|a, b| a.name.cmp(&b.name));
             Node { fields, ..Node::new(Shape::Object, None) }
         }
         (_, kind, element) => match kind.and_then(collection) {

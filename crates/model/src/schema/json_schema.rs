@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
 use super::{FieldDef, Node, NodeId, Schema, SchemaError, Shape, flag};
@@ -84,9 +85,9 @@ impl<'a> Converter<'a> {
                 return Ok(json);
             }
             if let Some(reference) = json["$ref"].as_str() {
-                json = self
-                    .target(reference)
-                    .ok_or_else(|| SchemaError(format!("$ref {reference:?} is not in this file")))?;
+                json = self.target(reference).ok_or_else(|| {
+                    SchemaError::malformed(format!("$ref {reference:?} is not in this file"))
+                })?;
                 continue;
             }
             let choices = CHOICES.iter().filter_map(|word| json[word].as_array());
@@ -96,17 +97,12 @@ impl<'a> Converter<'a> {
                 _ => return Ok(json),
             }
         }
-        Err(SchemaError("a $ref leads back to itself".into()))
+        Err(SchemaError::malformed("a $ref leads back to itself"))
     }
 
     fn target(&self, reference: &str) -> Option<&'a Json> {
-        let mut parts = reference.strip_prefix('#')?.split('%');
-        let mut pointer = parts.next()?.as_bytes().to_vec();
-        for part in parts {
-            pointer.push(u8::from_str_radix(part.get(..2)?, 16).ok()?);
-            pointer.extend(part[2..].bytes());
-        }
-        self.root.pointer(str::from_utf8(&pointer).ok()?)
+        let pointer = percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?;
+        self.root.pointer(&pointer)
     }
 
     /// `json` and the schemas that it reaches through references and `keywords`.
@@ -146,8 +142,8 @@ impl<'a> Converter<'a> {
                     if node.shape != Shape::Object {
                         *node = Node::new(Shape::Object, Some(DYNAMIC));
                     }
-                    node.fields.retain(|field| field.0 != *name);
-                    node.fields.push(FieldDef(name.clone(), DYNAMIC, flag::OPTIONAL | flag::SENSITIVE));
+                    node.fields.retain(|field| field.name != *name);
+                    node.fields.push(FieldDef::new(name.clone(), DYNAMIC, flag::OPTIONAL | flag::SENSITIVE));
                 }
             }
         }
@@ -185,7 +181,7 @@ impl<'a> Converter<'a> {
                     let says = |word: &str| property[word] == true || target[word] == true;
                     let flags = if says("readOnly") { flag::COMPUTED } else { flag::OPTIONAL }
                         | if self.is_secret(property) { flag::SENSITIVE } else { 0 };
-                    node.fields.push(FieldDef(name.clone(), self.id(property)?, flags));
+                    node.fields.push(FieldDef::new(name.clone(), self.id(property)?, flags));
                 }
                 node
             }
@@ -224,13 +220,13 @@ impl<'a> Converter<'a> {
             if step == "*" {
                 continue;
             }
-            let Some(position) = self.nodes[at as usize].fields.iter().position(|field| field.0 == step)
+            let Some(position) = self.nodes[at as usize].fields.iter().position(|field| field.name == step)
             else {
                 // A secret that cannot be followed to its place hides the nearest field that holds it.
                 if let Some((object, position)) = holder.filter(|_| flags == flag::SENSITIVE) {
-                    self.nodes[object as usize].fields[position].2 |= flags;
+                    self.nodes[object as usize].fields[position].flags |= flags;
                 } else if flags == flag::SENSITIVE {
-                    self.nodes[at as usize].fields.push(FieldDef(
+                    self.nodes[at as usize].fields.push(FieldDef::new(
                         step.to_owned(),
                         DYNAMIC,
                         flag::OPTIONAL | flags,
@@ -239,11 +235,12 @@ impl<'a> Converter<'a> {
                 return;
             };
             holder = Some((at, position));
-            let copy = self.copy(self.nodes[at as usize].fields[position].1);
+            let copy = self.copy(self.nodes[at as usize].fields[position].node);
             let field = &mut self.nodes[at as usize].fields[position];
-            (field.1, at) = (copy, copy);
+            (field.node, at) = (copy, copy);
             if steps.clone().all(|rest| rest == "*") {
-                field.2 = if flags == flag::COMPUTED { field.2 & !flag::OPTIONAL } else { field.2 } | flags;
+                field.flags =
+                    if flags == flag::COMPUTED { field.flags & !flag::OPTIONAL } else { field.flags } | flags;
             }
         }
     }

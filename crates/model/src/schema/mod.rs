@@ -1,11 +1,12 @@
 //! Schemas: a graph of nodes, in which equal blocks are shared and a type may contain itself.
 
+mod error;
 mod json_schema;
 
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+pub use error::{SchemaError, SchemaErrorKind};
 
 /// What a schema says about a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -30,11 +31,6 @@ pub enum Shape {
     Set,
 }
 
-/// Why a schema could not be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SchemaError(pub(crate) String);
-
 pub(crate) type NodeId = u32;
 
 /// Bits of `FieldDef::flags`. Packed schemas store the first three, so those never change.
@@ -43,10 +39,21 @@ pub(crate) mod flag {
     pub(crate) const COMPUTED: u8 = 2;
     pub(crate) const SENSITIVE: u8 = 4;
     pub(crate) const VOLATILE: u8 = 8;
+    pub(crate) const ALIAS: u8 = 16;
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct FieldDef(pub(crate) String, pub(crate) NodeId, pub(crate) u8);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FieldDef {
+    pub(crate) name: String,
+    pub(crate) node: NodeId,
+    pub(crate) flags: u8,
+}
+
+impl FieldDef {
+    pub(crate) fn new(name: impl Into<String>, node: NodeId, flags: u8) -> Self {
+        Self { name: name.into(), node, flags }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
@@ -88,10 +95,10 @@ impl Schema {
         let mut users = vec![Vec::new(); nodes.len()];
         let mut pending = Vec::new();
         for (id, node) in nodes.iter().enumerate() {
-            for inner in node.element.into_iter().chain(node.fields.iter().map(|field| field.1)) {
+            for inner in node.element.into_iter().chain(node.fields.iter().map(|field| field.node)) {
                 users[inner as usize].push(id);
             }
-            if node.fields.iter().any(|field| field.2 & flag::SENSITIVE != 0) {
+            if node.fields.iter().any(|field| field.flags & flag::SENSITIVE != 0) {
                 pending.push(id);
             }
         }
@@ -101,7 +108,7 @@ impl Schema {
             pending.append(&mut users[id]);
         }
         let positions =
-            |node: &Node| node.fields.iter().zip(0..).map(|(f, at)| (f.0.as_str().into(), at)).collect();
+            |node: &Node| node.fields.iter().zip(0..).map(|(f, at)| (f.name.as_str().into(), at)).collect();
         let fields = nodes.iter().map(positions).collect();
         Self { graph: Arc::new(Graph { nodes, fields, holds_secrets }), root }
     }
@@ -186,7 +193,8 @@ impl<'a> SchemaRef<'a> {
     /// The canonical spelling of a string: `tcp` for the protocol `6`, else `text` itself.
     #[inline]
     pub fn canonical(self, text: &'a str) -> &'a str {
-        self.node().spellings.iter().find(|pair| pair.0 == text).map_or(text, |pair| &pair.1)
+        let known = self.node().spellings.iter().find(|(spelling, _)| spelling == text);
+        known.map_or(text, |(_, canonical)| canonical)
     }
 
     /// Whether any field inside is sensitive.
@@ -224,37 +232,43 @@ pub struct Field<'a> {
 impl<'a> Field<'a> {
     /// The field's name.
     pub fn name(self) -> &'a str {
-        &self.def.0
+        &self.def.name
     }
 
     /// The schema of its value.
     #[inline]
     pub fn schema(self) -> SchemaRef<'a> {
-        SchemaRef { graph: self.graph, id: self.def.1 }
+        SchemaRef { graph: self.graph, id: self.def.node }
     }
 
     /// Whether a configuration may set it or leave it out.
     #[inline]
     pub fn is_optional(self) -> bool {
-        self.def.2 & flag::OPTIONAL != 0
+        self.def.flags & flag::OPTIONAL != 0
     }
 
     /// Whether the provider may choose its value. Unless it is optional too, only the provider does.
     #[inline]
     pub fn is_computed(self) -> bool {
-        self.def.2 & flag::COMPUTED != 0
+        self.def.flags & flag::COMPUTED != 0
     }
 
     /// Whether its value is secret.
     #[inline]
     pub fn is_sensitive(self) -> bool {
-        self.def.2 & flag::SENSITIVE != 0
+        self.def.flags & flag::SENSITIVE != 0
     }
 
     /// Whether it is computed-only and changes with every write, like a lock token.
     #[inline]
     pub fn is_volatile(self) -> bool {
-        self.def.2 & flag::VOLATILE != 0
+        self.def.flags & flag::VOLATILE != 0
+    }
+
+    /// Whether this is a second name for a sibling, which is the usual one. Pulumi gives an array a plural
+    /// name, or keeps the singular for a one-item block, and providers differ in which they do.
+    pub fn is_alias(self) -> bool {
+        self.def.flags & flag::ALIAS != 0
     }
 
     /// The sibling that the provider merges into this field: `tags`, for `tags_all`.

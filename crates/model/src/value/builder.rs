@@ -5,7 +5,10 @@ use foldhash::HashMap;
 
 use super::number::{MAX_EXPONENT, MAX_LENGTH};
 use super::parse::plain_length;
-use super::{Arena, Kind, Mark, NO_KEY, Node, Number, Value, ValueError, ValueErrorKind, ValueRef};
+use super::{
+    Arena, INSIDE_SECRET, Kind, Mark, NO_KEY, Node, Number, SECRET_BITS, Value, ValueError, ValueErrorKind,
+    ValueRef,
+};
 
 /// Few enough to be refused within a second. A web ACL of 10,000 rules has under a million.
 const MAX_NODES: usize = 8_000_000;
@@ -253,7 +256,8 @@ impl Builder {
 
     #[inline(always)]
     fn push(&mut self, kind: Kind, extent: u32, len: u32) {
-        let (named, marks) = (self.key.take(), std::mem::take(&mut self.marks));
+        let named = self.key.take();
+        let mut marks = std::mem::take(&mut self.marks);
         let nodes = &mut self.arena.nodes;
         if self.error.is_some() {
             return;
@@ -265,6 +269,9 @@ impl Builder {
         if let Some(&parent) = self.open.last() {
             let parent = &mut nodes[parent as usize];
             parent.len += 1;
+            if parent.marks & SECRET_BITS != 0 {
+                marks |= INSIDE_SECRET;
+            }
             if parent.kind == Kind::Object {
                 let Some(named) = named else {
                     return self.fail(ValueErrorKind::Syntax, "a member has no key");

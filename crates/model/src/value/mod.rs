@@ -5,13 +5,19 @@ mod convert;
 mod error;
 mod number;
 mod parse;
+mod pointer;
 mod print;
+mod serialize;
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
+
+use foldhash::fast::FixedState;
 
 pub use builder::Builder;
 pub use error::{ValueError, ValueErrorKind};
 pub use number::Number;
+pub use pointer::pointer_token;
 
 /// What a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,7 +47,8 @@ pub enum Kind {
 pub enum Mark {
     /// The value and everything inside it is secret.
     Sensitive,
-    /// The member says nothing about the resource, as with Pulumi's `__defaults`.
+    /// The member says nothing about the resource, so it is neither compared nor shown. A reader marks
+    /// bookkeeping such as Pulumi's `__defaults` so, and a comparison the empty members of what it reports.
     Incidental,
     /// A string that was written without quotes, and that some YAML readers take for another type.
     Unquoted,
@@ -64,6 +71,10 @@ impl Mark {
         1 << self as u8
     }
 }
+
+/// A bit beside those of the marks. The builder sets it on everything inside a sensitive value.
+const INSIDE_SECRET: u16 = 1 << 15;
+const SECRET_BITS: u16 = Mark::Sensitive.bit() | INSIDE_SECRET;
 
 const NO_KEY: u32 = u32::MAX;
 
@@ -128,8 +139,8 @@ impl Arena {
 
 /// An immutable value. Cloning is cheap, and [`Value::view`] looks inside.
 ///
-/// `Display` and `Debug` hide what is marked sensitive. `==` is plain JSON equality: arrays in
-/// order, members in any order, numbers by exact value.
+/// `Display`, `Debug` and `Serialize` hide what is marked sensitive, and any part of it. `==` is plain
+/// JSON equality: arrays in order, members in any order, numbers by exact value.
 #[derive(Clone)]
 pub struct Value {
     arena: Arc<Arena>,
@@ -151,6 +162,25 @@ impl Value {
         Self::scalar(Builder::null)
     }
 
+    /// A value that is known only after apply.
+    pub fn unknown() -> Self {
+        Self::scalar(Builder::unknown)
+    }
+
+    /// A secret whose content is left out, as reports have it.
+    pub fn masked() -> Self {
+        Self::scalar(|builder| builder.sealed(""))
+    }
+
+    /// The JSON object or array that a string holds, as a policy does. `None` for any other text.
+    #[inline]
+    pub fn from_embedded_json(text: &str) -> Option<Self> {
+        match text.trim_ascii_start().as_bytes().first() {
+            Some(b'{' | b'[') => text.parse().ok(),
+            _ => None,
+        }
+    }
+
     fn scalar(write: impl FnOnce(&mut Builder)) -> Self {
         let mut builder = Builder::new();
         write(&mut builder);
@@ -165,6 +195,12 @@ impl PartialEq for Value {
 }
 
 impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.view().hash(state);
+    }
+}
 
 /// A borrowed [`Value`], or a part of one.
 #[derive(Clone, Copy)]
@@ -256,15 +292,10 @@ impl<'a> ValueRef<'a> {
         if self.kind() == Kind::Array { self.children().nth(index) } else { None }
     }
 
-    /// Follows a JSON pointer (RFC 6901).
-    pub fn pointer(self, pointer: &str) -> Option<Self> {
-        if pointer.is_empty() {
-            return Some(self);
-        }
-        pointer.strip_prefix('/')?.split('/').try_fold(self, |value, token| match value.kind() {
-            Kind::Array => value.at(token.parse().ok()?),
-            _ => value.get(&token.replace("~1", "/").replace("~0", "~")),
-        })
+    /// Whether this value is marked sensitive, or is a part of one that is.
+    #[inline]
+    pub fn is_secret(self) -> bool {
+        self.node().marks & SECRET_BITS != 0
     }
 
     /// Whether this very value carries the mark. A mark on a parent does not count.
@@ -325,6 +356,32 @@ impl PartialEq for ValueRef<'_> {
 }
 
 impl Eq for ValueRef<'_> {}
+
+impl Hash for ValueRef<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind().hash(state);
+        match self.kind() {
+            Kind::Null | Kind::Unknown => {}
+            Kind::Bool => self.as_bool().hash(state),
+            Kind::Number => self.as_number().hash(state),
+            Kind::String | Kind::Sealed => self.arena.text(self.node()).hash(state),
+            Kind::Array => {
+                state.write_usize(self.children().len());
+                for element in self.children() {
+                    element.hash(state);
+                }
+            }
+            Kind::Object => {
+                // A sum, because the order of members does not count.
+                let mut sum = 0_u64;
+                for member in self.children() {
+                    sum = sum.wrapping_add(FixedState::default().hash_one((member.key(), member)));
+                }
+                state.write_u64(sum);
+            }
+        }
+    }
+}
 
 /// The iterator of [`ValueRef::children`].
 #[derive(Clone)]

@@ -1,7 +1,7 @@
 use std::fmt::{self, Write};
 
 use super::parse::plain_length;
-use super::{Children, Kind, Mark, Value, ValueRef};
+use super::{Children, Kind, Value, ValueRef};
 
 const SENSITIVE: &str = "(sensitive)";
 const UNKNOWN: &str = "(known after apply)";
@@ -38,7 +38,7 @@ impl Printer {
     }
 
     fn write(self, out: &mut impl Write, value: ValueRef<'_>, depth: usize) -> fmt::Result {
-        if value.has(Mark::Sensitive) && !self.reveal {
+        if value.is_secret() && !self.reveal {
             return quote(out, value.placeholder());
         }
         let (open, close) = match value.kind() {
