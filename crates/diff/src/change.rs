@@ -6,7 +6,7 @@ use std::sync::Arc;
 use setwise_model::Value;
 use setwise_paths::{Path, Segment};
 
-use crate::fingerprint::Side;
+use crate::side::{Both, Side};
 use crate::{Hint, Pairing};
 
 /// What happened to a value.
@@ -89,7 +89,7 @@ pub(crate) enum Step {
     /// Into a string. Paths go on, and pointers end.
     Document,
     /// Into the `value` that the old and the new file may have around a dynamic value. Paths leave it out.
-    Wrapper(bool, bool),
+    Wrapper(Both<bool>),
 }
 
 #[derive(Debug)]
@@ -254,9 +254,7 @@ impl Change {
         let mut pointer = self.has(side).then(|| String::with_capacity(24 * self.steps.len()))?;
         for step in self.outer_steps() {
             match (step, step.index(side)) {
-                (&Step::Wrapper(old, new), _) if (if side == Side::Old { old } else { new }) => {
-                    pointer.push_str("/value")
-                }
+                (Step::Wrapper(is_wrapped), _) if is_wrapped[side] => pointer.push_str("/value"),
                 (Step::Key(key), _) if key.bytes().any(|byte| byte == b'~' || byte == b'/') => {
                     pointer.extend(["/", &key.replace('~', "~0").replace('/', "~1")]);
                 }

@@ -3,7 +3,7 @@
 //! These functions are the only place that says so. Fingerprints may take more for equal than they do,
 //! which costs time and never correctness, because the walk judges every pair again.
 
-use setwise_model::{Kind, Mark, Shape, Value, ValueRef};
+use setwise_model::{Kind, Mark, Shape, ValueRef};
 
 use crate::position::Slot;
 use crate::{Position, Reason};
@@ -15,12 +15,6 @@ pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
 #[inline]
 pub(crate) fn is_container(value: ValueRef<'_>) -> bool {
     matches!(value.kind(), Kind::Array | Kind::Object)
-}
-
-/// Reads a string that holds a JSON object or array.
-#[inline]
-pub(crate) fn json_document(text: &str) -> Option<Value> {
-    matches!(text.trim_ascii_start().as_bytes(), [b'{' | b'[', ..]).then(|| text.parse().ok())?
 }
 
 impl Position<'_> {

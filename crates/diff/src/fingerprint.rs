@@ -3,16 +3,10 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::FixedState;
-use setwise_model::{Kind, Mark, ValueRef};
+use setwise_model::{Kind, Mark, Value, ValueRef};
 
 use crate::Position;
-use crate::equivalence::json_document;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Side {
-    Old,
-    New,
-}
+use crate::side::Side;
 
 #[inline]
 pub(crate) fn hash(value: impl Hash) -> u64 {
@@ -67,7 +61,7 @@ impl<'a> Position<'a> {
     #[inline]
     pub(crate) fn scalar_fingerprint(&self, value: ValueRef<'_>, side: Side) -> u64 {
         let Some(text) = value.as_str() else { return scalar(value) };
-        match json_document(text).filter(|document| self.has_room_for(document)) {
+        match Value::from_embedded_json(text).filter(|document| self.has_room_for(document)) {
             Some(document) => self.document().fingerprint(document.view(), side),
             None => hash(Some(self.canonical(text))),
         }
@@ -110,7 +104,7 @@ impl<'a> Position<'a> {
             let left_out = at.vacancy(member).is_some()
                 || at.ignored_by().is_some()
                 || (at.is_computed_only() && !at.in_computed && !self.options.strict)
-                || (self.options.verifying && at.is_legacy_zero(member));
+                || (self.options.is_verifying() && at.is_legacy_zero(member));
             if !left_out {
                 each(&at, member);
             }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod change;
+mod embedded;
 mod equivalence;
 mod fingerprint;
 mod hint;
@@ -9,6 +10,7 @@ mod pairing;
 mod position;
 mod review;
 mod secrets;
+mod side;
 mod walk;
 
 pub use change::{Change, ChangeKind, Diff, Reason, SetAside};

@@ -10,6 +10,26 @@ pub(crate) enum Rule {
     Key(Vec<String>),
 }
 
+/// The question that a comparison answers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// What changed from the old value to the new one?
+    #[default]
+    Diff,
+    /// Is the new value one that the old one, a plan with unknowns, allows?
+    Verify,
+}
+
+/// What the two values are to each other. Pulumi keeps two values of a resource: the inputs that the
+/// program gave, and the outputs, which add what the provider chose and may lose parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Sides {
+    #[default]
+    Alike,
+    OutputsToInputs,
+    InputsToOutputs,
+}
+
 /// How to compare. With the default there is no schema: every array is a list.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -24,10 +44,8 @@ pub struct Options {
     pub(crate) strict: bool,
     pub(crate) explain: bool,
     pub(crate) show_sensitive: bool,
-    pub(crate) new_is_inputs: bool,
-    pub(crate) verifying: bool,
-    /// Planned Pulumi inputs are verified against outputs, which add to them and may lose parts.
-    pub(crate) new_is_outputs: bool,
+    pub(crate) mode: Mode,
+    pub(crate) sides: Sides,
 }
 
 impl Options {
@@ -47,7 +65,10 @@ impl Options {
     pub fn resource(self, resource: &Resource) -> Self {
         let is_resource = !resource.type_name.is_empty();
         let options = Self { is_resource, may_lack_marks: resource.may_lack_marks, ..self };
-        resource.schema.iter().cloned().fold(options, Self::schema)
+        match &resource.schema {
+            Some(schema) => options.schema(schema.clone()),
+            None => options,
+        }
     }
 
     /// Treats the arrays at `path` as sets.
@@ -96,13 +117,27 @@ impl Options {
     /// whatever the provider chooses.
     #[must_use]
     pub fn outputs_against_inputs(self, new_is_inputs: bool) -> Self {
-        Self { new_is_inputs, ..self }
+        let sides = if new_is_inputs { Sides::OutputsToInputs } else { Sides::Alike };
+        Self { sides, ..self }
     }
 
     /// Looks into strings that hold YAML, with this reader. JSON in strings needs none.
     #[must_use]
     pub fn yaml_reader(self, reader: fn(&str) -> Option<Value>) -> Self {
         Self { yaml: Some(reader), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_verifying(&self) -> bool {
+        self.mode == Mode::Verify
+    }
+
+    pub(crate) fn is_outputs_to_inputs(&self) -> bool {
+        self.sides == Sides::OutputsToInputs
+    }
+
+    pub(crate) fn is_inputs_to_outputs(&self) -> bool {
+        self.sides == Sides::InputsToOutputs
     }
 
     fn rule(mut self, path: &Path, rule: Rule) -> Self {

@@ -6,8 +6,8 @@ use aho_corasick::AhoCorasick;
 use foldhash::HashSet;
 use setwise_model::{Builder, Field, Kind, Mark, SchemaRef, Value, ValueRef};
 
-use crate::equivalence::{is_container, json_document};
-use crate::fingerprint::Side;
+use crate::equivalence::is_container;
+use crate::side::Side;
 use crate::{Options, Position};
 
 /// A marked string is hidden wherever it recurs as a whole string. From this many bytes on, it also
@@ -60,7 +60,7 @@ impl Secrets {
             // A secret document is often copied in another layout.
             let as_yaml =
                 || yaml.filter(|_| text.contains(": "))?(text).filter(|data| is_container(data.view()));
-            if let Some(document) = json_document(text).or_else(as_yaml) {
+            if let Some(document) = Value::from_embedded_json(text).or_else(as_yaml) {
                 let leaves = document.view().descendants().filter_map(text_of);
                 leaves.filter(|leaf| leaf.len() >= MIN_INSIDE).for_each(|leaf| self.add_text(leaf));
             }
@@ -97,7 +97,7 @@ impl Secrets {
         self.texts.contains(text)
             || self.search.get_or_init(long).as_ref().is_none_or(|search| search.is_match(text))
             || text.contains('\\')
-                && json_document(text)
+                && Value::from_embedded_json(text)
                     .is_some_and(|data| data.view().descendants().any(|part| self.recur(part)))
     }
 
@@ -126,7 +126,7 @@ impl Secrets {
         at: &Position<'_>,
         counterparts: &[ValueRef<'_>],
     ) -> Value {
-        if !is_container(value) && !value.has(Mark::Sensitive) && !self.hides(value, at, counterparts) {
+        if !is_container(value) && !value.is_secret() && !self.hides(value, at, counterparts) {
             return value.to_value();
         }
         let mut builder = Builder::new();

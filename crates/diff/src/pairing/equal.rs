@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::{Alignment, Pairing};
-use crate::fingerprint::Side;
+use crate::side::Side;
 
 type Run<'r> = &'r [(u64, usize)];
 

@@ -7,7 +7,8 @@ use setwise_model::{Kind, ValueRef};
 use setwise_paths::selector_field;
 
 use super::{Alignment, Pairing};
-use crate::fingerprint::{Side, mix, scalar};
+use crate::fingerprint::{mix, scalar};
+use crate::side::Side;
 
 /// Each costs a pass over both arrays.
 const MAX_INFERRED: usize = 8;
@@ -72,9 +73,7 @@ impl<'v> Alignment<'_, 'v> {
     pub(super) fn repeats_a_key(&self) -> bool {
         let fields = self.at.declared_key();
         !fields.is_empty()
-            && [Side::Old, Side::New]
-                .iter()
-                .any(|&side| self.index_by(fields, side, true).values().any(Option::is_none))
+            && Side::BOTH.iter().any(|&side| self.index_by(fields, side, true).values().any(Option::is_none))
     }
 
     /// Each key's element, or `None` where several have it.

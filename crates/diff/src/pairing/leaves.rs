@@ -5,7 +5,8 @@ use setwise_model::{Kind, Mark, ValueRef};
 
 use super::keys::{is_positional, name_rank};
 use crate::Position;
-use crate::fingerprint::{Side, hash, mix, scalar};
+use crate::fingerprint::{hash, mix, scalar};
+use crate::side::Side;
 
 /// The start of a long string is enough to tell what it is.
 const MAX_CLASSIFIED: usize = 256;

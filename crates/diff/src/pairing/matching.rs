@@ -11,7 +11,7 @@ use super::assign::{Edge, components, ends, rank};
 use super::candidates::ALL_PAIRS;
 use super::leaves::{Bag, Collector, has_open_parts};
 use super::{Alignment, Pairing};
-use crate::fingerprint::Side;
+use crate::side::Side;
 
 /// The indexes of elements that are interchangeable.
 type Class = Vec<usize>;
@@ -81,7 +81,8 @@ impl Alignment<'_, '_> {
         let is_open = |side, class: &Class| has_open_parts(self.side(side).values[class[0]]);
         let open_later: Vec<_> =
             (0..later.len()).filter(|&number| is_open(Side::New, &later[number])).collect();
-        let may_differ = self.at.has_rules() || self.at.options.new_is_outputs || !open_later.is_empty();
+        let may_differ =
+            self.at.has_rules() || self.at.options.is_inputs_to_outputs() || !open_later.is_empty();
 
         let (mut edges, mut index) = (Vec::new(), None);
         for (old, class) in planned.iter().enumerate() {

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use setwise_model::{Kind, Mark, Shape, ValueRef};
 
 use crate::Position;
-use crate::fingerprint::Side;
+use crate::side::{Both, Side};
 
 pub(crate) use keys::{is_positional, name_rank};
 pub(crate) use leaves::has_open_parts;
@@ -230,7 +230,7 @@ impl<'a, 'v> Alignment<'a, 'v> {
     }
 
     fn take_fingerprints(&mut self) {
-        [self.old.fingerprints, self.new.fingerprints] = [Side::Old, Side::New].map(|side| {
+        Both { old: self.old.fingerprints, new: self.new.fingerprints } = Both::from_fn(|side| {
             let elements = (0..self.side(side).values.len()).map(|index| self.alone(side, index));
             elements.map(|(at, value)| at.fingerprint(value, side)).collect()
         });

@@ -8,7 +8,7 @@ use super::leaves::{Bag, Collector, has_open_parts};
 use super::score::{Census, Overlap};
 use super::{Alignment, Pairing};
 use crate::equivalence::is_container;
-use crate::fingerprint::Side;
+use crate::side::Side;
 
 /// How many of the elements that are paired already go into the census of what is common.
 const SAMPLE: usize = 256;
@@ -73,7 +73,7 @@ impl Alignment<'_, '_> {
                 && [(0, i), (1, j)].iter().any(|&(s, n)| leftovers.bags[s][n].leaves.is_empty())
         };
         let in_place =
-            |i, j| self.at.options.verifying || gaps.get(&old[i]) == Some(&new[j]) || is_sole(i, j);
+            |i, j| self.at.options.is_verifying() || gaps.get(&old[i]) == Some(&new[j]) || is_sole(i, j);
         let mut edges = leftovers.edges(in_place);
         if old.len() * new.len() > ALL_PAIRS {
             edges.extend(self.edges_in_place(&leftovers, &gaps));

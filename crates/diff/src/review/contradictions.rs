@@ -10,6 +10,7 @@ use super::{
     Note, PULUMI_STACK, ResourceDiff, Review, ReviewKind, Rules, either_lacks_marks, holds_outputs, identity,
     options_for, step, whole,
 };
+use crate::options::{Mode, Sides};
 use crate::secrets::Secrets;
 use crate::walk::{Verdict, Walk};
 use crate::{ChangeKind, Options};
@@ -124,8 +125,8 @@ fn values(
     };
     let check = |later: &Value, new_is_outputs| {
         let options = Options {
-            verifying: true,
-            new_is_outputs,
+            mode: Mode::Verify,
+            sides: if new_is_outputs { Sides::InputsToOutputs } else { Sides::Alike },
             ..options_for(rules, &resource, Some(expected), Some(later))
         };
         (walk.run(Some(expected.view()), Some(later.view()), &options), options)

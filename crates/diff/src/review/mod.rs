@@ -104,7 +104,7 @@ impl ResourceDiff {
 
     fn new(resource: &Resource, action: Action, outcome: Outcome, options: &Options) -> Self {
         let is_unchecked =
-            options.verifying && outcome.findings.iter().any(|f| f.verdict == Verdict::Unreadable);
+            options.is_verifying() && outcome.findings.iter().any(|f| f.verdict == Verdict::Unreadable);
         let is_withheld = outcome.has_withheld;
         let diff = outcome.into_diff(options);
         let notes = [

@@ -86,7 +86,7 @@ fn compare(
     let options = options_for(rules, resource, Some(old), Some(new));
     let outcome = Walk::new(secrets).run(Some(old.view()), Some(new.view()), &options);
     let mut result = ResourceDiff::new(resource, Action::Update, outcome, &options);
-    result.diff.changes.iter_mut().for_each(|change| change.from_outputs = options.new_is_inputs);
+    result.diff.changes.iter_mut().for_each(|change| change.from_outputs = options.is_outputs_to_inputs());
     if !result.is_real() {
         result.action = Action::NoOp;
     }

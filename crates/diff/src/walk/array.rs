@@ -6,9 +6,9 @@ use setwise_paths::Segment;
 use super::label::Labels;
 use super::{Finding, Verdict, Walker};
 use crate::change::{Element, Step};
-use crate::fingerprint::Side;
 use crate::pairing::{is_positional, unmoved};
 use crate::secrets::sealed;
+use crate::side::Side;
 use crate::{Alignment, Change, ChangeKind, Hint, Pairing, Position, Reason};
 
 /// With more marked leftovers than this on the other side, an unpaired element is hidden whole.
@@ -36,7 +36,7 @@ struct Found<'f, 'a, 'v> {
 impl<'w> Walker<'w> {
     pub(super) fn array(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
         let mut alignment = Alignment::unpaired(at, old, new);
-        if !at.options.verifying || alignment.is_one_block() {
+        if !at.options.is_verifying() || alignment.is_one_block() {
             alignment.pair();
         } else if !self.pair_with_plan(&mut alignment) {
             return;
@@ -65,7 +65,7 @@ impl<'w> Walker<'w> {
     /// Pairs for verify. Returns false if this is a probe, which then has its answer.
     fn pair_with_plan(&mut self, alignment: &mut Alignment<'_, '_>) -> bool {
         // Outputs may come back in any order, and with no schema there is no telling whether that matters.
-        alignment.is_set |= alignment.at.options.new_is_outputs && alignment.at.schema.is_none();
+        alignment.is_set |= alignment.at.options.is_inputs_to_outputs() && alignment.at.schema.is_none();
         let fits = |alignment: &Alignment<'_, '_>, old: usize, new: usize| {
             self.fits(
                 alignment.old.values[old],
@@ -121,7 +121,7 @@ impl<'w> Walker<'w> {
         'w: 'f,
     {
         let (alignment, own) = (found.alignment, found.alignment.side(side));
-        let other = alignment.side(if side == Side::Old { Side::New } else { Side::Old });
+        let other = alignment.side(side.other());
         if own.unpaired().next().is_none() {
             return;
         }

@@ -14,7 +14,7 @@ impl Walker<'_> {
         new: Option<ValueRef<'_>>,
         at: &Position<'_>,
     ) -> Option<Verdict> {
-        if at.options.new_is_outputs && is_unstated(old, new, at) {
+        if at.options.is_inputs_to_outputs() && is_unstated(old, new, at) {
             return Some(Verdict::Aside(Reason::Computed));
         }
         if at.options.strict {
@@ -25,18 +25,19 @@ impl Walker<'_> {
         }
         let lost_zero =
             |from: Option<ValueRef<'_>>, to| from.is_some_and(|v| at.is_legacy_zero(v)) && is_unset(to);
-        if lost_zero(old, new) && !self.walk.wants_causes || at.options.verifying && lost_zero(new, old) {
+        if lost_zero(old, new) && !self.walk.wants_causes || at.options.is_verifying() && lost_zero(new, old)
+        {
             return Some(Verdict::Aside(Reason::Zero));
         }
         let field = at.field();
         let is_providers = at.is_computed_only() || at.in_computed;
         let is_defaulted = field.is_some_and(|field| field.is_computed() && field.is_optional());
-        let is_computed = if is_providers && at.options.verifying {
+        let is_computed = if is_providers && at.options.is_verifying() {
             true
         } else if new.is_some_and(|value| value.kind() == Kind::Unknown) {
             !self.walk.wants_causes && (is_providers || is_defaulted && self.is_proven_unset(at))
         } else if is_unset(new) {
-            if is_defaulted && at.options.new_is_inputs {
+            if is_defaulted && at.options.is_outputs_to_inputs() {
                 return Some(Verdict::Omitted);
             }
             is_providers && field.is_some()

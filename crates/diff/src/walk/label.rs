@@ -1,14 +1,15 @@
 //! Names an element in a path, so that the path covers it and no sibling.
 
 use foldhash::HashMap;
-use setwise_model::{Kind, Mark, Shape, ValueRef};
+use setwise_model::{Kind, Mark, Shape, Value, ValueRef};
 use setwise_paths::{Segment, selector_field};
 
 use crate::Alignment;
 use crate::equivalence::is_container;
-use crate::fingerprint::{Side, mix, scalar};
+use crate::fingerprint::{mix, scalar};
 use crate::pairing::{is_positional, name_rank};
 use crate::secrets::{Secrets, is_withheld};
+use crate::side::Side;
 
 /// A longer string makes a worse label than an index.
 const MAX_TEXT: usize = 120;
@@ -54,7 +55,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         let by_content = match element.kind() {
             Kind::Object => self.selector(element, values),
             _ if alignment.is_set => {
-                self.is_printable(&[], element).then(|| Segment::Exact(element.to_value()))
+                self.is_printable(&[], element).then(|| Segment::Exact(in_clear(element)))
             }
             _ => None,
         };
@@ -139,7 +140,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         (self.counts.get(&fields)?.as_ref()?.get(&own) == Some(&own_count)).then_some(())?;
         let term = |field: &&str| {
             let value = selector_field(element, field).filter(|value| self.is_printable(&[field], *value))?;
-            Some(((*field).to_owned(), value.to_value()))
+            Some(((*field).to_owned(), in_clear(value)))
         };
         fields.iter().map(term).collect::<Option<_>>().map(Segment::Select)
     }
@@ -185,6 +186,16 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             && !is_secret
             && value.as_str().is_none_or(|text| text.len() <= MAX_TEXT || fields.is_empty())
     }
+}
+
+/// A scalar that may be printed. With `show_sensitive` it can be a part of a secret, which `Display` hides.
+fn in_clear(scalar: ValueRef<'_>) -> Value {
+    if scalar.is_secret()
+        && let Ok(copy) = scalar.reveal().parse()
+    {
+        return copy;
+    }
+    scalar.to_value()
 }
 
 fn combination(fields: &[&str], element: ValueRef<'_>) -> Option<u64> {

@@ -13,6 +13,7 @@ use setwise_model::{Kind, Mark, Value, ValueRef};
 
 use crate::change::Step;
 use crate::equivalence::{is_container, is_unset};
+use crate::options::Mode;
 use crate::pairing::has_open_parts;
 use crate::position::Slot;
 use crate::secrets::{Secrets, is_withheld, sealed};
@@ -31,7 +32,7 @@ pub fn diff(old: &Value, new: &Value, options: &Options) -> Diff {
 /// In a set, every later element needs a planned one of its own, and every planned one some later one:
 /// elements with unknowns may merge, and a set may not grow. A sealed secret is not checked.
 pub fn verify(planned: &Value, later: &Value, options: &Options) -> Diff {
-    compare(planned, later, &Options { verifying: true, ..options.clone() })
+    compare(planned, later, &Options { mode: Mode::Verify, ..options.clone() })
 }
 
 fn compare(old: &Value, new: &Value, options: &Options) -> Diff {
@@ -251,7 +252,7 @@ impl<'w> Walker<'w> {
     }
 
     fn compare(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
-        if at.options.verifying && old.is_some_and(|planned| planned.kind() == Kind::Unknown) {
+        if at.options.is_verifying() && old.is_some_and(|planned| planned.kind() == Kind::Unknown) {
             return;
         }
         if let Some(verdict) = self.excuse(old, new, at) {
@@ -286,7 +287,7 @@ impl<'w> Walker<'w> {
                 self.record(Verdict::Unreadable, Some(old), Some(new), at)
             }
             (Kind::String, Kind::String) if old != new => self.text(old, new, at),
-            (Kind::Sealed, _) | (_, Kind::Sealed) if at.options.verifying => {
+            (Kind::Sealed, _) | (_, Kind::Sealed) if at.options.is_verifying() => {
                 self.record(Verdict::Unreadable, Some(old), Some(new), at)
             }
             _ if old.as_sealed() == Some("") && old == new => {

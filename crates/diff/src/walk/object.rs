@@ -3,6 +3,7 @@ use setwise_model::{Kind, Mark, ValueRef};
 
 use super::{Verdict, Walker};
 use crate::change::Step;
+use crate::side::Both;
 use crate::{Position, Reason};
 
 type Members<'v> = (Option<ValueRef<'v>>, Option<ValueRef<'v>>);
@@ -44,9 +45,10 @@ impl Walker<'_> {
             self.value(old, new, &at);
             self.walk.wants_causes = wanted;
         }
-        let is_wrapped = [old, new].map(|member| member.is_some_and(|member| member.has(Mark::Wrapped)));
-        if is_wrapped != [false; 2] {
-            self.unwind(start, || Step::Wrapper(is_wrapped[0], is_wrapped[1]));
+        let is_wrapped =
+            Both { old, new }.map(|member| member.is_some_and(|member| member.has(Mark::Wrapped)));
+        if is_wrapped.old || is_wrapped.new {
+            self.unwind(start, || Step::Wrapper(is_wrapped));
         }
         self.unwind(start, || Step::Key(key.into()));
     }

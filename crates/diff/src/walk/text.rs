@@ -4,7 +4,7 @@ use setwise_model::{Mark, Value, ValueRef};
 
 use super::{Verdict, Walker};
 use crate::change::Step;
-use crate::equivalence::{is_container, json_document};
+use crate::equivalence::is_container;
 use crate::secrets::is_withheld;
 use crate::{Hint, Position, Reason};
 
@@ -15,7 +15,7 @@ impl Walker<'_> {
         if at.canonical(texts[0]) == at.canonical(texts[1]) {
             return self.record(spelling, Some(old), Some(new), at);
         }
-        let json = both(texts, json_document);
+        let json = both(texts, Value::from_embedded_json);
         let is_json = json.is_some();
         let documents = json.or_else(|| yaml_documents(texts, at.options.yaml?));
         let Some(documents) = documents.filter(|both| both.iter().all(|document| at.has_room_for(document)))
