@@ -2,9 +2,16 @@
 
 use std::fmt;
 
-use setwise_model::{Tool, Value};
+use setwise_model::{Kind, Tool, Value};
 
-use crate::{ReadError, pulumi};
+use crate::codec::json::Span;
+use crate::codec::pulumi::{self, NewSecrets};
+#[cfg(feature = "yaml")]
+use crate::codec::yaml;
+use crate::error::ReadError;
+
+/// Indented JSON has a line break within this many bytes.
+const FIRST_LINE_LENGTH: usize = 256;
 
 /// How a document is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,32 +26,39 @@ pub enum Syntax {
     Yaml,
 }
 
-/// A value that is no plan and no state. Pulumi's secrets, unknowns and internal keys in it are understood.
+/// A value that is no plan and no state: plain data, or one Pulumi resource's inputs or outputs.
 #[derive(Clone)]
 pub struct Document {
     value: Value,
-    /// The value as it was written, if it has any of Pulumi's encodings.
+    /// The value as it was written, if it is Pulumi's and so was decoded.
     encoded: Option<Value>,
     syntax: Syntax,
-    pub(crate) has_comments: bool,
+    has_comments: bool,
 }
 
 impl Document {
-    pub(crate) fn new(written: Value, syntax: Syntax) -> Result<Self, ReadError> {
-        Ok(match pulumi::is_encoded(written.view()) {
-            true => Self {
-                value: pulumi::decode(written.view())?,
-                encoded: Some(written),
-                syntax,
-                has_comments: false,
-            },
-            false => Self { value: written, encoded: None, syntax, has_comments: false },
-        })
+    pub(crate) fn from_json(text: &str) -> Result<Self, ReadError> {
+        let value = Span::whole(text).parse().map_err(|error| error.located(text))?;
+        let is_indented = text.trim().bytes().take(FIRST_LINE_LENGTH).any(|byte| byte == b'\n');
+        let syntax = if is_indented { Syntax::Json } else { Syntax::CompactJson };
+        Ok(Self { value, encoded: None, syntax, has_comments: false })
     }
 
-    pub(crate) fn from_json(written: Value, text: &str) -> Result<Self, ReadError> {
-        let is_indented = text.trim().bytes().take(256).any(|byte| byte == b'\n');
-        Self::new(written, if is_indented { Syntax::Json } else { Syntax::CompactJson })
+    #[cfg(feature = "yaml")]
+    pub(crate) fn from_yaml(text: &str) -> Result<Self, ReadError> {
+        let value = yaml::decode(text)?;
+        let has_comments = text.lines().any(|line| line.starts_with('#') || line.contains(" #"));
+        Ok(Self { value, encoded: None, syntax: Syntax::Yaml, has_comments })
+    }
+
+    #[cfg(not(feature = "yaml"))]
+    pub(crate) fn from_yaml(_: &str) -> Result<Self, ReadError> {
+        Err(ReadError::unsupported("this build does not read YAML"))
+    }
+
+    /// The same document with Pulumi's secrets, unknowns and internal keys understood.
+    pub(crate) fn into_pulumi(self) -> Result<Self, ReadError> {
+        Ok(Self { value: pulumi::decode(self.value.view())?, encoded: Some(self.value), ..self })
     }
 
     /// The value.
@@ -62,6 +76,11 @@ impl Document {
         self.has_comments
     }
 
+    /// Whether it was read as a Pulumi resource's inputs or outputs. Otherwise all of it is plain data.
+    pub fn is_pulumi(&self) -> bool {
+        self.encoded.is_some()
+    }
+
     /// Whether it is a Pulumi resource's inputs, which have `__defaults` where outputs do not.
     pub fn is_pulumi_inputs(&self) -> bool {
         self.encoded.as_ref().is_some_and(|written| written.view().get(pulumi::DEFAULTS).is_some())
@@ -69,16 +88,35 @@ impl Document {
 
     /// Writes an edited copy of this document's value, with a final line break.
     ///
-    /// Secrets stay in the form that their tool gives them: in Pulumi's envelope, or **in clear** for Terraform.
+    /// Secrets stay in the form that their tool gives them: in Pulumi's wrapper, or **in clear** for Terraform.
     pub fn write(&self, value: &Value, syntax: Syntax, secrets_of: Tool) -> Result<String, ReadError> {
-        let written =
-            pulumi::encode(value.view(), self.encoded.as_ref().map(Value::view), secrets_of == Tool::Pulumi)?;
-        Ok(match syntax {
+        let new_secrets = if secrets_of == Tool::Pulumi { NewSecrets::Wrapped } else { NewSecrets::InClear };
+        let written = pulumi::encode(value.view(), self.encoded.as_ref().map(Value::view), new_secrets)?;
+        Ok(self.print(&written, syntax))
+    }
+
+    /// Writes an edited copy of this document's value in this document's own manner, with a final line break.
+    ///
+    /// A Pulumi document has its secrets wrapped. A plain one has them **in clear**, and has no form for an
+    /// unknown or encrypted value, so that is an error.
+    pub fn write_back(&self, value: &Value, syntax: Syntax) -> Result<String, ReadError> {
+        if self.is_pulumi() {
+            return self.write(value, syntax, Tool::Pulumi);
+        }
+        if value.view().descendants().any(|part| matches!(part.kind(), Kind::Unknown | Kind::Sealed)) {
+            let cause = "plain JSON or YAML cannot hold a value that is unknown, masked or encrypted";
+            return Err(ReadError::wrong_kind(cause));
+        }
+        Ok(self.print(value, syntax))
+    }
+
+    fn print(&self, written: &Value, syntax: Syntax) -> String {
+        match syntax {
             Syntax::CompactJson => written.view().reveal() + "\n",
             Syntax::Json => written.view().reveal_pretty() + "\n",
             #[cfg(feature = "yaml")]
-            Syntax::Yaml => crate::yaml::write(written.view()),
-        })
+            Syntax::Yaml => yaml::encode(written.view()),
+        }
     }
 }
 

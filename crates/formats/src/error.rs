@@ -11,8 +11,8 @@ pub(crate) const SHOW_JSON: &str =
 pub struct ReadError {
     kind: ReadErrorKind,
     cause: String,
-    /// The address in memory of the byte at fault, until the reader turns it into a line and column.
-    byte: Option<usize>,
+    /// The offset of the byte at fault, until whoever has the text turns it into a line and column.
+    offset: Option<usize>,
     place: Option<(usize, usize)>,
 }
 
@@ -34,7 +34,7 @@ pub enum ReadErrorKind {
 
 impl ReadError {
     pub(crate) fn new(kind: ReadErrorKind, cause: impl Into<String>) -> Self {
-        Self { kind, cause: cause.into(), byte: None, place: None }
+        Self { kind, cause: cause.into(), offset: None, place: None }
     }
 
     pub(crate) fn malformed(cause: impl Into<String>) -> Self {
@@ -49,9 +49,24 @@ impl ReadError {
         Self::new(ReadErrorKind::Unsupported, cause)
     }
 
-    /// Puts the error at an offset in `part`, a slice of the text being read.
-    pub(crate) fn at(self, part: &str, offset: usize) -> Self {
-        Self { byte: Some(part.as_ptr().addr() + offset), ..self }
+    pub(crate) fn limit(cause: impl Into<String>) -> Self {
+        Self::new(ReadErrorKind::Limit, cause)
+    }
+
+    pub(crate) fn not_text() -> Self {
+        Self::malformed(
+            "this is not text in UTF-8, or in UTF-16 with a byte order mark; it may be damaged or truncated",
+        )
+    }
+
+    pub(crate) fn truncated_json() -> Self {
+        let cause = "the JSON is truncated: it ends inside a value. Write it to a file again, as with `terraform show -json PLAN > plan.json`";
+        Self::new(ReadErrorKind::Truncated, cause)
+    }
+
+    /// Puts the error at an offset in the text that is being read.
+    pub(crate) fn at(self, offset: usize) -> Self {
+        Self { offset: Some(offset), ..self }
     }
 
     #[cfg(feature = "yaml")]
@@ -64,44 +79,13 @@ impl ReadError {
         Self { cause: format!("{address}: {}", self.cause), ..self }
     }
 
-    /// Works out the line and column, if the fault lies in this text.
+    /// Turns the offset into a line and a column of `text`.
     pub(crate) fn located(self, text: &str) -> Self {
-        let before =
-            self.byte.and_then(|byte| text.as_bytes().get(..byte.checked_sub(text.as_ptr().addr())?));
-        let place = before.map(|before| {
-            let breaks = before.iter().map(|&byte| usize::from(byte == b'\n')).sum::<usize>();
-            let start = if breaks == 0 { None } else { before.iter().rposition(|&byte| byte == b'\n') };
-            (breaks + 1, start.map_or(before.len() + 1, |start| before.len() - start))
-        });
-        Self { byte: self.byte.filter(|_| place.is_none()), place: self.place.or(place), ..self }
-    }
-
-    pub(crate) fn of_value(error: &ValueError, part: &str) -> Self {
-        Self::from(error.clone()).at(part, error.offset().unwrap_or(0))
-    }
-
-    /// serde's own message may quote the value that it did not expect.
-    pub(crate) fn of_serde(error: &serde_json::Error, part: &str) -> Self {
-        let message = error.to_string();
-        let message = message.rsplit_once(" at line ").map_or(&*message, |parts| parts.0);
-        let refusal = match error.classify() {
-            serde_json::error::Category::Eof => Self::truncated(),
-            serde_json::error::Category::Syntax => Self::malformed(format!("invalid JSON: {message}")),
-            _ if message.starts_with("duplicate") => Self::malformed(message.replace("field", "key")),
-            _ if message.starts_with("missing field") => Self::malformed(message),
-            _ => Self::malformed(format!(
-                "expected {}",
-                message.rsplit_once(", expected ").map_or("another form", |parts| parts.1)
-            )),
-        };
-        let line_start: usize =
-            part.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        refusal.at(part, (line_start + error.column().saturating_sub(1)).min(part.len()))
-    }
-
-    pub(crate) fn truncated() -> Self {
-        let cause = "the JSON is truncated: it ends inside a value. Write it to a file again, as with `terraform show -json PLAN > plan.json`";
-        Self::new(ReadErrorKind::Truncated, cause)
+        let Some(offset) = self.offset else { return self };
+        let before = &text.as_bytes()[..offset.min(text.len())];
+        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |line_break| line_break + 1);
+        Self { offset: None, place: Some((line, before.len() - line_start + 1)), ..self }
     }
 
     /// The cause.
@@ -128,7 +112,9 @@ impl From<ValueError> for ReadError {
 
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.place.iter().try_for_each(|(line, column)| write!(f, "line {line}, column {column}: "))?;
+        if let Some((line, column)) = self.place {
+            write!(f, "line {line}, column {column}: ")?;
+        }
         f.write_str(&self.cause)
     }
 }

@@ -1,7 +1,7 @@
 use setwise_model::{Plan, State, Tool};
 
-use crate::error::SHOW_JSON;
-use crate::{Document, ReadError};
+use crate::document::Document;
+use crate::error::{ReadError, SHOW_JSON};
 
 /// What a file holds.
 #[derive(Clone, Debug)]
@@ -39,10 +39,9 @@ impl Input {
             Self::Plans(plans) => return Ok(plans),
             Self::Mismatch(diffs) => return Ok((*diffs).into_iter().take(1).collect()),
             Self::State(ref state) if state.tool == Tool::Pulumi => {
-                "Pass the output of `pulumi preview --json`, or compare two exports with `setwise diff`"
-                    .to_owned()
+                "Pass the output of `pulumi preview --json`".to_owned()
             }
-            Self::State(_) => format!("{SHOW_JSON}, or compare two states with `setwise diff`"),
+            Self::State(_) => SHOW_JSON.to_owned(),
             Self::Document(_) => format!("{SHOW_JSON} or of `pulumi preview --json`"),
         };
         Err(ReadError::wrong_kind(format!("this is {}, not a plan. {advice}", self.description())))

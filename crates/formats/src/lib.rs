@@ -1,22 +1,26 @@
 #![doc = include_str!("../README.md")]
 
-mod bytes;
-mod document;
-mod envelope;
+// Each layer uses only those above it in this list.
+pub mod codec;
+mod context;
 mod error;
-mod input;
+mod fields;
+
 mod pulumi;
-mod reader;
-mod stream;
 mod terraform;
 
-#[cfg(feature = "yaml")]
-mod yaml;
+mod document;
+mod format;
+mod input;
 
-pub use bytes::{MAX_BYTES, decode_text};
+mod detect;
+mod reader;
+
+pub use codec::text::{MAX_BYTES, decode_text, gunzip};
+#[cfg(feature = "yaml")]
+pub use codec::yaml::parse_yaml;
 pub use document::{Document, Syntax};
 pub use error::{ReadError, ReadErrorKind};
+pub use format::Format;
 pub use input::Input;
 pub use reader::Reader;
-#[cfg(feature = "yaml")]
-pub use yaml::parse_yaml;

@@ -6,7 +6,7 @@ use std::io::Write;
 use flate2::{Compression, write::GzEncoder};
 use rstest::rstest;
 use serde_json::json;
-use setwise_formats::{Input, ReadError, ReadErrorKind as Kind, Reader, Syntax};
+use setwise_formats::{Format, Input, ReadError, ReadErrorKind as Kind, Reader, Syntax};
 use setwise_model::{Action, Schemas, Status, Tool, Value};
 
 fn plan_with(change: &str) -> String {
@@ -76,7 +76,7 @@ fn is_read_like_the_clean_plan(#[case] bytes: Vec<u8>, #[case] count: usize) {
 
 #[rstest]
 #[case::empty(" \n".into(), Kind::Truncated, "empty")]
-#[case::state(r#"{"format_version":"1.0","values":{"root_module":{}}}"#.into(), Kind::WrongKind, "setwise diff")]
+#[case::state(r#"{"format_version":"1.0","values":{"root_module":{}}}"#.into(), Kind::WrongKind, "a Terraform state, not a plan")]
 #[case::log(r#"{"@level":"info","@message":"Terraform 1.15.5"}"#.into(), Kind::WrongKind, "show -json")]
 #[case::text("Terraform will perform the following actions:\n\nPlan: 1 to add, 0 to change, 0 to destroy.\n".into(), Kind::WrongKind, "text output")]
 #[case::prose("Error acquiring the state lock".into(), Kind::WrongKind, "show -json")]
@@ -201,4 +201,66 @@ fn the_steps_of_a_replacement_are_one_action() {
     let events = ["create-replacement", "replace", "delete-replaced"].map(|op| event("resourcePreEvent", op));
     let plan = read(json!({"events": events}).to_string()).unwrap().into_plans().unwrap().remove(0);
     assert_eq!(plan.changes.iter().map(|change| change.action).collect::<Vec<_>>(), [Action::Replace]);
+}
+
+fn read_as(format: Format, text: &str) -> Result<Input, ReadError> {
+    Reader::new(&Schemas::new()).read_as(format, text.as_bytes())
+}
+
+#[test]
+fn each_format_is_parsed_from_its_name() {
+    for &format in Format::ALL {
+        assert_eq!(format.name().parse(), Ok(format));
+    }
+    assert!("xml".parse::<Format>().unwrap_err().to_string().contains("terraform-plan"));
+}
+
+#[rstest]
+fn plain_formats_apply_no_tools_decoding(
+    #[values(Format::Json, Format::Yaml)] format: Format,
+    #[values(plan(), r#"{"__defaults":[],"a":"[secret]"}"#.to_owned())] text: String,
+) {
+    let Input::Document(document) = read_as(format, &text).unwrap() else { panic!("no plain value") };
+    assert!(!document.is_pulumi());
+    assert_eq!(document.write_back(document.value(), Syntax::CompactJson).unwrap(), text + "\n");
+}
+
+#[test]
+fn pulumis_decoding_can_be_asked_for() {
+    let Input::Document(document) = read_as(Format::PulumiProperties, "a: '[secret]'").unwrap() else {
+        panic!("no value")
+    };
+    assert!(document.is_pulumi());
+    assert_eq!(document.value().to_string(), r#"{"a":"(sensitive)"}"#);
+    let plain = self::document("a: 1");
+    assert_eq!(plain.write_back(document.value(), Syntax::Yaml).unwrap_err().kind(), Kind::WrongKind);
+}
+
+#[test]
+fn a_file_is_read_only_as_what_it_is() {
+    assert!(matches!(read_as(Format::TerraformPlan, &behind("[a] tofu:", &plan())), Ok(Input::Plans(_))));
+    for &format in Format::ALL {
+        let is_plain = matches!(format, Format::Json | Format::Yaml | Format::PulumiProperties);
+        assert_eq!(read_as(format, r#"{"a":1}"#).is_ok(), is_plain, "{format}");
+        assert_eq!(read_as(format, &plan()).is_ok(), is_plain || format == Format::TerraformPlan, "{format}");
+    }
+}
+
+#[rstest]
+fn a_plan_says_whether_unchanged_values_were_left_out(#[values(false, true)] keeps: bool) {
+    let input = Reader::new(&Schemas::new()).keep_unchanged(keeps).read(plan().as_bytes());
+    assert_eq!(input.unwrap().into_plans().unwrap()[0].omits_unchanged, !keeps);
+}
+
+#[test]
+fn a_fault_deep_in_a_plan_has_its_place_in_the_log() {
+    let text = format!("Running\nout {}", plan().replace(r#"{"n":"é2"}"#, r#"{"n":1,"n":2}"#));
+    let column = text.find(r#""n":2}"#).unwrap() + 6 - "Running\n".len() + 1;
+    assert_eq!(read(text).unwrap_err().place(), Some((2, column)));
+}
+
+#[test]
+fn utf16_with_no_byte_order_mark_is_named() {
+    let bytes: Vec<_> = r#"{"a":1}"#.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(read(bytes).unwrap_err().to_string().contains("byte order mark"));
 }

@@ -1,5 +1,6 @@
 //! Plans and states, in one form for Terraform, OpenTofu and Pulumi.
 
+use std::collections::HashMap;
 use std::fmt;
 
 use crate::{Schema, Value};
@@ -102,6 +103,11 @@ impl Resource {
     pub fn output(name: &str) -> Self {
         Self { is_output: true, schema: Some(Schema::dynamic()), ..Self::new(format!("output.{name}"), "") }
     }
+
+    /// Whether this is the root of a Pulumi stack, whose outputs are those of the stack.
+    pub fn is_pulumi_stack(&self) -> bool {
+        self.type_name == "pulumi:pulumi:Stack"
+    }
 }
 
 /// One entry of the diff that a Pulumi provider gave for a step.
@@ -177,6 +183,9 @@ pub struct Plan {
     pub drift: Vec<ResourceChange>,
     /// Whether the plan only refreshes the state.
     pub is_refresh: bool,
+    /// Whether the reader left out the values of the resources that stay unchanged. Nothing can be
+    /// verified against such a plan.
+    pub omits_unchanged: bool,
     /// Further secrets, such as sensitive variables, to hide wherever they recur.
     pub secrets: Vec<Value>,
     /// The name that a wrapper such as Terragrunt printed before the plan.
@@ -200,7 +209,8 @@ impl Plan {
     pub fn current_values(&self) -> impl Iterator<Item = (&Resource, Option<&Value>)> {
         let current = self.changes.iter().filter(|change| change.resource.deposed.is_none());
         current.map(|change| {
-            (&change.resource, if self.is_refresh { &change.after } else { &change.before }.as_ref())
+            let value = if self.is_refresh { &change.after } else { &change.before };
+            (&change.resource, value.as_ref())
         })
     }
 }
@@ -208,13 +218,13 @@ impl Plan {
 impl State {
     /// Each resource with the value that a configuration is held against: for Pulumi, its inputs.
     pub fn current_values(&self) -> impl Iterator<Item = (&Resource, &Value)> {
-        let inputs = self
-            .inputs
-            .iter()
-            .filter(|entry| entry.0.deposed.is_none() && entry.1.view().children().len() > 0);
-        let inputs: std::collections::HashMap<_, _> =
-            inputs.map(|(resource, value)| (&resource.address, value)).collect();
-        let current = self.resources.iter().filter(|entry| entry.0.deposed.is_none());
+        let mut inputs = HashMap::new();
+        for (resource, value) in &self.inputs {
+            if resource.deposed.is_none() && value.view().children().len() > 0 {
+                inputs.insert(&resource.address, value);
+            }
+        }
+        let current = self.resources.iter().filter(|(resource, _)| resource.deposed.is_none());
         current
             .map(move |(resource, value)| (resource, inputs.get(&resource.address).copied().unwrap_or(value)))
     }

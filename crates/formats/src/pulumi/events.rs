@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use setwise_model::{Plan, Status, ValueRef};
 
 use super::steps::{Step, lacks_steps, plan};
-use super::text;
-use crate::{ReadError, Reader};
+use crate::context::Context;
+use crate::error::ReadError;
+use crate::fields::text;
 
 /// One run of the engine. A log may hold several, such as the preview before an update.
 #[derive(Default)]
@@ -21,7 +22,7 @@ struct Run<'v> {
 
 pub(crate) fn read_events<'v>(
     events: impl Iterator<Item = ValueRef<'v>>,
-    reader: Reader<'_>,
+    context: Context<'_>,
 ) -> Result<Vec<Plan>, ReadError> {
     let (mut runs, mut run) = (Vec::new(), Run::default());
     for payload in events
@@ -33,7 +34,7 @@ pub(crate) fn read_events<'v>(
         }
         run.take(payload)?;
     }
-    runs.into_iter().chain([run]).map(|run| plan(&run.steps, run.status(), reader)).collect()
+    runs.into_iter().chain([run]).map(|run| plan(&run.steps, run.status(), context)).collect()
 }
 
 impl<'v> Run<'v> {

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use setwise_model::{Kind, State, Tool, ValueRef};
 
-use super::encoding::with_marks_of;
-use super::steps::properties;
-use super::{required, resource, text};
-use crate::{ReadError, Reader};
+use super::resource::{properties, with_marks_of, with_schema};
+use crate::context::Context;
+use crate::error::ReadError;
+use crate::fields::{required_text, text};
 
 const NEWEST_VERSION: i64 = 4;
 
-pub(crate) fn read_export(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError> {
+pub(crate) fn read_export(file: ValueRef<'_>, context: Context<'_>) -> Result<State, ReadError> {
     if file.get("version").and_then(ValueRef::as_number).and_then(|version| version.as_i64())
         > Some(NEWEST_VERSION)
     {
@@ -27,7 +27,7 @@ pub(crate) fn read_export(file: ValueRef<'_>, reader: Reader<'_>) -> Result<Stat
     let (mut state, mut seen) = (State::default(), HashSet::new());
     state.tool = Tool::Pulumi;
     for entry in entries.into_iter().flat_map(ValueRef::children) {
-        let mut resource = resource(required(entry, "urn")?, reader);
+        let mut resource = with_schema(required_text(entry, "urn")?, context);
         let awaits_deletion = entry.get("delete").and_then(ValueRef::as_bool) == Some(true);
         resource.deposed = awaits_deletion.then(|| text(entry, "id").unwrap_or_default().to_owned());
         while !seen.insert((resource.address.clone(), resource.deposed.clone())) {

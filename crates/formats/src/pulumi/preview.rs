@@ -2,11 +2,13 @@
 
 use setwise_model::{Kind, Plan, Status, ValueRef};
 
-use super::steps::{Step, lacks_steps, plan, properties};
-use super::{required, text};
-use crate::{ReadError, Reader};
+use super::resource::properties;
+use super::steps::{Step, lacks_steps, plan};
+use crate::context::Context;
+use crate::error::ReadError;
+use crate::fields::{required_text, text};
 
-pub(crate) fn read_preview(file: ValueRef<'_>, reader: Reader<'_>) -> Result<Plan, ReadError> {
+pub(crate) fn read_preview(file: ValueRef<'_>, context: Context<'_>) -> Result<Plan, ReadError> {
     if file.get("steps").is_some_and(|steps| !matches!(steps.kind(), Kind::Array | Kind::Null)) {
         return Err(ReadError::malformed("`steps` is no array"));
     }
@@ -14,7 +16,7 @@ pub(crate) fn read_preview(file: ValueRef<'_>, reader: Reader<'_>) -> Result<Pla
     for entry in file.get("steps").into_iter().flat_map(ValueRef::children) {
         let mut step = Step::new(entry, ["oldState", "newState", "diffReasons", "replaceReasons"])?;
         step.is_refresh =
-            required(entry, "op")? == "refresh" || step.op == "update" && has_refreshed_outputs(&step)?;
+            required_text(entry, "op")? == "refresh" || step.op == "update" && has_refreshed_outputs(&step)?;
         step.has_final_outputs = step
             .new
             .is_some_and(|state| state.get("outputs").is_some_and(|outputs| outputs.children().len() > 0));
@@ -27,7 +29,7 @@ pub(crate) fn read_preview(file: ValueRef<'_>, reader: Reader<'_>) -> Result<Pla
         true => Status::Interrupted,
         false => Status::Complete,
     };
-    plan(&steps, status, reader)
+    plan(&steps, status, context)
 }
 
 /// A refresh that found a change is listed as an update. Unlike a planned one it has new outputs, and an id.

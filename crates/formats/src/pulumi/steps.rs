@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use setwise_model::{Action, Builder, Claim, Kind, Plan, ResourceChange, Status, Tool, Value, ValueRef};
+use setwise_model::{Action, Claim, Kind, Plan, ResourceChange, Status, Tool, ValueRef};
 
-use super::encoding::with_marks_of;
-use super::{decode, required, resource, text};
+use super::resource::{named, properties, with_marks_of, with_schema};
+use crate::context::Context;
+use crate::error::ReadError;
 use crate::error::plain;
-use crate::{ReadError, Reader};
+use crate::fields::{required_text, text};
 
 #[derive(Clone, Copy)]
 pub(super) struct Step<'v> {
@@ -29,7 +30,7 @@ impl<'v> Step<'v> {
         let [old, new, differing, forcing] =
             names.map(|name| entry.get(name).filter(|value| value.kind() != Kind::Null));
         let (op, urn, detailed_diff) =
-            (required(entry, "op")?, required(entry, "urn")?, entry.get("detailedDiff"));
+            (required_text(entry, "op")?, required_text(entry, "urn")?, entry.get("detailedDiff"));
         Ok(Self {
             op,
             urn,
@@ -44,7 +45,7 @@ impl<'v> Step<'v> {
     }
 
     pub(super) fn is_stack(&self) -> bool {
-        self.urn.split("::").nth(2) == Some("pulumi:pulumi:Stack")
+        named(self.urn).is_pulumi_stack()
     }
 
     fn action(&self) -> Result<Action, ReadError> {
@@ -83,8 +84,8 @@ impl<'v> Step<'v> {
         if claims.is_empty() { coarse.map(|name| claim(name, "")).collect() } else { claims }
     }
 
-    fn change(&self, reader: Reader<'_>) -> Result<ResourceChange, ReadError> {
-        let mut change = ResourceChange::new(resource(self.urn, reader), self.action()?, None, None);
+    fn change(&self, context: Context<'_>) -> Result<ResourceChange, ReadError> {
+        let mut change = ResourceChange::new(with_schema(self.urn, context), self.action()?, None, None);
         let is_pending = self.old.and_then(|state| state.get("delete")?.as_bool()) == Some(true);
         if self.op == "delete-replaced" || is_pending && (self.is_refresh || self.new.is_none()) {
             change.resource.deposed =
@@ -136,19 +137,6 @@ fn strings<'v>(list: Option<ValueRef<'v>>) -> impl Iterator<Item = &'v str> {
     list.into_iter().flat_map(ValueRef::children).filter_map(ValueRef::as_str)
 }
 
-/// A state's `inputs` or `outputs`, which are left out when empty.
-pub(super) fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value, ReadError> {
-    match state.and_then(|state| state.get(key)).filter(|properties| properties.kind() != Kind::Null) {
-        Some(properties) => decode(properties),
-        None => {
-            let mut builder = Builder::new();
-            builder.begin_object();
-            builder.end();
-            Ok(builder.finish()?)
-        }
-    }
-}
-
 /// Whether a summary counts more changes than there are steps that could be them.
 pub(super) fn lacks_steps(summary: Option<ValueRef<'_>>, steps: &[Step<'_>], is_exact: bool) -> bool {
     let counts = summary
@@ -160,7 +148,7 @@ pub(super) fn lacks_steps(summary: Option<ValueRef<'_>>, steps: &[Step<'_>], is_
     counted > found && (is_exact || found == 0)
 }
 
-pub(super) fn plan(steps: &[Step<'_>], status: Status, reader: Reader<'_>) -> Result<Plan, ReadError> {
+pub(super) fn plan(steps: &[Step<'_>], status: Status, context: Context<'_>) -> Result<Plan, ReadError> {
     let urns = |wanted: fn(&str) -> bool| {
         steps.iter().filter(|step| wanted(step.op)).map(|step| step.urn).collect::<HashSet<_>>()
     };
@@ -180,14 +168,13 @@ pub(super) fn plan(steps: &[Step<'_>], status: Status, reader: Reader<'_>) -> Re
             ..*step
         };
         if !is_part {
-            let change = step.change(reader).map_err(|error| error.within(step.urn))?;
+            let change = step.change(context).map_err(|error| error.within(step.urn))?;
             if step.is_refresh { &mut plan.drift } else { &mut plan.changes }.push(change);
         }
     }
     // With `--refresh`, steps follow the refresh, and its findings are the run's drift.
-    let is_step = |change: &ResourceChange| {
-        change.action != Action::NoOp || change.resource.type_name != "pulumi:pulumi:Stack"
-    };
+    let is_step =
+        |change: &ResourceChange| change.action != Action::NoOp || !change.resource.is_pulumi_stack();
     plan.is_refresh = !plan.drift.is_empty() && !plan.changes.iter().any(is_step);
     if plan.is_refresh {
         plan.changes = std::mem::take(&mut plan.drift);

@@ -6,9 +6,10 @@ use setwise_model::{Action, Plan, ResourceChange, Schema};
 
 use super::flat::{self, Attribute, Attributes, is_count};
 use super::{address, resource, with_schema};
-use crate::{ReadError, ReadErrorKind, Reader};
+use crate::context::Context;
+use crate::error::{ReadError, ReadErrorKind};
 
-const FIRST: &str = "Diff One (usually from plan): ";
+pub(crate) const DUMP_START: &str = "Diff One (usually from plan): ";
 const SECOND: &str = "Diff Two (usually from apply): ";
 
 #[derive(Default, PartialEq)]
@@ -27,42 +28,42 @@ struct AttributeDiff {
     is_sensitive: bool,
 }
 
-/// The plan's diff and the apply's, each as a plan. `None` if the text has no dump.
-pub(crate) fn read_dump(text: &str, reader: Reader<'_>) -> Result<Option<[Plan; 2]>, ReadError> {
+/// The plan's diff and the apply's, each as a plan.
+pub(crate) fn read_dump(text: &str, context: Context<'_>) -> Result<[Plan; 2], ReadError> {
     let (mut plans, mut seen, mut start) = ([Plan::default(), Plan::default()], Vec::new(), 0);
-    for (at, _) in text.match_indices(FIRST) {
+    for (at, _) in text.match_indices(DUMP_START) {
         let cut = || {
             ReadError::new(ReadErrorKind::Truncated, "this dump of two diffs is truncated or malformed")
-                .at(text, at)
+                .at(at)
         };
         let id = text[start..at]
             .rsplit_once("Resource ID: ")
             .and_then(|rest| rest.1.split_whitespace().next())
             .ok_or_else(cut)?;
-        start = at + FIRST.len();
-        let own = text[start..].split(FIRST).next().unwrap_or_default();
+        start = at + DUMP_START.len();
+        let own = text[start..].split(DUMP_START).next().unwrap_or_default();
         let (first, second) = own.split_once(SECOND).ok_or_else(cut)?;
         let dump = (id, [instance_diff(first).ok_or_else(cut)?, instance_diff(second).ok_or_else(cut)?]);
         // A log often has the same error twice.
         if !seen.contains(&dump) {
-            for (plan, change) in plans.iter_mut().zip(changes(id, &dump.1, reader)?) {
+            for (plan, change) in plans.iter_mut().zip(changes(id, &dump.1, context)?) {
                 plan.changes.push(change);
             }
             seen.push(dump);
         }
     }
-    Ok((!seen.is_empty()).then_some(plans))
+    Ok(plans)
 }
 
 /// Each diff applied to all that the two together tell of the state.
 fn changes(
     id: &str,
     diffs: &[InstanceDiff; 2],
-    reader: Reader<'_>,
+    context: Context<'_>,
 ) -> Result<Vec<ResourceChange>, ReadError> {
     let address = address::from_legacy(id);
     let (type_name, is_data) = address::type_of(&address);
-    let resource = with_schema(resource(address.clone(), type_name, is_data, false), reader);
+    let resource = with_schema(resource(address.clone(), type_name, is_data, false), context);
     let schema = resource.schema.as_ref().map(Schema::view);
     let all = || diffs.iter().rev().flat_map(|diff| &diff.attributes);
     let sensitive: HashSet<_> = all().filter(|entry| entry.1.is_sensitive).map(|entry| entry.0).collect();

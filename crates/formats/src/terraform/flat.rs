@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use setwise_model::{Builder, Kind, Mark, Number, SchemaRef, Shape, Value, ValueRef};
 
-use super::mask::child_schema;
-use crate::ReadError;
+use super::places::child_schema;
+use crate::error::ReadError;
 
 /// A number in a key is an index below this, and a hash from it on. A count is believed up to it.
 const MAX_INDEX: usize = 10_000;

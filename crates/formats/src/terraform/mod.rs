@@ -4,7 +4,7 @@ mod address;
 mod configuration;
 mod dump;
 mod flat;
-mod mask;
+mod places;
 mod plan;
 mod state;
 
@@ -19,10 +19,11 @@ use std::collections::HashSet;
 
 use setwise_model::{Action, Plan, Resource, ResourceChange, State};
 
+use crate::context::Context;
+use crate::error::ReadError;
 use crate::error::plain;
-use crate::{ReadError, Reader};
 
-pub(crate) use dump::read_dump;
+pub(crate) use dump::{DUMP_START, read_dump};
 pub(crate) use plan::read_plan;
 #[cfg(feature = "saved-plan")]
 pub(crate) use saved::read_saved_plan;
@@ -35,10 +36,10 @@ fn resource(address: String, type_name: &str, is_data: bool, may_lack_marks: boo
     resource
 }
 
-fn with_schema(mut resource: Resource, reader: Reader<'_>) -> Resource {
+fn with_schema(mut resource: Resource, context: Context<'_>) -> Resource {
     resource.schema = match resource.is_data {
-        true => reader.schemas.get(&format!("data.{}", resource.type_name)),
-        false => reader.schemas.get(&resource.type_name),
+        true => context.schemas.get(&format!("data.{}", resource.type_name)),
+        false => context.schemas.get(&resource.type_name),
     };
     resource
 }

@@ -4,7 +4,7 @@ use rmp::Marker;
 use rmp::decode;
 use setwise_model::{Builder, Number, SchemaRef, Shape, Value, ValueRef};
 
-use super::mask::child_schema;
+use super::places::child_schema;
 use crate::ReadError;
 
 /// What tells a number from a string, since one that no machine type holds is written as a string.

@@ -6,11 +6,12 @@ use serde_json::value::RawValue;
 use setwise_model::{Action, Plan, Resource, ResourceChange, Status, Value, ValueRef};
 
 use super::configuration::{self, Configuration};
-use super::mask::{Mask, Overlay};
+use super::places::{Overlay, Places};
 use super::{address, check_format, finish, predates_marks, read_shown_state, resource, with_schema};
-use crate::envelope::{Envelope, deserialize, parse, without_repeats};
+use crate::codec::json::{LazyObject, Span};
+use crate::context::Context;
+use crate::error::ReadError;
 use crate::error::plain;
-use crate::{ReadError, Reader};
 
 #[derive(Deserialize)]
 struct Entry<'t> {
@@ -49,7 +50,7 @@ struct Deferred<'t> {
     resource_change: Entry<'t>,
 }
 
-pub(crate) fn read_plan(file: &Envelope<'_>, reader: Reader<'_>) -> Result<Plan, ReadError> {
+pub(crate) fn read_plan(file: &LazyObject<'_>, context: Context<'_>) -> Result<Plan, ReadError> {
     let format = file.read::<Option<String>>("format_version")?.or(file.read("plan_format_version")?);
     check_format(format.as_deref())?;
     let version: Option<String> = file.read("terraform_version")?;
@@ -57,41 +58,47 @@ pub(crate) fn read_plan(file: &Envelope<'_>, reader: Reader<'_>) -> Result<Plan,
 
     let (entries, drift, deferred): (Vec<Entry<'_>>, Vec<Entry<'_>>, Vec<Deferred<'_>>) =
         (file.read("resource_changes")?, file.read("resource_drift")?, file.read("deferred_changes")?);
-    let outputs = file.read::<Envelope<'_>>("output_changes")?.0.into_iter();
-    let outputs = outputs.map(|(name, change)| Ok((name, deserialize::<Change<'_>>(change.get())?)));
+    let outputs = file.object("output_changes")?;
+    let outputs = outputs.members().map(|(name, change)| Ok((name, change.deserialize::<Change<'_>>()?)));
     let outputs = outputs.collect::<Result<Vec<_>, ReadError>>()?;
 
     // An output may repeat the secret of any resource, changed or not.
-    let reader = reader
-        .keep_unchanged(reader.keeps_unchanged || outputs.iter().any(|output| output.1.actions != ["no-op"]));
+    let keeps_unchanged =
+        context.keeps_unchanged || outputs.iter().any(|(_, output)| output.actions != ["no-op"]);
+    let context = Context { keeps_unchanged, ..context };
     let has_unknowns =
         entries.iter().any(|entry| entry.change.before.is_some() && marks_any(entry.change.after_unknown));
-    let is_needed = |text: &&str| has_unknowns || text.contains("\"sensitive\"");
-    let configuration = file.get("configuration").filter(is_needed).map(parse).transpose()?;
-    let prior = file.get("prior_state").filter(|_| reader.keeps_unchanged).map(parse).transpose()?;
+    let is_needed = |span: &Span<'_>| has_unknowns || span.text.contains("\"sensitive\"");
+    let configuration = file.get("configuration").filter(is_needed).map(Span::parse).transpose()?;
+    let prior = file.get("prior_state").filter(|_| context.keeps_unchanged).map(Span::parse).transpose()?;
 
     let mut plan = Plan::default();
     plan.status = if file.read("errored")? { Status::Failed } else { Status::Complete };
+    plan.omits_unchanged = !keeps_unchanged;
     plan.is_refresh = entries.is_empty() && deferred.is_empty() && !drift.is_empty();
     let resources = Configuration::new(configuration.as_ref().filter(|_| has_unknowns));
     for entry in entries {
         let configured =
             marks_any(entry.change.after_unknown).then(|| resources.of(entry.address.as_ref()?)).flatten();
-        let mut change = entry.read(is_old, reader)?;
+        let mut change = entry.read(file.span, is_old, context)?;
         change.configuration = configured;
         plan.changes.push(change);
     }
     for Deferred { reason, resource_change } in deferred {
-        let mut change = resource_change.read(is_old, reader)?;
+        let mut change = resource_change.read(file.span, is_old, context)?;
         (change.deferred, change.reason) = (true, reason);
         plan.changes.push(change);
     }
-    plan.drift = drift.into_iter().map(|entry| entry.read(is_old, reader)).collect::<Result<_, _>>()?;
+    plan.drift =
+        drift.into_iter().map(|entry| entry.read(file.span, is_old, context)).collect::<Result<_, _>>()?;
     plan.changes.extend(invocations(file)?);
 
     // Before 0.15 only the declaration and the two states say that an output is sensitive.
-    let planned =
-        file.get("planned_values").filter(|_| is_old && reader.keeps_unchanged).map(parse).transpose()?;
+    let planned = file
+        .get("planned_values")
+        .filter(|_| is_old && context.keeps_unchanged)
+        .map(Span::parse)
+        .transpose()?;
     let values =
         [planned.as_ref().map(Value::view), prior.as_ref().and_then(|prior| prior.view().get("values"))];
     let stated = values
@@ -101,23 +108,23 @@ pub(crate) fn read_plan(file: &Envelope<'_>, reader: Reader<'_>) -> Result<Plan,
         .flat_map(|values| configuration::members(values, "outputs"));
     let mut sensitive = configuration::sensitive(configuration.as_ref(), "outputs");
     sensitive.extend(stated.filter(|output| configuration::is_sensitive(*output)).map(ValueRef::key));
-    for (name, change) in outputs.iter().filter(|_| reader.keeps_unchanged) {
+    for (name, change) in outputs.iter().filter(|_| context.keeps_unchanged) {
         let output = Resource::output(name);
         let action = change.action().map_err(|error| error.within(&output.address))?;
-        let (before, after) = change.values(action, sensitive.contains(&&**name))?;
+        let (before, after) = change.values(file.span, action, sensitive.contains(&&**name))?;
         plan.changes.push(ResourceChange::new(output, action, before, after));
     }
 
     let names = configuration::sensitive(configuration.as_ref(), "variables");
     let variables = if names.is_empty() { None } else { file.value("variables")? };
     for value in names.iter().filter_map(|name| variables.as_ref()?.view().get(name)?.get("value")) {
-        plan.secrets.push(Overlay::sensitive(&Mask::whole(true)).apply(value)?);
+        plan.secrets.push(Overlay::sensitive(&Places::whole(true)).apply(value)?);
     }
-    Ok(finish(plan, prior.map(|prior| read_shown_state(prior.view(), reader)).transpose()?))
+    Ok(finish(plan, prior.map(|prior| read_shown_state(prior.view(), context)).transpose()?))
 }
 
 /// The actions that the plan invokes. They change no resource, so they are listed like reads.
-fn invocations(file: &Envelope<'_>) -> Result<Vec<ResourceChange>, ReadError> {
+fn invocations(file: &LazyObject<'_>) -> Result<Vec<ResourceChange>, ReadError> {
     let invocations = file.value("action_invocations")?;
     let listed = invocations.iter().flat_map(|list| list.view().children()).filter_map(|invocation| {
         let text = |key| invocation.get(key).and_then(ValueRef::as_str);
@@ -149,7 +156,7 @@ impl Entry<'_> {
         self.address.clone().or_else(parts)
     }
 
-    fn read(self, is_old: bool, reader: Reader<'_>) -> Result<ResourceChange, ReadError> {
+    fn read(self, file: Span<'_>, is_old: bool, context: Context<'_>) -> Result<ResourceChange, ReadError> {
         let address = self.address().ok_or_else(|| ReadError::malformed("a change has no address"))?;
         let change = self.change;
         let action = change.action().map_err(|error| error.within(&address))?;
@@ -173,12 +180,12 @@ impl Entry<'_> {
             .within(&address));
         }
         let mut result = ResourceChange::new(resource, action, None, None);
-        if is_compared || action == Action::Create || reader.keeps_unchanged {
-            result.resource = with_schema(result.resource, reader);
+        if is_compared || action == Action::Create || context.keeps_unchanged {
+            result.resource = with_schema(result.resource, context);
             (result.before, result.after) =
-                change.values(action, false).map_err(|error| error.within(&address))?;
+                change.values(file, action, false).map_err(|error| error.within(&address))?;
         }
-        if let Some(paths) = change.replace_paths.map(|paths| parse(paths.get())).transpose()? {
+        if let Some(paths) = change.replace_paths.map(|paths| file.part(paths.get()).parse()).transpose()? {
             result.replace_paths =
                 paths.view().children().map(|path| path.children().map_while(step).collect()).collect();
         }
@@ -195,19 +202,13 @@ pub(super) fn step(step: ValueRef<'_>) -> Option<String> {
     step.as_str().or(step.as_number().map(|index| index.as_str())).map(str::to_owned)
 }
 
-/// Reads a resource's value. Plans that were edited sometimes repeat an attribute, and a repeat
-/// that is equal to the letter leaves no doubt. Any other duplicate key is an error.
-fn attributes(text: &str) -> Result<Value, ReadError> {
-    parse(text).or_else(|error| without_repeats(text).and_then(|text| text.parse().ok()).ok_or(error))
+fn marks_any(places: Option<&RawValue>) -> bool {
+    places.is_some_and(|places| places.get().contains("true"))
 }
 
-fn marks_any(mask: Option<&RawValue>) -> bool {
-    mask.is_some_and(|mask| mask.get().contains("true"))
-}
-
-fn mask(text: Option<&RawValue>) -> Result<Mask, ReadError> {
-    let marking = text.filter(|_| marks_any(text)).map(|text| parse(text.get())).transpose()?;
-    Ok(marking.map(|value| Mask::of_value(value.view())).unwrap_or_default())
+fn places(file: Span<'_>, text: Option<&RawValue>) -> Result<Places, ReadError> {
+    let marking = text.filter(|_| marks_any(text)).map(|text| file.part(text.get()).parse()).transpose()?;
+    Ok(marking.map(|value| Places::of_value(value.view())).unwrap_or_default())
 }
 
 impl Change<'_> {
@@ -232,21 +233,24 @@ impl Change<'_> {
 
     fn values(
         &self,
+        file: Span<'_>,
         action: Action,
         is_sensitive: bool,
     ) -> Result<(Option<Value>, Option<Value>), ReadError> {
-        let [before, after] = [self.before, self.after]
-            .map(|value| value.map_or_else(|| Ok(Value::null()), |value| attributes(value.get())));
+        let [before, after] = [self.before, self.after].map(|value| {
+            value.map_or_else(|| Ok(Value::null()), |value| file.part(value.get()).parse_allowing_repeats())
+        });
         let (before, after) = (before?, after?);
         let (mut hidden_before, mut hidden_after) = match is_sensitive {
-            true => (Mask::whole(true), Mask::whole(true)),
-            false => (mask(self.before_sensitive)?, mask(self.after_sensitive)?),
+            true => (Places::whole(true), Places::whole(true)),
+            false => (places(file, self.before_sensitive)?, places(file, self.after_sensitive)?),
         };
         hidden_before.add_keys_of(&hidden_after, before.view());
         hidden_after.add_keys_of(&hidden_before, after.view());
         let before = Overlay::sensitive(&hidden_before).apply(before.view())?;
-        let after = Overlay { unknown: &mask(self.after_unknown)?, ..Overlay::sensitive(&hidden_after) }
-            .apply(after.view())?;
+        let after =
+            Overlay { unknown: &places(file, self.after_unknown)?, ..Overlay::sensitive(&hidden_after) }
+                .apply(after.view())?;
         Ok((
             (action != Action::Create).then_some(before),
             (!matches!(action, Action::Delete | Action::Forget)).then_some(after),

@@ -8,13 +8,14 @@ use prost::bytes::Bytes;
 use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, Status, Value};
 use zip::ZipArchive;
 
-use super::mask::{Mask, Overlay};
+use super::places::{Overlay, Places};
 use super::plan::step;
 use super::wire::{Change, Encoded, Entry, FILE, File, MAX_FIELDS, Output, Path, Step, count_fields};
 use super::{address, finish, msgpack, read_raw_state, resource, with_schema};
-use crate::bytes::{to_text, unpack};
-use crate::envelope::parse;
-use crate::{ReadError, ReadErrorKind, Reader};
+use crate::codec::json::Span;
+use crate::codec::text::{to_text, unpack};
+use crate::context::Context;
+use crate::error::{ReadError, ReadErrorKind};
 
 const VERSION: u64 = 3;
 const REFRESH_ONLY: i32 = 2;
@@ -46,7 +47,7 @@ fn decode<T: Message + Default>(bytes: Bytes) -> Result<T, ReadError> {
     T::decode(bytes).map_err(|_| refuse("it is damaged, or of a form that is not known"))
 }
 
-pub(crate) fn read_saved_plan(bytes: &[u8], reader: Reader<'_>) -> Result<Plan, ReadError> {
+pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan, ReadError> {
     let mut archive =
         ZipArchive::new(Cursor::new(bytes)).map_err(|_| refuse("the zip archive is damaged or truncated"))?;
     let mut member = |name: &str| {
@@ -76,24 +77,25 @@ pub(crate) fn read_saved_plan(bytes: &[u8], reader: Reader<'_>) -> Result<Plan, 
     let mut outputs = file.outputs.into_iter().map(decode).collect::<Result<Vec<Output>, _>>()?;
     outputs.sort_by(|a, b| a.name.cmp(&b.name));
     // An output may repeat the secret of any resource, changed or not.
-    let reader = reader
-        .keep_unchanged(reader.keeps_unchanged || outputs.iter().any(|output| output.change.action != 0));
+    let keeps_unchanged = context.keeps_unchanged || outputs.iter().any(|output| output.change.action != 0);
+    let context = Context { keeps_unchanged, ..context };
 
     let mut plan = Plan::default();
     plan.status = if file.errored { Status::Failed } else { Status::Complete };
+    plan.omits_unchanged = !keeps_unchanged;
     plan.is_refresh = file.mode == REFRESH_ONLY;
-    (plan.changes, plan.drift) = (entries(file.resources, reader)?, entries(file.drift, reader)?);
+    (plan.changes, plan.drift) = (entries(file.resources, context)?, entries(file.drift, context)?);
     // A move is recorded as drift too, and `show -json` leaves that out.
     plan.drift.retain(|change| plan.is_refresh || change.action != Action::NoOp);
-    for Output { name, change, is_sensitive } in outputs.iter().filter(|_| reader.keeps_unchanged) {
+    for Output { name, change, is_sensitive } in outputs.iter().filter(|_| context.keeps_unchanged) {
         let (before, after) = change.values(None, *is_sensitive)?;
         plan.changes.push(ResourceChange::new(Resource::output(name), change.action()?, before, after));
     }
-    let prior = || read_raw_state(parse(&to_text(&member("tfstate")?)?)?.view(), reader);
-    Ok(finish(plan, reader.keeps_unchanged.then(prior).transpose()?))
+    let prior = || read_raw_state(Span::whole(&to_text(&member("tfstate")?)?).parse()?.view(), context);
+    Ok(finish(plan, context.keeps_unchanged.then(prior).transpose()?))
 }
 
-fn entries(encoded: Vec<Bytes>, reader: Reader<'_>) -> Result<Vec<ResourceChange>, ReadError> {
+fn entries(encoded: Vec<Bytes>, context: Context<'_>) -> Result<Vec<ResourceChange>, ReadError> {
     let mut changes = Vec::new();
     for bytes in encoded {
         let Entry { address, previous_address, deposed, change, replace_paths, reason } = decode(bytes)?;
@@ -103,8 +105,8 @@ fn entries(encoded: Vec<Bytes>, reader: Reader<'_>) -> Result<Vec<ResourceChange
         }
         let mut result =
             ResourceChange::new(resource(address.clone(), type_name, is_data, true), action, None, None);
-        if matches!(action, Action::Create | Action::Update | Action::Replace) || reader.keeps_unchanged {
-            result.resource = with_schema(result.resource, reader);
+        if matches!(action, Action::Create | Action::Update | Action::Replace) || context.keeps_unchanged {
+            result.resource = with_schema(result.resource, context);
             (result.before, result.after) = change
                 .values(result.resource.schema.as_ref(), false)
                 .map_err(|error| error.within(&address))?;
@@ -160,11 +162,11 @@ impl Change {
     ) -> Result<(Option<Value>, Option<Value>), ReadError> {
         let (action, schema) = (self.action()?, schema.map(Schema::view));
         let side = |encoded: &Encoded, paths: &[Path]| {
-            let (value, mut mask) =
-                (msgpack::read(&encoded.msgpack, schema).map_err(refuse)?, Mask::whole(is_sensitive));
-            paths.iter().for_each(|path| mask.add_path(path.keys()));
-            schema.into_iter().for_each(|schema| mask.add_schema(value.view(), schema));
-            Overlay { schema, ..Overlay::sensitive(&mask) }.apply(value.view())
+            let (value, mut places) =
+                (msgpack::read(&encoded.msgpack, schema).map_err(refuse)?, Places::whole(is_sensitive));
+            paths.iter().for_each(|path| places.add_path(path.keys()));
+            schema.into_iter().for_each(|schema| places.add_schema(value.view(), schema));
+            Overlay { schema, ..Overlay::sensitive(&places) }.apply(value.view())
         };
         let before = self.values.first().filter(|_| action != Action::Create);
         let after = self.values.last().filter(|_| !matches!(action, Action::Delete | Action::Forget));

@@ -4,37 +4,16 @@ use std::collections::HashSet;
 
 use setwise_model::{Kind, Resource, Schema, State, Value, ValueRef};
 
-use super::configuration::{is_sensitive, members};
-use super::mask::{Mask, Overlay};
+use super::places::{Overlay, Places};
 use super::plan::step;
 use super::{address, check_format, flat, predates_marks, resource, with_schema};
-use crate::{ReadError, Reader};
+use crate::context::Context;
+use crate::error::ReadError;
+use crate::fields::{integer, is_true, items, required_text, section, text};
 
 type Entries = Vec<(Resource, Value)>;
 
-fn text<'v>(parent: ValueRef<'v>, key: &str) -> Option<&'v str> {
-    parent.get(key)?.as_str()
-}
-
-fn required<'v>(parent: ValueRef<'v>, key: &str) -> Result<&'v str, ReadError> {
-    text(parent, key).ok_or_else(|| ReadError::malformed(format!("a resource of the state has no `{key}`")))
-}
-
-/// The items of a list or map that may be left out. Anything else in its place must not read as empty.
-fn section<'v>(
-    parent: ValueRef<'v>,
-    key: &str,
-    kind: Kind,
-) -> Result<impl Iterator<Item = ValueRef<'v>> + use<'v>, ReadError> {
-    match parent.get(key).map(ValueRef::kind) {
-        Some(found) if found != kind && found != Kind::Null => {
-            Err(ReadError::malformed(format!("`{key}` has the wrong form for a state")))
-        }
-        _ => Ok(members(parent, key)),
-    }
-}
-
-pub(crate) fn read_shown_state(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError> {
+pub(crate) fn read_shown_state(file: ValueRef<'_>, context: Context<'_>) -> Result<State, ReadError> {
     check_format(text(file, "format_version"))?;
     let is_old =
         predates_marks(text(file, "terraform_version")) || text(file, "format_version") == Some("0.1");
@@ -44,7 +23,7 @@ pub(crate) fn read_shown_state(file: ValueRef<'_>, reader: Reader<'_>) -> Result
     while let Some(module) = modules.pop() {
         for entry in section(module, "resources", Kind::Array)? {
             // Terraform 0.12 leaves the module and the index out of the address.
-            let mut address = required(entry, "address")?.to_owned();
+            let mut address = required_text(entry, "address")?.to_owned();
             if let Some(prefix) = text(module, "address").filter(|_| !address.starts_with("module.")) {
                 address = format!("{prefix}.{address}");
             }
@@ -52,16 +31,16 @@ pub(crate) fn read_shown_state(file: ValueRef<'_>, reader: Reader<'_>) -> Result
             let marks = entry.get("sensitive_values");
             let mut resource = resource(
                 address,
-                required(entry, "type")?,
+                required_text(entry, "type")?,
                 text(entry, "mode") == Some("data"),
                 is_old && marks.is_none(),
             );
             resource.deposed = text(entry, "deposed_key").map(str::to_owned);
             resource.is_tainted = is_tainted(entry);
-            let (mask, none) = (marks.map(Mask::of_value).unwrap_or_default(), Value::null());
+            let (places, none) = (marks.map(Places::of_value).unwrap_or_default(), Value::null());
             entries.push((
-                with_schema(resource, reader),
-                Overlay::sensitive(&mask).apply(entry.get("values").unwrap_or(none.view()))?,
+                with_schema(resource, context),
+                Overlay::sensitive(&places).apply(entry.get("values").unwrap_or(none.view()))?,
             ));
         }
         let start = modules.len();
@@ -71,36 +50,36 @@ pub(crate) fn read_shown_state(file: ValueRef<'_>, reader: Reader<'_>) -> Result
     state(entries, file.get("values"))
 }
 
-pub(crate) fn read_raw_state(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError> {
-    match file.get("version").and_then(ValueRef::as_number).and_then(|version| version.as_i64()) {
-        Some(3) => version_3(file, reader),
-        Some(4) => version_4(file, reader),
+pub(crate) fn read_raw_state(file: ValueRef<'_>, context: Context<'_>) -> Result<State, ReadError> {
+    match integer(file, "version") {
+        Some(3) => version_3(file, context),
+        Some(4) => version_4(file, context),
         _ => Err(ReadError::unsupported(
             "this state's version is neither 3 nor 4. Pass the output of `terraform show -json`",
         )),
     }
 }
 
-fn version_4(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError> {
+fn version_4(file: ValueRef<'_>, context: Context<'_>) -> Result<State, ReadError> {
     let mut entries = Entries::new();
     for entry in section(file, "resources", Kind::Array)? {
-        let (type_name, is_data) = (required(entry, "type")?, text(entry, "mode") == Some("data"));
-        let name = address::join(text(entry, "module"), is_data, type_name, required(entry, "name")?);
+        let (type_name, is_data) = (required_text(entry, "type")?, text(entry, "mode") == Some("data"));
+        let name = address::join(text(entry, "module"), is_data, type_name, required_text(entry, "name")?);
         for instance in section(entry, "instances", Kind::Array)? {
             let address = name.clone() + &instance.get("index_key").and_then(index).unwrap_or_default();
-            let mut resource = with_schema(resource(address, type_name, is_data, true), reader);
+            let mut resource = with_schema(resource(address, type_name, is_data, true), context);
             resource.deposed = text(instance, "deposed").map(str::to_owned);
             resource.is_tainted = is_tainted(instance);
             let schema = resource.schema.as_ref().map(Schema::view);
-            let mut mask = Mask::default();
-            for path in members(instance, "sensitive_attributes") {
+            let mut places = Places::default();
+            for path in items(instance, "sensitive_attributes") {
                 let keys =
                     path.children().map(|step| step.get("value").map(|key| key.get("value").unwrap_or(key)));
-                mask.add_path(keys.map_while(|key| step(key?)));
+                places.add_path(keys.map_while(|key| step(key?)));
             }
             let value = match (instance.get("attributes"), instance.get("attributes_flat")) {
                 (Some(attributes), _) => {
-                    Overlay { schema, is_raw: true, ..Overlay::sensitive(&mask) }.apply(attributes)
+                    Overlay { schema, is_raw: true, ..Overlay::sensitive(&places) }.apply(attributes)
                 }
                 (None, Some(attributes)) => flat::from_state(attributes, schema),
                 (None, None) => Err(ReadError::malformed("the instance has no attributes")),
@@ -112,19 +91,19 @@ fn version_4(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError>
     state(entries, Some(file))
 }
 
-fn version_3(file: ValueRef<'_>, reader: Reader<'_>) -> Result<State, ReadError> {
+fn version_3(file: ValueRef<'_>, context: Context<'_>) -> Result<State, ReadError> {
     let (mut entries, mut root) = (Entries::new(), None);
     for module in section(file, "modules", Kind::Array)? {
-        let names = members(module, "path").skip(1).filter_map(ValueRef::as_str);
+        let names = items(module, "path").skip(1).filter_map(ValueRef::as_str);
         let prefix: String = names.flat_map(|name| ["module.", name, "."]).collect();
         root = root.or(prefix.is_empty().then_some(module));
         for entry in section(module, "resources", Kind::Object)? {
             let address = prefix.clone() + &address::from_legacy(entry.key());
             let primary = with_schema(
-                resource(address, required(entry, "type")?, entry.key().starts_with("data."), true),
-                reader,
+                resource(address, required_text(entry, "type")?, entry.key().starts_with("data."), true),
+                context,
             );
-            let deposed = members(entry, "deposed")
+            let deposed = items(entry, "deposed")
                 .enumerate()
                 .map(|(number, instance)| (Some(number.to_string()), instance));
             for (deposed, instance) in
@@ -155,7 +134,7 @@ fn index(key: ValueRef<'_>) -> Option<String> {
 fn state(mut entries: Entries, holder: Option<ValueRef<'_>>) -> Result<State, ReadError> {
     let none = Value::null();
     for output in section(holder.unwrap_or(none.view()), "outputs", Kind::Object)? {
-        let value = Overlay::sensitive(&Mask::whole(is_sensitive(output)))
+        let value = Overlay::sensitive(&Places::whole(is_true(output, "sensitive")))
             .apply(output.get("value").unwrap_or(none.view()))?;
         entries.push((Resource::output(output.key()), value));
     }

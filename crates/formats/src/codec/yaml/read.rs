@@ -4,7 +4,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 use setwise_model::{Builder, Kind, Mark, Number, Value, ValueRef};
 
 use super::is_ambiguous;
-use crate::{ReadError, ReadErrorKind};
+use crate::error::{ReadError, ReadErrorKind};
 
 /// YAML is read far more slowly than JSON.
 const MAX_BYTES: usize = 64 << 20;
@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 64 << 20;
 const ALIAS_BUDGET: usize = 64 << 20;
 const VALUE_COST: usize = 16;
 
-pub(crate) fn read(text: &str) -> Result<Value, ReadError> {
+pub(crate) fn decode(text: &str) -> Result<Value, ReadError> {
     if text.len() > MAX_BYTES {
         return Err(ReadError::new(
             ReadErrorKind::Limit,
@@ -21,7 +21,7 @@ pub(crate) fn read(text: &str) -> Result<Value, ReadError> {
     }
     // The parser would take a NUL for the end of the text.
     if text.contains('\0') {
-        return Err(ReadError::malformed("this is not text: it has a NUL character"));
+        return Err(ReadError::not_text());
     }
     let mut reader = YamlReader {
         parser: Parser::new_from_str(text),

@@ -5,12 +5,12 @@ mod write;
 
 use setwise_model::Value;
 
-pub(crate) use read::read;
-pub(crate) use write::write;
+pub(crate) use read::decode;
+pub(crate) use write::encode;
 
 /// Reads one YAML document; `None` if the text is not one. It fits `Options::yaml_reader` of setwise-diff.
 pub fn parse_yaml(text: &str) -> Option<Value> {
-    read(text).ok()
+    decode(text).ok()
 }
 
 /// Whether some YAML reader takes this text, without quotes, for something other than a string.

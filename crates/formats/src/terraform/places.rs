@@ -4,30 +4,31 @@ use std::collections::{BTreeMap, HashSet};
 
 use setwise_model::{Builder, Kind, Mark, SchemaRef, Shape, Value, ValueRef};
 
-use crate::ReadError;
+use crate::error::ReadError;
 
 /// A tree of the places that are marked. Indexes are keys too.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Mask {
+pub(super) struct Places {
     whole: bool,
-    inside: BTreeMap<String, Mask>,
+    inside: BTreeMap<String, Places>,
 }
 
-static NOTHING: Mask = Mask { whole: false, inside: BTreeMap::new() };
+static NOTHING: Places = Places { whole: false, inside: BTreeMap::new() };
 
-impl Mask {
+impl Places {
     pub(super) fn whole(whole: bool) -> Self {
         Self { whole, ..Self::default() }
     }
 
     /// From a value that is `true` at the marked places.
-    pub(super) fn of_value(mask: ValueRef<'_>) -> Self {
-        let inside = mask.children().enumerate().map(|(index, child)| (index, child, Self::of_value(child)));
+    pub(super) fn of_value(places: ValueRef<'_>) -> Self {
+        let inside =
+            places.children().enumerate().map(|(index, child)| (index, child, Self::of_value(child)));
         let inside = inside
             .filter(|entry| !entry.2.is_empty())
-            .map(|(index, child, inner)| (token(mask, index, child), inner));
+            .map(|(index, child, inner)| (token(places, index, child), inner));
         Self {
-            whole: mask.as_bool() == Some(true) || mask.as_str() == Some("true"),
+            whole: places.as_bool() == Some(true) || places.as_str() == Some("true"),
             inside: inside.collect(),
         }
     }
@@ -50,7 +51,7 @@ impl Mask {
         steps
             .into_iter()
             .take(Value::MAX_DEPTH)
-            .fold(self, |mask, step| mask.inside.entry(step).or_default())
+            .fold(self, |places, step| places.inside.entry(step).or_default())
             .whole = true;
     }
 
@@ -88,8 +89,8 @@ pub(super) fn child_schema<'s>(schema: Option<SchemaRef<'s>>, key: &str) -> Opti
 /// What to put into a value.
 #[derive(Clone, Copy)]
 pub(super) struct Overlay<'m> {
-    pub(super) unknown: &'m Mask,
-    pub(super) sensitive: &'m Mask,
+    pub(super) unknown: &'m Places,
+    pub(super) sensitive: &'m Places,
     /// Given where marks are paths. Those name a set's element by its value, so they mark the whole set.
     pub(super) schema: Option<SchemaRef<'m>>,
     /// Whether dynamic values are wrapped.
@@ -97,7 +98,7 @@ pub(super) struct Overlay<'m> {
 }
 
 impl<'m> Overlay<'m> {
-    pub(super) fn sensitive(sensitive: &'m Mask) -> Self {
+    pub(super) fn sensitive(sensitive: &'m Places) -> Self {
         Self { unknown: &NOTHING, sensitive, schema: None, is_raw: false }
     }
 
@@ -118,12 +119,12 @@ impl<'m> Overlay<'m> {
         let kind = value.map_or(Kind::Null, ValueRef::kind);
         let length = value.map_or(0, |value| value.children().len());
         // A mark that cannot be followed to its place covers all that it might mean.
-        let is_lost = |mask: &Mask| match kind {
+        let is_lost = |places: &Places| match kind {
             Kind::Object => false,
             Kind::Array => {
-                mask.inside.keys().any(|key| !key.parse().is_ok_and(|index: usize| index < length))
+                places.inside.keys().any(|key| !key.parse().is_ok_and(|index: usize| index < length))
             }
-            _ => !mask.inside.is_empty(),
+            _ => !places.inside.is_empty(),
         };
         let is_set = self.schema.is_some_and(|schema| schema.shape() == Shape::Set);
         if self.sensitive.whole || is_lost(self.sensitive) || is_set && !self.sensitive.is_empty() {

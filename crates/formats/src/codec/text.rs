@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
 use flate2::read::MultiGzDecoder;
 
-use crate::{ReadError, ReadErrorKind};
+use crate::error::ReadError;
 
 /// The most bytes that an input may have, before and after unpacking.
 pub const MAX_BYTES: usize = 256 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 fn too_large(what: &str) -> ReadError {
-    ReadError::new(ReadErrorKind::Limit, format!("{what} is past the limit of {} MiB", MAX_BYTES >> 20))
+    ReadError::limit(format!("{what} is past the limit of {} MiB", MAX_BYTES >> 20))
 }
 
 pub(crate) fn unpack(packed: impl Read) -> Result<Vec<u8>, ReadError> {
@@ -26,24 +27,24 @@ pub(crate) fn unpack(packed: impl Read) -> Result<Vec<u8>, ReadError> {
     }
 }
 
-/// Undoes gzip, if the bytes are that.
-pub(crate) fn gunzip(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
-    match bytes {
-        _ if bytes.len() > MAX_BYTES => Err(too_large("the size of the input")),
-        [0x1f, 0x8b, ..] => unpack(MultiGzDecoder::new(bytes)).map(Cow::Owned),
-        _ => Ok(Cow::Borrowed(bytes)),
+/// Undoes gzip. Bytes that are not gzipped are returned as they are.
+pub fn gunzip(bytes: &[u8]) -> Result<Cow<'_, [u8]>, ReadError> {
+    if bytes.len() > MAX_BYTES {
+        return Err(too_large("the size of the input"));
     }
+    if bytes.starts_with(&GZIP_MAGIC) {
+        return unpack(MultiGzDecoder::new(bytes)).map(Cow::Owned);
+    }
+    Ok(Cow::Borrowed(bytes))
 }
 
 /// UTF-8, or whatever a byte order mark says.
 pub(crate) fn to_text(bytes: &[u8]) -> Result<Cow<'_, str>, ReadError> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-    text.filter(|text| !text.bytes().take(2).any(|byte| byte == 0)).ok_or_else(|| {
-        ReadError::malformed(
-            "this is not text in UTF-8, or in UTF-16 with a byte order mark; it may be damaged or truncated",
-        )
-    })
+    let (text, _, had_errors) = UTF_8.decode(bytes);
+    if had_errors {
+        return Err(ReadError::not_text());
+    }
+    Ok(text)
 }
 
 /// The text of a file as [`Reader`](crate::Reader) takes it: perhaps gzipped, in UTF-8 or UTF-16.

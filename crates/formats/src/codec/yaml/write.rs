@@ -3,7 +3,7 @@ use setwise_model::{Kind, Mark, Value, ValueRef};
 use super::is_ambiguous;
 
 /// Block style. What was ambiguous and unquoted stays so, and so means the same to the next reader.
-pub(crate) fn write(value: ValueRef<'_>) -> String {
+pub(crate) fn encode(value: ValueRef<'_>) -> String {
     let mut out = String::new();
     node(&mut out, value, 0, true);
     out.trim_start_matches([' ', '\n']).to_owned()

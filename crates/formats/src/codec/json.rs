@@ -1,0 +1,163 @@
+//! JSON that is parsed only as far as it is needed. Most of a plan is never looked at.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, Error, MapAccess, Visitor};
+use serde_json::error::Category;
+use serde_json::value::RawValue;
+use setwise_model::Value;
+
+use crate::error::ReadError;
+
+/// A piece of an input's text that knows where it starts, so that an error in it has a place.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span<'t> {
+    pub(crate) text: &'t str,
+    pub(crate) offset: usize,
+}
+
+impl<'t> Span<'t> {
+    pub(crate) fn whole(text: &'t str) -> Self {
+        Self { text, offset: 0 }
+    }
+
+    /// The span of `part`, which must be a slice of this one's text.
+    pub(crate) fn part(self, part: &'t str) -> Self {
+        let start = part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
+        Self { text: part, offset: self.offset + start.min(self.text.len()) }
+    }
+
+    pub(crate) fn parse(self) -> Result<Value, ReadError> {
+        self.text.parse::<Value>().map_err(|error| {
+            let offset = self.offset + error.offset().unwrap_or(0);
+            ReadError::from(error).at(offset)
+        })
+    }
+
+    /// Like [`Span::parse`], but a member at the top may repeat an earlier one to the letter.
+    pub(crate) fn parse_allowing_repeats(self) -> Result<Value, ReadError> {
+        self.parse().or_else(|error| without_repeats(self.text).ok_or(error))
+    }
+
+    pub(crate) fn deserialize<T: Deserialize<'t>>(self) -> Result<T, ReadError> {
+        serde_json::from_str(self.text).map_err(|error| self.explain(&error))
+    }
+
+    pub(crate) fn object(self) -> Result<LazyObject<'t>, ReadError> {
+        Ok(LazyObject { span: self, members: self.deserialize()? })
+    }
+
+    /// The object that the span starts with. Any text may follow it.
+    pub(crate) fn leading_object(self) -> Result<LazyObject<'t>, serde_json::Error> {
+        let mut values = serde_json::Deserializer::from_str(self.text).into_iter::<Members<'_>>();
+        let members = values.next().unwrap_or_else(|| Err(Error::custom("no value")))?;
+        Ok(LazyObject { span: self.part(&self.text[..values.byte_offset()]), members })
+    }
+
+    /// Rewords serde's error, whose message may quote the value that it did not expect.
+    pub(crate) fn explain(self, error: &serde_json::Error) -> ReadError {
+        let message = error.to_string();
+        let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let refusal = match error.classify() {
+            Category::Eof => ReadError::truncated_json(),
+            Category::Syntax => ReadError::malformed(format!("invalid JSON: {message}")),
+            _ if message.starts_with("duplicate") => ReadError::malformed(message.replace("field", "key")),
+            _ if message.starts_with("missing field") => ReadError::malformed(message),
+            _ => {
+                let expected = message.rsplit_once(", expected ").map_or("another form", |(_, form)| form);
+                ReadError::malformed(format!("expected {expected}"))
+            }
+        };
+        let lines_before = self.text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let start = lines_before.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        refusal.at(self.offset + start.min(self.text.len()))
+    }
+}
+
+/// A JSON object whose members are still text. A duplicate key is an error.
+#[derive(Default)]
+pub(crate) struct LazyObject<'t> {
+    pub(crate) span: Span<'t>,
+    members: Members<'t>,
+}
+
+impl<'t> LazyObject<'t> {
+    /// Each key with its value, in their order.
+    pub(crate) fn members(&self) -> impl Iterator<Item = (&str, Span<'t>)> {
+        self.members.list.iter().map(|(key, value)| (&**key, self.span.part(value.get())))
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.members().any(|(name, _)| name == key)
+    }
+
+    /// A member that is there and is not null.
+    pub(crate) fn get(&self, key: &str) -> Option<Span<'t>> {
+        let (_, value) = self.members().find(|(name, _)| *name == key)?;
+        if value.text == "null" { None } else { Some(value) }
+    }
+
+    /// A member as a Rust type, or that type's default if the member is left out.
+    pub(crate) fn read<T: Deserialize<'t> + Default>(&self, key: &str) -> Result<T, ReadError> {
+        self.get(key).map_or_else(|| Ok(T::default()), Span::deserialize)
+    }
+
+    pub(crate) fn value(&self, key: &str) -> Result<Option<Value>, ReadError> {
+        self.get(key).map(Span::parse).transpose()
+    }
+
+    /// A member that is an object, or an empty one if the member is left out.
+    pub(crate) fn object(&self, key: &str) -> Result<Self, ReadError> {
+        self.get(key).map_or_else(|| Ok(Self::default()), Span::object)
+    }
+}
+
+fn without_repeats(text: &str) -> Option<Value> {
+    let visitor = MembersVisitor { drops_repeats: true };
+    let members = serde_json::Deserializer::from_str(text).deserialize_map(visitor).ok()?;
+    let written: Vec<_> =
+        members.list.iter().map(|(key, value)| format!("{}:{value}", Value::from(&**key))).collect();
+    format!("{{{}}}", written.join(",")).parse().ok()
+}
+
+#[derive(Default)]
+struct Members<'t> {
+    list: Vec<(Cow<'t, str>, &'t RawValue)>,
+}
+
+impl<'de: 't, 't> Deserialize<'de> for Members<'t> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(MembersVisitor { drops_repeats: false })
+    }
+}
+
+struct MembersVisitor {
+    drops_repeats: bool,
+}
+
+impl<'de> Visitor<'de> for MembersVisitor {
+    type Value = Members<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Members<'de>, A::Error> {
+        #[derive(Deserialize)]
+        struct Key<'k>(#[serde(borrow)] Cow<'k, str>);
+
+        let mut list = Vec::new();
+        let mut seen = HashMap::new();
+        while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
+            match seen.insert(key.clone(), value.get()) {
+                None => list.push((key, value)),
+                Some(earlier) if self.drops_repeats && earlier == value.get() => {}
+                Some(_) => return Err(A::Error::custom("duplicate key")),
+            }
+        }
+        Ok(Members { list })
+    }
+}

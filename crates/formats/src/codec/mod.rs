@@ -1,0 +1,9 @@
+//! Encodings of one value. A codec guesses nothing, and knows no plan or state.
+//!
+//! A codec is public only if decoding what it has encoded gives the same value again.
+
+pub(crate) mod json;
+pub(crate) mod pulumi;
+pub(crate) mod text;
+#[cfg(feature = "yaml")]
+pub(crate) mod yaml;

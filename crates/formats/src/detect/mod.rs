@@ -1,0 +1,187 @@
+//! All guessing: what a file is, and where in a log its parts lie. Nothing here decodes a resource.
+//!
+//! A text is tried as one JSON value, then as a log with a tool's JSON in it, then as one of the texts that
+//! the tools print for people, and last as YAML.
+
+mod log;
+mod prefixed;
+mod refusals;
+mod signatures;
+mod units;
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+
+use setwise_model::{Kind, Value};
+
+use crate::document::Document;
+use crate::error::{ReadError, ReadErrorKind, SHOW_JSON};
+use crate::format::Format;
+use crate::terraform::DUMP_START;
+
+pub(crate) use log::{Found, Log};
+pub(crate) use refusals::other_format;
+pub(crate) use signatures::{FileKind, is_archive};
+pub(crate) use units::account_for_units;
+
+/// What a text turned out to be.
+pub(crate) enum Detected<'t> {
+    Plain(Document),
+    /// A document that is still to be decoded as Pulumi's.
+    PulumiProperties(Document),
+    /// Pulumi's events as one JSON array.
+    EventArray(Value),
+    /// A text with Terraform 0.11's two diffs in it.
+    Mismatch(&'t str),
+    /// One file or more that a tool wrote. `kind` is that of the first.
+    Files {
+        kind: FileKind,
+        log: Log<'t>,
+    },
+}
+
+impl Detected<'_> {
+    fn of_document(document: Document) -> Self {
+        if signatures::is_pulumi_value(document.value().view()) {
+            Self::PulumiProperties(document)
+        } else {
+            Self::Plain(document)
+        }
+    }
+
+    fn format(&self) -> Format {
+        match self {
+            #[cfg(feature = "yaml")]
+            Self::Plain(document) if document.syntax() == crate::document::Syntax::Yaml => Format::Yaml,
+            Self::Plain(_) => Format::Json,
+            Self::PulumiProperties(_) => Format::PulumiProperties,
+            Self::EventArray(_) => Format::PulumiEvents,
+            Self::Mismatch(_) => Format::TerraformMismatch,
+            Self::Files { kind, .. } => kind.format(),
+        }
+    }
+}
+
+/// Looks at one text, and keeps what it has worked out.
+pub(crate) struct Detector<'t> {
+    text: &'t str,
+    as_json: OnceCell<Result<Document, ReadError>>,
+    /// The text with each object that has a prefix on every line joined into one line.
+    joined: OnceCell<Cow<'t, str>>,
+}
+
+impl<'t> Detector<'t> {
+    pub(crate) fn new(text: &'t str) -> Result<Self, ReadError> {
+        if text.trim().is_empty() {
+            return Err(refusals::empty());
+        }
+        Ok(Self { text, as_json: OnceCell::new(), joined: OnceCell::new() })
+    }
+
+    /// What the text is, when nobody has said.
+    pub(crate) fn any_format(&self) -> Result<Detected<'_>, ReadError> {
+        // Most of a plan is skipped, so it is not parsed whole. Anything else is plain JSON more often than not.
+        if !signatures::starts_like_terraform_json(self.text) {
+            match self.as_json() {
+                Ok(document) if signatures::is_event_array(document.value().view()) => {
+                    return Ok(Detected::EventArray(document.value().clone()));
+                }
+                Ok(document) if !signatures::has_marking_key(document.value().view()) => {
+                    return Ok(Detected::of_document(document));
+                }
+                Err(error)
+                    if error.kind() == ReadErrorKind::Limit && !signatures::may_hold_plan(self.text) =>
+                {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
+        let log = match self.as_log() {
+            Ok(log) => log,
+            Err(error) => return self.without_files(Err(error)),
+        };
+        match log.kind().map_err(|error| error.located(log.text))? {
+            Some(kind) => Ok(Detected::Files { kind, log }),
+            None => self.without_files(Ok(&log)),
+        }
+    }
+
+    /// The parts of the text that are in `format`, or an error that says what it is instead.
+    pub(crate) fn only(&self, format: Format) -> Result<Detected<'_>, ReadError> {
+        let detected = match format {
+            Format::Json => Detected::Plain(self.as_json()?),
+            Format::Yaml => Detected::Plain(Document::from_yaml(self.text)?),
+            Format::PulumiProperties => {
+                Detected::PulumiProperties(self.as_json().or_else(|error| self.as_yaml(error))?)
+            }
+            _ => self.any_format()?,
+        };
+        if matches!(format, Format::Json | Format::Yaml) || detected.format() == format {
+            Ok(detected)
+        } else {
+            Err(other_format(detected.format(), format))
+        }
+    }
+
+    fn as_json(&self) -> Result<Document, ReadError> {
+        self.as_json.get_or_init(|| Document::from_json(self.text)).clone()
+    }
+
+    fn as_log(&self) -> Result<Log<'_>, ReadError> {
+        let text = self.joined.get_or_init(|| {
+            let is_no_json = matches!(self.as_json.get(), Some(Err(_)));
+            if self.text.starts_with('{') && !is_no_json {
+                Cow::Borrowed(self.text)
+            } else {
+                prefixed::join(self.text)
+            }
+        });
+        Log::scan(text).map_err(|error| error.located(text))
+    }
+
+    /// `json_error` says why the text is no JSON. It is the better message for what was meant to be JSON.
+    fn as_yaml(&self, json_error: ReadError) -> Result<Document, ReadError> {
+        if !cfg!(feature = "yaml") || starts_like_json(self.text) || json_error.kind() == ReadErrorKind::Limit
+        {
+            return Err(json_error);
+        }
+        let document = Document::from_yaml(self.text)?;
+        if !matches!(document.value().view().kind(), Kind::Array | Kind::Object) {
+            let cause = format!("this is text, and neither JSON nor a YAML map or list. {SHOW_JSON}");
+            return Err(ReadError::wrong_kind(cause));
+        }
+        Ok(document)
+    }
+
+    /// What a text is in which no tool's JSON was found. `log` is the outcome of that search.
+    fn without_files(&self, log: Result<&Log<'_>, ReadError>) -> Result<Detected<'t>, ReadError> {
+        let json_error = match self.as_json() {
+            Ok(document) => return Ok(Detected::of_document(document)),
+            Err(error) => error,
+        };
+        if self.text.contains(DUMP_START) {
+            return Ok(Detected::Mismatch(self.text));
+        }
+        refusals::check_for_text_output(self.text)?;
+        match log {
+            Ok(log) => {
+                if let Some(document) = log.lone_document()? {
+                    return Ok(Detected::of_document(document));
+                }
+            }
+            Err(error) if starts_like_json(self.text) || signatures::mentions_a_tool(self.text) => {
+                return Err(error);
+            }
+            Err(_) => {}
+        }
+        self.as_yaml(json_error).map(Detected::of_document)
+    }
+}
+
+/// Whether the text starts as JSON does, and as YAML that people write does not.
+fn starts_like_json(text: &str) -> bool {
+    let Some(inside) = text.trim_start().strip_prefix(['{', '[']) else { return false };
+    let inside = inside.trim_start();
+    inside.is_empty() || inside.starts_with(['"', '{', '['])
+}

@@ -1,0 +1,74 @@
+//! What is recognised only to say why it cannot be read, and what to pass instead.
+
+use super::prefixed::is_inside_yaml;
+use crate::error::{ReadError, ReadErrorKind, SHOW_JSON};
+use crate::format::Format;
+
+/// Any of these starts a line of the plan that Terraform and OpenTofu print for people.
+const TERRAFORM_PHRASES: [&str; 5] = [
+    "Terraform will perform the",
+    "OpenTofu will perform the",
+    "No changes. Your infrastructure",
+    "No changes. Infrastructure",
+    "Changes to Outputs:",
+];
+
+pub(super) fn empty() -> ReadError {
+    let cause = format!("the input is empty; the command that was to write it may have failed. {SHOW_JSON}");
+    ReadError::new(ReadErrorKind::Truncated, cause)
+}
+
+pub(crate) fn other_format(found: Format, wanted: Format) -> ReadError {
+    ReadError::wrong_kind(format!("this is {}, not {}", found.description(), wanted.description()))
+}
+
+pub(super) fn encrypted() -> ReadError {
+    ReadError::unsupported("this plan or state is encrypted. Pass the output of `tofu show -json FILE`")
+}
+
+pub(super) fn pulumi_saved_plan() -> ReadError {
+    ReadError::wrong_kind(
+        "this is a plan from `pulumi preview --save-plan`, which has no old values. Pass the output of `pulumi preview --json`",
+    )
+}
+
+pub(super) fn terraform_log() -> ReadError {
+    ReadError::wrong_kind(format!(
+        "this is the log stream of `terraform plan -json`, which has no values. {SHOW_JSON}"
+    ))
+}
+
+pub(super) fn quoted_plans() -> ReadError {
+    ReadError::wrong_kind(format!("this is a log with plans quoted in its messages. {SHOW_JSON}"))
+}
+
+pub(super) fn mixed_files() -> ReadError {
+    ReadError::wrong_kind(format!(
+        "the documents in this stream are of different kinds, or are several states. {SHOW_JSON}"
+    ))
+}
+
+/// Refuses what Terraform and Pulumi print for people.
+pub(super) fn check_for_text_output(text: &str) -> Result<(), ReadError> {
+    let has_summary = is_said(text, "Plan: ") && text.contains(" to add, ") || text.contains("\x1b[1mPlan:");
+    if has_summary || TERRAFORM_PHRASES.iter().any(|phrase| is_said(text, phrase)) {
+        return Err(ReadError::wrong_kind(format!("this is Terraform's text output. {SHOW_JSON}")));
+    }
+    if is_said(text, "Previewing update (") {
+        let cause = "this is Pulumi's text output. Pass the output of `pulumi preview --json`";
+        return Err(ReadError::wrong_kind(cause));
+    }
+    Ok(())
+}
+
+/// Whether a tool printed the phrase. Colours and Terragrunt's prefixes may come before it on its line,
+/// whereas in YAML a key or an indentation would.
+fn is_said(text: &str, phrase: &str) -> bool {
+    if !text.contains(phrase) {
+        return false;
+    }
+    let lines = text.lines().filter(|line| !line.starts_with([' ', '-', '#']));
+    lines
+        .filter_map(|line| line.split_once(phrase))
+        .any(|(prefix, _)| !is_inside_yaml(prefix) && !prefix.contains('"'))
+}

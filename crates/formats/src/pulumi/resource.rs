@@ -1,0 +1,60 @@
+//! A resource as exports, previews and events all record it.
+
+use std::collections::HashMap;
+
+use setwise_model::{Builder, Kind, Mark, Resource, Value, ValueRef};
+
+use crate::codec::pulumi::decode;
+use crate::context::Context;
+use crate::error::ReadError;
+use crate::fields::present;
+
+/// The resource that a URN names. A URN reads `urn:pulumi:stack::project::parentType$type::name`.
+pub(super) fn named(urn: &str) -> Resource {
+    let token = urn.split("::").nth(2).and_then(|types| types.rsplit('$').next()).unwrap_or(urn);
+    Resource::new(urn, token)
+}
+
+pub(super) fn with_schema(urn: &str, context: Context<'_>) -> Resource {
+    let mut resource = named(urn);
+    resource.schema = context.schemas.get(&resource.type_name);
+    resource
+}
+
+/// A state's `inputs` or `outputs`, which are left out when empty.
+pub(super) fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value, ReadError> {
+    if let Some(properties) = state.and_then(|state| present(state, key)) {
+        return decode(properties);
+    }
+    let mut builder = Builder::new();
+    builder.begin_object();
+    builder.end();
+    Ok(builder.finish()?)
+}
+
+/// Marks in `value` what is secret under the same keys in `other`. Inputs and outputs do not always agree.
+pub(super) fn with_marks_of(value: Value, other: &Value) -> Result<Value, ReadError> {
+    if !other.view().contains(Mark::Sensitive) {
+        return Ok(value);
+    }
+    let mut builder = Builder::new();
+    copy_with_marks(&mut builder, value.view(), Some(other.view()));
+    Ok(builder.finish()?)
+}
+
+fn copy_with_marks(builder: &mut Builder, value: ValueRef<'_>, other: Option<ValueRef<'_>>) {
+    let Some(other) = other.filter(|other| other.contains(Mark::Sensitive)) else {
+        return builder.value(value);
+    };
+    if value.kind() == Kind::Object && other.kind() == Kind::Object && !other.has(Mark::Sensitive) {
+        let theirs: HashMap<_, _> = other.children().map(|member| (member.key(), member)).collect();
+        return builder.map(value, |builder, member| {
+            copy_with_marks(builder, member, theirs.get(member.key()).copied());
+        });
+    }
+    // Where the value has marks of its own, they are the more exact ones.
+    if !value.contains(Mark::Sensitive) {
+        builder.mark(Mark::Sensitive);
+    }
+    builder.value(value);
+}
