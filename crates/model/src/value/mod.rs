@@ -64,6 +64,9 @@ pub enum Mark {
     Wrapped,
     /// In a report, an array that a schema knows as blocks. One alone reads better without its brackets.
     Blocks,
+    /// A string that may stand for the number that it spells. A saved plan writes both alike, and no
+    /// schema told them apart.
+    MayBeNumber,
 }
 
 impl Mark {
