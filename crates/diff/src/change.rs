@@ -1,9 +1,9 @@
-//! The result of comparing two values.
+//! One difference, and its place.
 
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use setwise_model::Value;
+use setwise_model::{Value, pointer_token};
 use setwise_paths::{Path, Segment};
 
 use crate::side::{Both, Side};
@@ -41,55 +41,18 @@ impl ChangeKind {
     }
 }
 
-/// The rule by which a difference is set aside.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Reason {
-    /// The elements of a set stand in another order.
-    Order,
-    /// A field is absent, null or an empty collection on each side.
-    Empty,
-    /// A field has its type's zero value on one side and null on the other.
-    Zero,
-    /// The provider chooses the value.
-    Computed,
-    /// The tool's own bookkeeping.
-    Internal,
-    /// The same thing is written in another way.
-    Spelling,
-    /// An ignore rule covers it.
-    Ignored,
-    /// A Pulumi provider names a change that neither the inputs nor the outputs bear out.
-    Unconfirmed,
-}
-
-impl Reason {
-    const ALL: [Self; 8] = [
-        Self::Order,
-        Self::Empty,
-        Self::Zero,
-        Self::Computed,
-        Self::Internal,
-        Self::Spelling,
-        Self::Ignored,
-        Self::Unconfirmed,
-    ];
-
-    /// The rule's name in reports.
-    pub fn name(self) -> &'static str {
-        ["order", "empty", "zero", "computed", "internal", "spelling", "ignored", "unconfirmed"]
-            [self as usize]
-    }
-}
-
+/// One step on the way from the whole value to a change.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Key(Arc<str>),
     Element(Arc<Element>),
     /// Into a string. Paths go on, and pointers end.
     Document,
-    /// Into the `value` that the old and the new file may have around a dynamic value. Paths leave it out.
-    Wrapper(Both<bool>),
+    /// Into a member that the files of these sides have, and the value does not. Only pointers name it.
+    FileOnly {
+        key: &'static str,
+        sides: Both<bool>,
+    },
 }
 
 #[derive(Debug)]
@@ -120,15 +83,20 @@ pub struct Change {
 }
 
 impl Change {
+    /// A change at the root, which has a place on each side that has a value.
     pub(crate) fn between(kind: ChangeKind, old: Option<Value>, new: Option<Value>) -> Self {
-        let (has_old, has_new, steps) = (old.is_some(), new.is_some(), Vec::new());
+        Self { has_old: old.is_some(), has_new: new.is_some(), old, new, ..Self::without_values(kind) }
+    }
+
+    /// A change at the root that shows no values, and has a place on each side that its kind implies.
+    pub(crate) fn without_values(kind: ChangeKind) -> Self {
         Self {
             kind,
-            steps,
-            has_old,
-            has_new,
-            old,
-            new,
+            steps: Vec::new(),
+            has_old: kind != ChangeKind::Add,
+            has_new: kind != ChangeKind::Remove,
+            old: None,
+            new: None,
             hint: None,
             forces_replacement: false,
             from_outputs: false,
@@ -151,11 +119,14 @@ impl Change {
         for step in self.steps.iter().rev() {
             match step {
                 Step::Key(key) if Segment::is_bare_key(key) => {
-                    text.extend([if text.is_empty() { "" } else { "." }, key])
+                    if !text.is_empty() {
+                        text.push('.');
+                    }
+                    text.push_str(key);
                 }
                 Step::Key(key) => text.push_str(&Segment::key(key).to_string()),
                 Step::Element(element) => text.push_str(&element.text),
-                Step::Document | Step::Wrapper(..) => {}
+                Step::Document | Step::FileOnly { .. } => {}
             }
         }
         text
@@ -234,6 +205,16 @@ impl Change {
         self.outer_steps().filter_map(|step| if let Step::Key(key) = step { Some(&**key) } else { None })
     }
 
+    /// The keys and indexes on the way on one side, as text.
+    pub(crate) fn tokens(&self, side: Side) -> Option<Vec<String>> {
+        let tokens = self.outer_steps().filter_map(|step| match step {
+            Step::Key(key) => Some(key.to_string()),
+            _ => step.index(side).map(|index| index.to_string()),
+        });
+        self.has(side).then(|| tokens.collect())
+    }
+
+    /// The steps from the root inward, as far as a pointer can follow them.
     fn outer_steps(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().rev().take_while(|step| !matches!(step, Step::Document))
     }
@@ -251,14 +232,15 @@ impl Change {
     }
 
     fn pointer(&self, side: Side) -> Option<String> {
-        let mut pointer = self.has(side).then(|| String::with_capacity(24 * self.steps.len()))?;
+        if !self.has(side) {
+            return None;
+        }
+        let mut pointer = String::with_capacity(24 * self.steps.len());
         for step in self.outer_steps() {
             match (step, step.index(side)) {
-                (Step::Wrapper(is_wrapped), _) if is_wrapped[side] => pointer.push_str("/value"),
-                (Step::Key(key), _) if key.bytes().any(|byte| byte == b'~' || byte == b'/') => {
-                    pointer.extend(["/", &key.replace('~', "~0").replace('/', "~1")]);
-                }
-                (Step::Key(key), _) => pointer.extend(["/", key]),
+                (Step::Key(key), _) => pointer.extend(["/", &pointer_token(key)]),
+                (Step::FileOnly { key, sides }, _) if sides[side] => pointer.extend(["/", key]),
+                // Most steps go into one-item blocks, and formatting a number is slow.
                 (_, Some(0)) => pointer.push_str("/0"),
                 (_, Some(index)) => write!(pointer, "/{index}").expect("a String takes any text"),
                 (_, None) => {}
@@ -279,7 +261,7 @@ fn path_of(steps: &[Step]) -> Path {
     let segments = steps.iter().rev().filter_map(|step| match step {
         Step::Key(key) => Some(Segment::key(key)),
         Step::Element(element) => element.label.clone(),
-        Step::Document | Step::Wrapper(..) => None,
+        Step::Document | Step::FileOnly { .. } => None,
     });
     segments.collect()
 }
@@ -293,60 +275,5 @@ impl fmt::Display for Change {
             (Some(only), None) | (None, Some(only)) => write!(f, ": {only}"),
             (None, None) => Ok(()),
         }
-    }
-}
-
-/// A difference that a rule set aside.
-#[derive(Clone, Debug)]
-pub struct SetAside {
-    pub(crate) reason: Reason,
-    pub(crate) rule: Option<Arc<str>>,
-    pub(crate) difference: Change,
-}
-
-impl SetAside {
-    /// The rule.
-    pub fn reason(&self) -> Reason {
-        self.reason
-    }
-
-    /// For [`Reason::Ignored`], which ignore rule it was.
-    pub fn rule(&self) -> Option<&str> {
-        self.rule.as_deref()
-    }
-
-    /// The difference.
-    pub fn difference(&self) -> &Change {
-        &self.difference
-    }
-}
-
-/// The real changes between two values, and what was set aside.
-#[derive(Clone, Debug, Default)]
-pub struct Diff {
-    pub(crate) changes: Vec<Change>,
-    pub(crate) set_aside: Vec<SetAside>,
-    pub(crate) counts: [usize; Reason::ALL.len()],
-}
-
-impl Diff {
-    /// The real changes. Their order does not depend on the order of any set.
-    pub fn changes(&self) -> &[Change] {
-        &self.changes
-    }
-
-    /// Each difference that was set aside. Empty unless [`Options::explain`](crate::Options::explain) is on.
-    pub fn set_aside(&self) -> &[SetAside] {
-        &self.set_aside
-    }
-
-    /// How many differences this rule set aside.
-    pub fn count(&self, reason: Reason) -> usize {
-        self.counts[reason as usize]
-    }
-
-    /// The rules that set anything aside, with how much.
-    pub fn counts(&self) -> impl Iterator<Item = (Reason, usize)> {
-        Reason::ALL.into_iter().zip(self.counts).filter(|entry| entry.1 > 0)
     }
 }

@@ -1,7 +1,7 @@
-//! When two different values mean the same: the rules `empty`, `zero` and `spelling`.
+//! When two different values mean the same: the tests behind the rules `empty`, `zero` and `spelling`.
 //!
-//! These functions are the only place that says so. Fingerprints may take more for equal than they do,
-//! which costs time and never correctness, because the walk judges every pair again.
+//! The walk applies them in `walk/set_aside.rs` and `walk/text.rs`. Fingerprints use them too, and may take
+//! more for equal, which costs time and never correctness, because the walk judges every pair again.
 
 use setwise_model::{Kind, Mark, Shape, ValueRef};
 
@@ -71,7 +71,10 @@ impl Position<'_> {
     /// The catalogued canonical spelling of a string.
     #[inline]
     pub(crate) fn canonical<'t>(&'t self, text: &'t str) -> &'t str {
-        self.schema.filter(|_| !self.options.strict).map_or(text, |schema| schema.canonical(text))
+        match self.schema {
+            Some(schema) if !self.options.strict => schema.canonical(text),
+            _ => text,
+        }
     }
 
     #[inline]

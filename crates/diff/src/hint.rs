@@ -37,7 +37,7 @@ impl fmt::Display for Hint {
             Self::SameAmount => "looks like the same amount in other units",
             Self::OnlyType => "only the type differs",
             Self::SameData => "the same data, written differently",
-            Self::OnlyOrder => "only the order changed; if this is a set, name it with --set",
+            Self::OnlyOrder => "only the order changed; this is nothing if the array is a set",
             Self::OrderKept => "order of evaluation unchanged",
             Self::OrderChanged => "order of evaluation changed",
         })
@@ -102,7 +102,7 @@ fn amount(mut text: &str, units: &[(&str, u128)]) -> Option<u128> {
         let (number, rest) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
         let (unit, rest) = rest.split_at(rest.find(|c: char| !c.is_alphabetic()).unwrap_or(rest.len()));
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let scale = units.iter().find(|known| known.0 == unit)?.1;
+        let &(_, scale) = units.iter().find(|(name, _)| *name == unit)?;
         let term = [whole, fraction].concat().parse::<u128>().ok()?.checked_mul(scale)?;
         let divisor = 10_u128.checked_pow(fraction.len() as u32).filter(|divisor| term % divisor == 0)?;
         (total, text) = (total.checked_add(term / divisor)?, rest);

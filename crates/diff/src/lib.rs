@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod change;
+mod diff;
 mod embedded;
 mod equivalence;
 mod fingerprint;
@@ -8,16 +9,20 @@ mod hint;
 mod options;
 mod pairing;
 mod position;
+mod reason;
 mod review;
 mod secrets;
+mod serialize;
 mod side;
 mod walk;
 
-pub use change::{Change, ChangeKind, Diff, Reason, SetAside};
+pub use change::{Change, ChangeKind};
+pub use diff::{Diff, SetAside};
 pub use hint::Hint;
 pub use options::Options;
 pub use pairing::{Alignment, Pair, Pairing};
 pub use position::Position;
+pub use reason::Reason;
 pub use review::{Note, ResourceDiff, Review, ReviewKind, Rules};
 pub use walk::{diff, verify};
 

@@ -3,8 +3,9 @@ use std::sync::Arc;
 use setwise_model::{Resource, Schema, Value};
 use setwise_paths::{Matcher, Path};
 
+/// What a rule does at the places that its path matches.
 #[derive(Clone, Debug)]
-pub(crate) enum Rule {
+pub(crate) enum Effect {
     Ignore(Arc<str>),
     Set,
     Key(Vec<String>),
@@ -36,7 +37,7 @@ pub struct Options {
     pub(crate) schema: Option<Schema>,
     pub(crate) matcher: Matcher,
     /// By the matcher's numbers.
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) effects: Vec<Effect>,
     pub(crate) yaml: Option<fn(&str) -> Option<Value>>,
     pub(crate) is_resource: bool,
     pub(crate) is_legacy: bool,
@@ -74,13 +75,13 @@ impl Options {
     /// Treats the arrays at `path` as sets.
     #[must_use]
     pub fn set(self, path: &Path) -> Self {
-        self.rule(path, Rule::Set)
+        self.rule(path, Effect::Set)
     }
 
     /// Identifies the elements of the arrays at `path` by these fields together.
     #[must_use]
     pub fn key<S: Into<String>>(self, path: &Path, fields: impl IntoIterator<Item = S>) -> Self {
-        self.rule(path, Rule::Key(fields.into_iter().map(Into::into).collect()))
+        self.rule(path, Effect::Key(fields.into_iter().map(Into::into).collect()))
     }
 
     /// Sets aside what `path` covers, and leaves it out of the identity of elements.
@@ -92,7 +93,7 @@ impl Options {
     /// Like [`Options::ignore`], with the text that [`SetAside::rule`](crate::SetAside::rule) gives.
     #[must_use]
     pub fn ignore_as(self, path: &Path, name: impl Into<Arc<str>>) -> Self {
-        self.rule(path, Rule::Ignore(name.into()))
+        self.rule(path, Effect::Ignore(name.into()))
     }
 
     /// Turns off the rules `empty`, `zero`, `computed` and `spelling`.
@@ -140,9 +141,9 @@ impl Options {
         self.sides == Sides::InputsToOutputs
     }
 
-    fn rule(mut self, path: &Path, rule: Rule) -> Self {
+    fn rule(mut self, path: &Path, effect: Effect) -> Self {
         self.matcher.add(path);
-        self.rules.push(rule);
+        self.effects.push(effect);
         self
     }
 }

@@ -4,7 +4,7 @@ use setwise_model::{Field, Schema, SchemaRef, Shape, Value, ValueRef};
 use setwise_paths::Cursor;
 
 use crate::Options;
-use crate::options::Rule;
+use crate::options::Effect;
 
 static DYNAMIC: LazyLock<Schema> = LazyLock::new(Schema::dynamic);
 
@@ -51,7 +51,7 @@ impl<'a> Position<'a> {
     /// The name of an ignore rule that ends exactly here.
     #[inline]
     pub fn ignored_by(&self) -> Option<&'a Arc<str>> {
-        self.rule(|rule| if let Rule::Ignore(name) = rule { Some(name) } else { None })
+        self.rule(|effect| if let Effect::Ignore(name) = effect { Some(name) } else { None })
     }
 
     /// Whether the path of any rule leads here or further.
@@ -64,7 +64,7 @@ impl<'a> Position<'a> {
     #[inline]
     pub fn is_set(&self) -> bool {
         self.shape() == Some(Shape::Set)
-            || self.rule(|rule| matches!(rule, Rule::Set).then_some(())).is_some()
+            || self.rule(|effect| matches!(effect, Effect::Set).then_some(())).is_some()
     }
 
     /// The position of a member of an object here.
@@ -106,7 +106,7 @@ impl<'a> Position<'a> {
 
     /// The position of the document that a string here holds.
     pub fn document(&self) -> Self {
-        let known = self.schema.and_then(SchemaRef::document).filter(|_| !self.options.strict);
+        let known = if self.options.strict { None } else { self.schema.and_then(SchemaRef::document) };
         let schema = known.or(Some(DYNAMIC.view()));
         Self { schema, slot: Slot::Data, in_document: true, in_computed: false, ..self.clone() }
     }
@@ -126,7 +126,7 @@ impl<'a> Position<'a> {
 
     fn element_cursor(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Cursor<'a> {
         let mut cursor = self.cursor.element(old, new);
-        let index = match (old.map(|side| side.0), new.map(|side| side.0)) {
+        let index = match (old.map(|(index, _)| index), new.map(|(index, _)| index)) {
             (_, new) if self.is_set() && !self.is_single() => new,
             (Some(old), Some(new)) => (old == new).then_some(new),
             (old, new) => old.or(new),
@@ -164,7 +164,7 @@ impl<'a> Position<'a> {
 
     pub(crate) fn declared_key(&self) -> &'a [String] {
         let given =
-            self.rule(|rule| if let Rule::Key(fields) = rule { Some(fields.as_slice()) } else { None });
+            self.rule(|effect| if let Effect::Key(fields) = effect { Some(fields.as_slice()) } else { None });
         given.or(self.schema.map(SchemaRef::key)).unwrap_or_default()
     }
 
@@ -184,8 +184,11 @@ impl<'a> Position<'a> {
     }
 
     #[inline]
-    fn rule<T>(&self, pick: impl Fn(&'a Rule) -> Option<T>) -> Option<T> {
-        self.has_rules().then(|| self.cursor.matches().find_map(|id| pick(&self.options.rules[id])))?
+    fn rule<T>(&self, pick: impl Fn(&'a Effect) -> Option<T>) -> Option<T> {
+        if !self.has_rules() {
+            return None;
+        }
+        self.cursor.matches().find_map(|id| pick(&self.options.effects[id]))
     }
 
     #[inline]
@@ -193,12 +196,18 @@ impl<'a> Position<'a> {
         match self.shape() {
             Some(Shape::List | Shape::Set) => self.schema?.element(),
             Some(Shape::Dynamic) => self.schema,
-            _ => self.untyped().0,
+            _ => self.untyped_schema(),
         }
     }
 
+    /// What no schema describes is data inside a document, and may be a provider's field anywhere else.
     fn untyped(&self) -> (Option<SchemaRef<'a>>, Slot<'a>) {
-        if self.in_document { (Some(DYNAMIC.view()), Slot::Data) } else { (None, Slot::Untyped) }
+        let slot = if self.in_document { Slot::Data } else { Slot::Untyped };
+        (self.untyped_schema(), slot)
+    }
+
+    fn untyped_schema(&self) -> Option<SchemaRef<'a>> {
+        self.in_document.then(|| DYNAMIC.view())
     }
 
     #[inline(always)]

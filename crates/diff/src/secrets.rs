@@ -34,11 +34,6 @@ impl Secrets {
         self.scan(value, &Position::root(options));
     }
 
-    pub(crate) fn and(mut self, other: Self) -> Self {
-        self.texts.extend(other.texts);
-        Self { texts: self.texts, search: OnceLock::new(), any_mark: self.any_mark || other.any_mark }
-    }
-
     fn scan(&mut self, value: ValueRef<'_>, at: &Position<'_>) {
         if is_marked(value, at) {
             self.any_mark |= value.has(Mark::Sensitive) || value.kind() != Kind::Null;
@@ -131,7 +126,7 @@ impl Secrets {
         }
         let mut builder = Builder::new();
         self.copy(&mut builder, value, at, counterparts);
-        builder.finish().unwrap_or_else(|_| sealed())
+        builder.finish().unwrap_or_else(|_| Value::masked())
     }
 
     /// Whether the value's other side must be hidden in part: it has a mark, or an unknown, whose old
@@ -180,21 +175,6 @@ impl Secrets {
         }
         builder.end();
     }
-}
-
-/// What stands in a report for a hidden value.
-pub(crate) fn sealed() -> Value {
-    scalar(|builder| builder.sealed(""))
-}
-
-pub(crate) fn unknown() -> Value {
-    scalar(Builder::unknown)
-}
-
-fn scalar(write: fn(&mut Builder)) -> Value {
-    let mut builder = Builder::new();
-    write(&mut builder);
-    builder.finish().expect("one scalar is a whole value")
 }
 
 /// Whether values here are left out because nothing says if they are secret. Their paths still show.

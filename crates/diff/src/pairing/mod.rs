@@ -22,7 +22,6 @@ use crate::Position;
 use crate::side::{Both, Side};
 
 pub(crate) use keys::{is_positional, name_rank};
-pub(crate) use leaves::has_open_parts;
 pub(crate) use list::unmoved;
 
 /// Why two elements were taken for the same one.

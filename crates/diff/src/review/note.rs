@@ -65,7 +65,7 @@ impl fmt::Display for Note {
         f.write_str(match self {
             Self::ValuesWithheld => {
                 "Values are hidden: this file may not mark secrets, and there is no schema for them. \
-                 Pass the output of `terraform providers schema -json` as --schema."
+                 The output of `terraform providers schema -json` has one."
             }
             Self::OnlyMarksChange => "The values stay the same; only which are marked sensitive changes.",
             Self::PerpetualDiff => {

@@ -1,99 +1,111 @@
 //! Two different strings: another spelling, two documents, or simply a change.
 
-use setwise_model::{Mark, Value, ValueRef};
+use setwise_model::{Value, ValueRef};
 
-use super::{Verdict, Walker};
+use super::finding::{Finding, Verdict};
+use super::walker::Walker;
+use super::yaml;
 use crate::change::Step;
-use crate::equivalence::is_container;
 use crate::secrets::is_withheld;
+use crate::side::Both;
 use crate::{Hint, Position, Reason};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Syntax {
+    Json,
+    Yaml,
+}
+
+/// What a walk through two documents found.
+struct Inside {
+    /// The findings that no rule set aside.
+    changes: Vec<Finding>,
+    /// Whether a rule set anything aside.
+    has_noise: bool,
+    /// Whether members stood in another order, or a number had other digits.
+    is_respelled: bool,
+}
 
 impl Walker<'_> {
     pub(super) fn text(&mut self, old: ValueRef<'_>, new: ValueRef<'_>, at: &Position<'_>) {
-        let texts = [old, new].map(|value| value.as_str().unwrap_or_default());
-        let spelling = Verdict::Aside(Reason::Spelling);
-        if at.canonical(texts[0]) == at.canonical(texts[1]) {
-            return self.record(spelling, Some(old), Some(new), at);
+        let texts = Both { old, new }.map(|value| value.as_str().unwrap_or_default());
+        let (old, new) = (Some(old), Some(new));
+        if at.canonical(texts.old) == at.canonical(texts.new) {
+            return self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
-        let json = both(texts, Value::from_embedded_json);
-        let is_json = json.is_some();
-        let documents = json.or_else(|| yaml_documents(texts, at.options.yaml?));
-        let Some(documents) = documents.filter(|both| both.iter().all(|document| at.has_room_for(document)))
-        else {
-            return self.record(Verdict::Real, Some(old), Some(new), at);
+        let Some((syntax, documents)) = documents(texts, at) else {
+            return self.record(Verdict::Real, old, new, at);
         };
-
-        let (start, counts) = (self.outcome.findings.len(), self.outcome.unlisted.counts);
-        let outer_respelling = std::mem::take(&mut self.saw_respelling);
-        self.value(Some(documents[0].view()), Some(documents[1].view()), &at.document());
-        // Whatever was set aside inside is one difference in spelling.
-        let (changes, noise): (Vec<_>, Vec<_>) =
-            self.outcome.findings.drain(start..).partition(|f| !matches!(f.verdict, Verdict::Aside(_)));
-        let has_noise =
-            std::mem::replace(&mut self.outcome.unlisted.counts, counts) != counts || !noise.is_empty();
-        let is_respelled = std::mem::replace(&mut self.saw_respelling, outer_respelling);
-        if is_respelled && !is_json && !changes.is_empty() {
-            return self.record(Verdict::Real, Some(old), Some(new), at);
+        let inside = self.look_inside(&documents, at);
+        let real = inside.changes.iter().find(|finding| finding.is_real());
+        let Some(foremost) = real.or(inside.changes.first()) else {
+            return self.same_data(syntax, old, new, at);
+        };
+        if syntax == Syntax::Yaml && inside.is_respelled {
+            // The data does not tell all that changed, so the lines are the better report.
+            return self.record(Verdict::Real, old, new, at);
         }
-        if let Some(first) = changes.iter().find(|f| f.verdict == Verdict::Real).or(changes.first()) {
+        if is_withheld(at) {
             // The keys inside a string that may be secret must not show in a path.
-            if is_withheld(at) {
-                return self.record(first.verdict.clone(), Some(old), Some(new), at);
-            }
-            self.outcome.findings.extend(changes);
-            self.unwind(start, || Step::Document);
-            if has_noise || is_respelled {
-                self.record(spelling, Some(old), Some(new), at);
-            }
-            return;
+            return self.record(foremost.verdict.clone(), old, new, at);
         }
+        let start = self.outcome.findings.len();
+        self.outcome.findings.extend(inside.changes);
+        self.unwind(start, || Step::Document);
+        // Whatever was set aside inside is one difference in spelling.
+        if inside.has_noise || inside.is_respelled {
+            self.record(Verdict::Aside(Reason::Spelling), old, new, at);
+        }
+    }
+
+    /// Walks two documents, and takes what that finds out of the outcome again.
+    fn look_inside(&mut self, documents: &Both<Value>, at: &Position<'_>) -> Inside {
+        let start = self.outcome.findings.len();
+        let outer_tally = self.outcome.unlisted;
+        let outer_respelling = std::mem::take(&mut self.saw_respelling);
+        self.value(Some(documents.old.view()), Some(documents.new.view()), &at.document());
+
+        let mut changes = self.outcome.findings.split_off(start);
+        let found = changes.len();
+        changes.retain(|finding| !matches!(finding.verdict, Verdict::Aside(_)));
+        let has_noise = changes.len() < found || self.outcome.unlisted != outer_tally;
+        self.outcome.unlisted = outer_tally;
+        let is_respelled = std::mem::replace(&mut self.saw_respelling, outer_respelling);
+        Inside { changes, has_noise, is_respelled }
+    }
+
+    /// Two texts of the same data. In JSON that is spelling, unless it may be why an update is planned.
+    fn same_data(
+        &mut self,
+        syntax: Syntax,
+        old: Option<ValueRef<'_>>,
+        new: Option<ValueRef<'_>>,
+        at: &Position<'_>,
+    ) {
         let is_catalogued = at.schema.is_some_and(|schema| schema.document().is_some());
-        let may_be_cause = self.walk.wants_causes && !is_catalogued;
-        if is_json && !at.options.strict && !may_be_cause {
-            return self.record(spelling, Some(old), Some(new), at);
+        let may_be_cause = self.seeks_cause() && !is_catalogued;
+        if syntax == Syntax::Json && !at.options.strict && !may_be_cause {
+            return self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
-        self.record(Verdict::Real, Some(old), Some(new), at);
-        if let Some(finding) = self.outcome.findings.get_mut(start).filter(|_| !is_withheld(at)) {
+        let start = self.outcome.findings.len();
+        self.record(Verdict::Real, old, new, at);
+        if let Some(finding) = self.outcome.findings.get_mut(start)
+            && !is_withheld(at)
+        {
             finding.change.hint = Some(Hint::SameData);
         }
     }
 }
 
-fn both(texts: [&str; 2], read: impl Fn(&str) -> Option<Value>) -> Option<[Value; 2]> {
-    Some([read(texts[0])?, read(texts[1])?])
+/// The documents that two strings hold, if they can be compared as data.
+fn documents(texts: Both<&str>, at: &Position<'_>) -> Option<(Syntax, Both<Value>)> {
+    let (syntax, documents) = match json_documents(texts) {
+        Some(documents) => (Syntax::Json, documents),
+        None => (Syntax::Yaml, yaml::documents(texts, at.options)?),
+    };
+    (at.has_room_for(&documents.old) && at.has_room_for(&documents.new)).then_some((syntax, documents))
 }
 
-/// Two YAML documents whose data tells all that changed. Otherwise their lines are the better report:
-/// a comment such as `#cloud-config` can matter, and so can the quotes around `"no"`.
-fn yaml_documents(texts: [&str; 2], read: fn(&str) -> Option<Value>) -> Option<[Value; 2]> {
-    let [old, new] = texts.map(comments);
-    if !texts.iter().all(|text| text.contains('\n')) || !old.eq(new) {
-        return None;
-    }
-    let documents = both(texts, |text| read(text).filter(|document| is_container(document.view())))?;
-    let [old, new] = documents.each_ref().map(|document| {
-        let unquoted = document
-            .view()
-            .descendants()
-            .filter(|part| part.has(Mark::Unquoted) || part.has(Mark::UnquotedKey));
-        unquoted.map(|part| (part.key(), part.as_str().filter(|_| part.has(Mark::Unquoted))))
-    });
-    old.eq(new).then_some(())?;
-    Some(documents)
-}
-
-/// Each comment, with the key of the line that it ends or stands above.
-fn comments(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut key = "";
-    text.lines().rev().filter_map(move |line| {
-        let start = line
-            .match_indices('#')
-            .map(|found| found.0)
-            .find(|&at| at == 0 || line[..at].ends_with([' ', '\t']));
-        let (content, comment) = line.split_at(start.unwrap_or(line.len()));
-        if !content.trim().is_empty() {
-            key = content.split(':').next().unwrap_or_default();
-        }
-        start.map(|_| (comment, key))
-    })
+fn json_documents(texts: Both<&str>) -> Option<Both<Value>> {
+    Some(Both { old: Value::from_embedded_json(texts.old)?, new: Value::from_embedded_json(texts.new)? })
 }

@@ -1,0 +1,69 @@
+//! The rules that set a difference aside, by name.
+
+/// The rule by which a difference is set aside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The elements of a set stand in another order.
+    Order,
+    /// A field is absent, null or an empty collection on each side.
+    Empty,
+    /// A field has its type's zero value on one side and null on the other.
+    Zero,
+    /// The provider chooses the value.
+    Computed,
+    /// The tool's own bookkeeping.
+    Internal,
+    /// The same thing is written in another way.
+    Spelling,
+    /// An ignore rule covers it.
+    Ignored,
+    /// A Pulumi provider names a change that neither the inputs nor the outputs bear out.
+    Unconfirmed,
+}
+
+impl Reason {
+    const ALL: [Self; 8] = [
+        Self::Order,
+        Self::Empty,
+        Self::Zero,
+        Self::Computed,
+        Self::Internal,
+        Self::Spelling,
+        Self::Ignored,
+        Self::Unconfirmed,
+    ];
+
+    /// The rule's name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Order => "order",
+            Self::Empty => "empty",
+            Self::Zero => "zero",
+            Self::Computed => "computed",
+            Self::Internal => "internal",
+            Self::Spelling => "spelling",
+            Self::Ignored => "ignored",
+            Self::Unconfirmed => "unconfirmed",
+        }
+    }
+}
+
+/// How many differences each rule set aside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tally([usize; Reason::ALL.len()]);
+
+impl Tally {
+    pub(crate) fn add(&mut self, reason: Reason) {
+        self.0[reason as usize] += 1;
+    }
+
+    pub(crate) fn of(&self, reason: Reason) -> usize {
+        self.0[reason as usize]
+    }
+
+    /// The rules that set anything aside, with how much.
+    pub(crate) fn entries(self) -> impl Iterator<Item = (Reason, usize)> {
+        Reason::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)
+    }
+}

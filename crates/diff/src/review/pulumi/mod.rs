@@ -1,0 +1,91 @@
+//! A Pulumi step, judged from its old inputs, its old outputs and its new inputs.
+//!
+//! The inputs give the edits. The provider's diff, its claims, only says where else to look: it pairs by
+//! index, lists fields that did not change, and may be missing.
+
+mod claims;
+mod drift;
+mod ignore_changes;
+mod unconfirmed;
+pub(super) mod verify;
+
+use setwise_model::{Action, ResourceChange, Value};
+
+use super::note::Note;
+use super::rules::Rules;
+use crate::side::Both;
+use crate::walk::{Masks, Outcome, Verdict, Walk};
+use crate::{ChangeKind, Options};
+
+pub(super) use claims::Claims;
+
+/// The type of the resource that holds a stack's outputs.
+pub(super) const STACK: &str = "pulumi:pulumi:Stack";
+
+/// A step that has both sides, with what is needed to walk it.
+struct Step<'s> {
+    change: &'s ResourceChange,
+    inputs: Both<&'s Value>,
+    claims: Claims<'s>,
+    walk: Walk<'s>,
+    options: &'s Options,
+    rules: &'s dyn Rules,
+}
+
+pub(super) fn judge(
+    change: &ResourceChange,
+    walk: Walk<'_>,
+    options: &Options,
+    rules: &dyn Rules,
+) -> (Outcome, Vec<Note>) {
+    let (Some(old), Some(new)) = (&change.before, &change.after) else { return Default::default() };
+    let step =
+        Step { change, inputs: Both { old, new }, claims: Claims::new(&change.claims), walk, options, rules };
+
+    let mut outcome = Walk { masks: Masks::Listed, ..walk }.between(old, new, options);
+    let mut notes = ignore_changes::warnings(&change.ignore_changes, &outcome);
+
+    // With no word from the provider and no edit, anything that cannot be read may be the cause.
+    let is_blind = step.claims.is_empty() && step.lacks_cause(&outcome);
+    step.report_masked_secrets(&mut outcome, is_blind);
+
+    let mut has_lost_blocks = false;
+    if is_blind || !step.claims.is_empty() {
+        let drift = drift::to_be_undone(&step, &outcome);
+        has_lost_blocks = drift.has_lost_blocks;
+        outcome.findings.extend(drift.findings);
+    }
+    if step.lacks_cause(&outcome) {
+        let causes = walk.seeking_cause().between(old, new, options);
+        if causes.has_changes() {
+            outcome = causes;
+        } else if !step.claims.is_empty() || has_lost_blocks {
+            notes.push(Note::PerpetualDiff);
+        }
+    }
+    if has_lost_blocks {
+        notes.push(Note::LostEmptyBlocks);
+    }
+    let unconfirmed = unconfirmed::findings(&step, &outcome);
+    outcome.findings.extend(unconfirmed);
+    (outcome, notes)
+}
+
+impl Step<'_> {
+    /// Whether an update is planned, and nothing that was found explains it.
+    fn lacks_cause(&self, outcome: &Outcome) -> bool {
+        self.change.action == Action::Update && !self.change.compares_outputs && !outcome.has_changes()
+    }
+
+    /// Makes changes of the secrets that are masked on both sides, where the provider says that they differ.
+    fn report_masked_secrets(&self, outcome: &mut Outcome, is_blind: bool) {
+        for finding in &mut outcome.findings {
+            if finding.verdict == Verdict::Unreadable && (is_blind || self.claims.name(&finding.change)) {
+                finding.verdict = Verdict::Real;
+                // Among several elements, only the provider's index says which one's secret it means.
+                let is_meant = self.claims.name_with_indexes(&finding.change);
+                finding.change.kind = if is_meant { ChangeKind::Update } else { ChangeKind::Incomparable };
+            }
+        }
+    }
+}

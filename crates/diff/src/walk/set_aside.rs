@@ -1,0 +1,75 @@
+//! The rules that set aside a whole field: `empty`, `zero` and `computed`.
+//!
+//! A new rule of this kind is one more function here, and its name in `reason.rs`. The other rules belong to
+//! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
+
+use setwise_model::{Field, Kind, ValueRef};
+
+use super::finding::Verdict;
+use super::walker::Walker;
+use super::{pulumi, terraform};
+use crate::equivalence::is_unset;
+use crate::{Position, Reason};
+
+impl Walker<'_> {
+    /// Why a difference is not real, if a rule says so.
+    pub(super) fn set_aside(
+        &self,
+        old: Option<ValueRef<'_>>,
+        new: Option<ValueRef<'_>>,
+        at: &Position<'_>,
+    ) -> Option<Verdict> {
+        if pulumi::is_unstated_in_outputs(old, new, at) {
+            return Some(Verdict::Aside(Reason::Computed));
+        }
+        if at.options.strict {
+            return None;
+        }
+        if let Some(reason) = at.both_vacant(old, new) {
+            return Some(Verdict::Aside(reason));
+        }
+        if self.is_flipped_zero(old, new, at) {
+            return Some(Verdict::Aside(Reason::Zero));
+        }
+        if pulumi::is_omitted_from_inputs(new, at) {
+            return Some(Verdict::Omitted);
+        }
+        self.is_computed(new, at).then_some(Verdict::Aside(Reason::Computed))
+    }
+
+    /// Whether `0` or `false` turns into null in a resource that cannot tell them apart.
+    fn is_flipped_zero(
+        &self,
+        old: Option<ValueRef<'_>>,
+        new: Option<ValueRef<'_>>,
+        at: &Position<'_>,
+    ) -> bool {
+        let is_zero = |value: Option<ValueRef<'_>>| value.is_some_and(|value| at.is_legacy_zero(value));
+        if is_zero(old) && is_unset(new) {
+            return !self.seeks_cause();
+        }
+        // In a plan, null that becomes zero is somebody's edit. After it, the provider writes zero for null.
+        at.options.is_verifying() && is_unset(old) && is_zero(new)
+    }
+
+    /// Whether the provider, and not a person, chose the new value.
+    fn is_computed(&self, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+        let is_providers_own = at.is_computed_only() || at.in_computed;
+        if is_providers_own && at.options.is_verifying() {
+            return true;
+        }
+        match new.map(ValueRef::kind) {
+            Some(Kind::Unknown) => !self.seeks_cause() && (is_providers_own || self.is_left_to_provider(at)),
+            None | Some(Kind::Null) => is_providers_own && at.field().is_some(),
+            Some(_) => at.field().is_some_and(Field::is_volatile),
+        }
+    }
+
+    /// Whether a person could set the field, and the configuration proves that nobody did.
+    fn is_left_to_provider(&self, at: &Position<'_>) -> bool {
+        let (Some(configuration), Some(field)) = (self.walk.configuration, at.field()) else { return false };
+        field.is_computed()
+            && field.is_optional()
+            && terraform::leaves_unset(configuration, &self.trail, field)
+    }
+}

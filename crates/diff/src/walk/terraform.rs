@@ -1,0 +1,82 @@
+//! What the walk must know of Terraform: what a plan's configuration sets, fields that the provider merges,
+//! and how a raw state wraps dynamic values.
+
+use setwise_model::{Field, Kind, Mark, Shape, Value, ValueRef};
+
+use crate::Position;
+use crate::change::Step;
+use crate::side::Both;
+
+/// Matching a block to an element is quadratic over a set. Beyond this, every block is a candidate.
+const MAX_NARROWED: usize = 256;
+
+/// Whether the object lives on through the change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lifetime {
+    Continues,
+    /// It is made anew, so whatever the provider computes turns unknown for that reason alone.
+    Restarts,
+}
+
+/// Whether the field at `at` merges a sibling that stays as it is, and so changes for a reason of its own.
+/// If `tags_all` turns unknown while `tags` stays, the provider's default tags are changing.
+pub(super) fn changes_by_itself(at: &Position<'_>, parents: Both<Option<ValueRef<'_>>>) -> bool {
+    let Some(source) = at.field().and_then(Field::source) else { return false };
+    let has_entries = |map: &ValueRef<'_>| map.kind() == Kind::Unknown || map.children().len() > 0;
+    let sources = parents.map(|parent| parent?.get(source).filter(has_entries));
+    parents.old.is_some() && sources.old == sources.new
+}
+
+/// The step into `{"value": …, "type": …}`, if a file has that around the member.
+pub(super) fn wrapper(members: Both<Option<ValueRef<'_>>>) -> Option<Step> {
+    let sides = members.map(|member| member.is_some_and(|member| member.has(Mark::Wrapped)));
+    (sides.old || sides.new).then_some(Step::FileOnly { key: "value", sides })
+}
+
+/// Whether `configuration` proves that `field` is unset in the last of `trail`, the planned containers
+/// from the resource inward.
+pub(super) fn leaves_unset(configuration: ValueRef<'_>, trail: &[Value], field: Field<'_>) -> bool {
+    // A `dynamic` block is not listed, and may fill an attribute that holds objects.
+    if field.schema().element().is_some_and(|element| element.shape() == Shape::Object) {
+        return false;
+    }
+    let mut blocks = vec![configuration];
+    for step in trail.windows(2) {
+        let (parent, child) = (step[0].view(), step[1].view());
+        let inner = if parent.kind() == Kind::Object {
+            blocks.iter().map(|block| block.get(child.key())).collect()
+        } else {
+            static_blocks(&blocks, parent, child)
+        };
+        let Some(inner) = inner else { return false };
+        blocks = inner;
+    }
+    let is_unset = |block: &ValueRef<'_>| {
+        block.kind() == Kind::Object && block.get(field.name()).is_none_or(|value| value.kind() == Kind::Null)
+    };
+    !blocks.is_empty() && blocks.iter().all(is_unset)
+}
+
+/// The blocks that may have made `element`. `None` if the array has elements that no static block made.
+fn static_blocks<'c>(
+    lists: &[ValueRef<'c>],
+    array: ValueRef<'_>,
+    element: ValueRef<'_>,
+) -> Option<Vec<ValueRef<'c>>> {
+    let is_complete =
+        |list: &ValueRef<'_>| list.kind() == Kind::Array && list.children().len() == array.children().len();
+    if !lists.iter().all(is_complete) {
+        return None;
+    }
+    let mut blocks: Vec<_> = lists.iter().flat_map(|list| list.children()).collect();
+    if blocks.len() <= MAX_NARROWED {
+        blocks.retain(|block| may_have_made(*block, element));
+    }
+    Some(blocks)
+}
+
+/// Only strings are compared with strings: Terraform converts a constant to the field's type.
+fn may_have_made(block: ValueRef<'_>, element: ValueRef<'_>) -> bool {
+    let mut constants = block.children().filter_map(|set| set.as_str().zip(element.get(set.key())?.as_str()));
+    constants.all(|(configured, planned)| configured == planned)
+}
