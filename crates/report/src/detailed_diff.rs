@@ -47,7 +47,11 @@ impl PropertyDiff {
 
 impl fmt::Display for PropertyDiff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb = ["add", "delete", "update"][self.verb as usize];
+        let verb = match self.verb {
+            Verb::Add => "add",
+            Verb::Delete => "delete",
+            Verb::Update => "update",
+        };
         write!(f, "{verb}{}", if self.replaces { "-replace" } else { "" })
     }
 }
@@ -71,16 +75,18 @@ pub fn detailed_diff(diff: &Diff) -> BTreeMap<String, PropertyDiff> {
                 replaces: change.forces_replacement(),
                 from_outputs: change.is_from_outputs(),
             };
-            place.into_iter().for_each(|place| {
-                _ = entries.entry(steps(&place)).and_modify(|known| known.merge(entry)).or_insert(entry)
-            });
+            if let Some(place) = place {
+                entries.entry(steps(&place)).and_modify(|known| known.merge(entry)).or_insert(entry);
+            }
         }
     }
     let mut outermost: Vec<(Vec<String>, PropertyDiff)> = Vec::new();
     for (steps, entry) in entries {
-        match outermost.last_mut().filter(|outer| steps.starts_with(&outer.0)) {
-            Some(outer) => outer.1.merge(PropertyDiff { verb: Verb::Update, ..entry }),
-            None => outermost.push((steps, entry)),
+        match outermost.last_mut() {
+            Some((outer_steps, outer)) if steps.starts_with(outer_steps) => {
+                outer.merge(PropertyDiff { verb: Verb::Update, ..entry })
+            }
+            _ => outermost.push((steps, entry)),
         }
     }
     outermost

@@ -39,7 +39,9 @@ fn escape(text: &str, keeps_lines: bool) -> Cow<'_, str> {
     let mut escaped = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         if is_unsafe(c) && !(keeps_lines && c == '\n') || c == '#' && is_command(&text[at..]) {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(escaped, "\\u{unit:04x}"));
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                _ = write!(escaped, "\\u{unit:04x}");
+            }
         } else {
             escaped.push(c);
         }

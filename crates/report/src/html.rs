@@ -5,8 +5,10 @@ use std::fmt::Write;
 
 use crate::Report;
 use crate::escape::html;
-use crate::outline::{self, Entry, Line, Sign};
-use crate::summary::{Summary, count};
+use crate::outline::{self, Entry, Line, Section, Sign};
+use crate::sentences::{Phrasing, sentences};
+use crate::summary::Summary;
+use crate::wording::count;
 
 const STYLE: &str = include_str!("page/style.css");
 const SCRIPT: &str = include_str!("page/script.js");
@@ -23,33 +25,14 @@ impl Report {
     ///
     /// Its switch for what was set aside has something to show if the reviews were made with `explain`.
     pub fn html(&self) -> String {
-        let (sections, mut body) = (outline::sections(self, true), String::new());
+        let sections = outline::sections(self, true);
+        let mut body = String::new();
         for section in &sections {
-            section.name.iter().for_each(|name| _ = writeln!(body, "<h2>{}</h2>", html(name)));
-            section
-                .status
-                .iter()
-                .for_each(|status| _ = writeln!(body, r#"<p class="alert" role="alert">{status}</p>"#));
-            let (destructive, others): (Vec<_>, Vec<_>) =
-                section.entries.iter().partition(|entry| entry.is_destructive);
-            destructive.into_iter().chain(others).for_each(|entry| card(&mut body, entry, kind(entry)));
-            if !section.drift.is_empty() {
-                _ = writeln!(body, "<h3>{}</h3>", section.drift_heading);
-                section.drift.iter().for_each(|entry| card(&mut body, entry, "drift"));
-            }
+            write_section(&mut body, section);
         }
-        let kinds = sections.iter().flat_map(|section| {
-            section.entries.iter().map(kind).chain(section.drift.iter().map(|_| "drift"))
-        });
-        let filter = |kind| {
-            format!(
-                r#"<label class="badge {kind}"><input type="checkbox" name="action" value="{kind}" checked> {kind}</label>"#
-            )
-        };
-        let filters = kinds.collect::<BTreeSet<_>>().into_iter().map(filter).collect::<Vec<_>>().join("\n");
-        let sentences = Summary::as_shown(self, &sections)
-            .sentences(self, html)
-            .replace("--explain lists", "the switch below shows");
+        let filters = filters(&sections);
+        let phrasing = Phrasing { quote: html, reveal: Some("the switch below shows".to_owned()) };
+        let sentences = sentences(&Summary::as_shown(self, outline::swaps(&sections)), self, &phrasing);
         let checked = if self.explain { " checked" } else { "" };
         format!(
             r#"<!DOCTYPE html>
@@ -86,6 +69,43 @@ impl Report {
     }
 }
 
+fn write_section(out: &mut String, section: &Section) {
+    if let Some(name) = &section.name {
+        _ = writeln!(out, "<h2>{}</h2>", html(name));
+    }
+    if let Some(status) = section.status {
+        _ = writeln!(out, r#"<p class="alert" role="alert">{status}</p>"#);
+    }
+    let (destructive, others): (Vec<_>, Vec<_>) =
+        section.entries.iter().partition(|entry| entry.is_destructive);
+    for entry in destructive.into_iter().chain(others) {
+        card(out, entry, kind(entry));
+    }
+    if !section.drift.is_empty() {
+        _ = writeln!(out, "<h3>{}</h3>", section.drift_heading);
+        for entry in &section.drift {
+            card(out, entry, "drift");
+        }
+    }
+}
+
+/// A check box for each kind of card on the page.
+fn filters(sections: &[Section]) -> String {
+    let mut kinds = BTreeSet::new();
+    for section in sections {
+        kinds.extend(section.entries.iter().map(kind));
+        if !section.drift.is_empty() {
+            kinds.insert("drift");
+        }
+    }
+    let check_box = |kind| {
+        format!(
+            r#"<label class="badge {kind}"><input type="checkbox" name="action" value="{kind}" checked> {kind}</label>"#
+        )
+    };
+    kinds.into_iter().map(check_box).collect::<Vec<_>>().join("\n")
+}
+
 fn kind(entry: &Entry) -> &'static str {
     if entry.action == setwise_model::Action::Update && !entry.is_real {
         "noise"
@@ -101,9 +121,11 @@ fn card(out: &mut String, entry: &Entry, kind: &str) {
         many => format!("{} with the same changes", count(many.len(), "resource")),
     };
     let open = if kind == "create" && entry.lines.len() > OPEN { "" } else { " open" };
-    let remarks =
-        (kind == "drift").then(|| entry.action.to_string()).into_iter().chain(entry.remarks.clone());
-    let remarks = html(&remarks.collect::<Vec<_>>().join("; "));
+    let mut remarks = entry.remarks.clone();
+    if kind == "drift" {
+        remarks.insert(0, entry.action.to_string());
+    }
+    let remarks = html(&remarks.join("; "));
     _ = writeln!(
         out,
         r#"<details data-action="{kind}"{open}><summary><span class="badge {kind}">{kind}</span> <code>{title}</code> <small>{remarks}</small></summary>"#
@@ -116,13 +138,19 @@ fn card(out: &mut String, entry: &Entry, kind: &str) {
             .collect();
         _ = writeln!(out, "<ul>{items}</ul>");
     }
-    entry.notes.iter().for_each(|note| _ = writeln!(out, r#"<p class="note">{}</p>"#, html(note)));
+    for note in &entry.notes {
+        _ = writeln!(out, r#"<p class="note">{}</p>"#, html(note));
+    }
     if !entry.lines.is_empty() || !entry.set_aside.is_empty() {
         let class = if entry.lines.is_empty() { r#" class="aside""# } else { "" };
         _ = writeln!(out, "<table{class}><thead><tr><th>Path</th><th>Old</th><th>New</th></tr></thead>");
         // A group is an element with its changes, or a value with its lines. Search keeps it whole.
-        entry.lines.chunk_by(|_, next| next.depth > 0).for_each(|group| rows(out, "<tbody>", group));
-        entry.set_aside.chunks(1).for_each(|line| rows(out, r#"<tbody class="aside">"#, line));
+        for group in entry.lines.chunk_by(|_, next| next.depth > 0) {
+            rows(out, "<tbody>", group);
+        }
+        for line in entry.set_aside.chunks(1) {
+            rows(out, r#"<tbody class="aside">"#, line);
+        }
         out.push_str("</table>\n");
     }
     out.push_str("</details>\n");

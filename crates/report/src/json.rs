@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
-use setwise_diff::{ResourceDiff, Review, ReviewKind};
-use setwise_model::{Kind, Mark, Status, Tool, Value};
+use setwise_diff::ResourceDiff;
+use setwise_model::{Kind, Mark, Tool, Value};
 
 use crate::Report;
 use crate::escape::printable_json;
@@ -84,7 +84,7 @@ struct Resource<'r> {
     changes: Changes<'r>,
     /// How many differences each rule set aside.
     set_aside: BTreeMap<&'static str, usize>,
-    /// With --explain, each of them.
+    /// If the report explains, each of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     explained: Vec<Explained<'r>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -93,14 +93,13 @@ struct Resource<'r> {
 
 /// Converts each change as it is written, so that thousands never exist twice.
 struct Changes<'r> {
-    report: &'r Report,
+    converter: Converter<'r>,
     changes: &'r [setwise_diff::Change],
-    is_pulumi: bool,
 }
 
 impl Serialize for Changes<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.changes.iter().map(|change| self.report.change(change, self.is_pulumi)))
+        serializer.collect_seq(self.changes.iter().map(|change| self.converter.change(change)))
     }
 }
 
@@ -108,7 +107,7 @@ impl Serialize for Changes<'_> {
 struct Change<'r> {
     /// `add`, `remove`, `update`, `move`, `unknown` or `incomparable`.
     kind: &'static str,
-    /// Where, by the identity of elements. It can be given to --ignore.
+    /// Where, by the identity of elements. It can serve as the path of an ignore rule.
     path: String,
     /// RFC 6901, into the old value as the file has it. Inside a document, it points at the string.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -140,7 +139,7 @@ struct Change<'r> {
     /// A remark for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
-    /// With --explain, why each element on the path was paired.
+    /// If the report explains, why each element on the path was paired.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     paired: Vec<Paired>,
 }
@@ -176,23 +175,21 @@ pub fn report_schema() -> String {
     format!("{:#}\n", generator.into_root_schema_for::<File<'_>>().as_value())
 }
 
-/// A value in the report. Numbers go as raw text, which keeps all their digits.
+/// A value in the report.
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Shown<'r> {
-    Text(&'r str),
+    Plain(&'r Value),
     Raw(Box<RawValue>),
 }
 
-impl<'r> Shown<'r> {
-    fn of(value: Option<&'r Value>) -> Option<Self> {
-        let value = value?.view();
-        match (value.kind(), value.as_str()) {
-            (Kind::Sealed | Kind::Unknown, _) => None,
-            (_, Some(text)) => Some(Self::Text(text)),
-            _ => RawValue::from_string(value.to_string()).ok().map(Self::Raw),
-        }
-    }
+/// How numbers are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Digits {
+    /// As the input has them. Only `serde_json` can take that.
+    AsWritten,
+    /// As any serializer can take them.
+    Portable,
 }
 
 pub(crate) fn to_text(value: &impl Serialize) -> String {
@@ -202,49 +199,65 @@ pub(crate) fn to_text(value: &impl Serialize) -> String {
 impl Report {
     /// The report as JSON. It never folds.
     pub fn json(&self) -> String {
-        let entries = |list: fn(&Review) -> &[ResourceDiff]| {
-            self.sources
-                .iter()
-                .flat_map(|source| list(&source.review).iter().map(move |entry| self.resource(source, entry)))
-                .collect()
-        };
-        let input = |source| Input {
-            source: self.name_of(source),
-            kind: match source.review.kind {
-                ReviewKind::Plan => "plan",
-                ReviewKind::Refresh => "refresh",
-                ReviewKind::Verification => "verification",
-                _ => "comparison",
-            },
-            status: match source.review.status {
-                Status::Complete => "complete",
-                Status::Interrupted => "interrupted",
-                _ => "failed",
-            },
-        };
-        to_text(&File {
+        to_text(&self.file(Digits::AsWritten))
+    }
+
+    fn file(&self, digits: Digits) -> File<'_> {
+        let mut file = File {
             format_version: 1,
-            resources: entries(|review| &review.resources),
-            drift: entries(|review| &review.drift),
+            resources: Vec::new(),
+            drift: Vec::new(),
             summary: Summary::of(self),
             errored: self.is_incomplete(),
-            inputs: self.sources.iter().map(input).collect(),
+            inputs: Vec::new(),
             config: self.config.as_deref(),
-        })
+        };
+        for source in &self.sources {
+            let (review, converter) = (&source.review, Converter { report: self, source, digits });
+            file.resources.extend(review.resources.iter().map(|entry| converter.resource(entry)));
+            file.drift.extend(review.drift.iter().map(|entry| converter.resource(entry)));
+            file.inputs.push(Input {
+                source: self.name_of(source),
+                kind: review.kind.name(),
+                status: review.status_name(),
+            });
+        }
+        file
     }
+}
 
-    pub(crate) fn name_of<'r>(&self, source: &'r Source) -> Option<&'r str> {
-        (self.sources.len() > 1).then_some(&source.name)
+/// Has the fields of [`Report::json`].
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.file(Digits::Portable).serialize(serializer)
     }
+}
 
-    fn resource<'r>(&'r self, source: &'r Source, entry: &'r ResourceDiff) -> Resource<'r> {
-        let is_pulumi = source.review.tool == Some(Tool::Pulumi);
-        let explained = entry.diff.set_aside().iter().filter(|_| self.explain);
+/// Turns the results of one source into the types above.
+#[derive(Clone, Copy)]
+struct Converter<'r> {
+    report: &'r Report,
+    source: &'r Source,
+    digits: Digits,
+}
+
+impl<'r> Converter<'r> {
+    fn resource(self, entry: &'r ResourceDiff) -> Resource<'r> {
+        let set_aside = if self.report.explain { entry.diff.set_aside() } else { &[] };
+        let explained = set_aside.iter().map(|one| Explained {
+            reason: one.reason().name(),
+            rule: one.rule(),
+            difference: self.change(one.difference()),
+        });
+        let notes = entry
+            .notes
+            .iter()
+            .map(|note| Note { kind: note.name(), message: self.report.controls.note(note) });
         Resource {
             address: &entry.resource.address,
             r#type: &entry.resource.type_name,
             action: entry.action.name(),
-            source: self.name_of(source),
+            source: self.report.name_of(self.source),
             deposed: entry.resource.deposed.as_deref(),
             previous_address: entry.previous_address.as_deref(),
             imported: entry.imported,
@@ -253,40 +266,44 @@ impl Report {
             noise_only: entry.is_noise_only(),
             reason: entry.reason.as_deref(),
             forced_by: &entry.forced_by,
-            changes: Changes { report: self, changes: entry.diff.changes(), is_pulumi },
+            changes: Changes { converter: self, changes: entry.diff.changes() },
             set_aside: entry.diff.counts().map(|(reason, count)| (reason.name(), count)).collect(),
-            explained: explained
-                .map(|one| Explained {
-                    reason: one.reason().name(),
-                    rule: one.rule(),
-                    difference: self.change(one.difference(), is_pulumi),
-                })
-                .collect(),
-            notes: entry
-                .notes
-                .iter()
-                .map(|note| Note { kind: note.name(), message: note.to_string() })
-                .collect(),
+            explained: explained.collect(),
+            notes: notes.collect(),
         }
     }
 
-    fn change<'r>(&self, change: &'r setwise_diff::Change, is_pulumi: bool) -> Change<'r> {
+    fn change(self, change: &'r setwise_diff::Change) -> Change<'r> {
         let (old, new) = (change.old_value(), change.new_value());
-        let paired = self.explain.then(|| change.pairings()).into_iter().flatten();
+        let is_pulumi = self.source.review.tool == Some(Tool::Pulumi);
+        let mut paired = Vec::new();
+        if self.report.explain {
+            paired.extend(
+                change.pairings().map(|(path, by)| Paired { path: path.to_string(), by: by.to_string() }),
+            );
+        }
         Change {
             kind: change.kind().name(),
             path: change.path_text(),
             old_pointer: change.old_pointer(),
             new_pointer: change.new_pointer(),
-            old: Shown::of(old),
-            new: Shown::of(new),
+            old: old.and_then(|value| self.shown(value)),
+            new: new.and_then(|value| self.shown(value)),
             sensitive: old.iter().chain(&new).any(|value| value.view().contains(Mark::Sensitive)),
             has_unknown: new.is_some_and(|value| value.view().contains_unknown()),
             embedded: change.is_embedded(),
             forces_replacement: change.forces_replacement(),
             old_from: if change.is_from_outputs() { Some("outputs") } else { is_pulumi.then_some("inputs") },
-            hint: change.hint().map(|hint| hint.to_string()),
-            paired: paired.map(|(path, by)| Paired { path: path.to_string(), by: by.to_string() }).collect(),
+            hint: change.hint().map(|hint| self.report.controls.hint(hint)),
+            paired,
+        }
+    }
+
+    fn shown(self, value: &'r Value) -> Option<Shown<'r>> {
+        match (value.view().kind(), self.digits) {
+            (Kind::Sealed | Kind::Unknown, _) => None,
+            (Kind::String, _) | (_, Digits::Portable) => Some(Shown::Plain(value)),
+            (_, Digits::AsWritten) => RawValue::from_string(value.to_string()).ok().map(Shown::Raw),
         }
     }
 }

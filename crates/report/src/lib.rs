@@ -2,17 +2,22 @@
 
 mod detailed_diff;
 mod escape;
+mod gate;
 mod html;
 mod json;
 mod markdown;
 mod outline;
 mod report;
 mod schema_listing;
+mod sentences;
 mod summary;
 mod text;
+mod wording;
 
 pub use detailed_diff::{PropertyDiff, detailed_diff};
 pub use escape::printable;
+pub use gate::FailOn;
 pub use json::report_schema;
-pub use report::{FailOn, Report};
+pub use report::Report;
 pub use schema_listing::describe_schema;
+pub use wording::Controls;

@@ -1,20 +1,11 @@
-use setwise_diff::{Note, ResourceDiff, Review};
-use setwise_model::{Action, Status};
+//! The reviews of a report, and which of their entries it shows.
+
+use std::collections::HashSet;
+
+use setwise_diff::{Note, Reason, ResourceDiff, Review};
 use wildmatch::WildMatch;
 
-/// What makes a gate fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FailOn {
-    /// Any real change or contradiction.
-    Change,
-    /// A resource is deleted or replaced.
-    Delete,
-    /// A resource is replaced.
-    Replace,
-    /// An ordinary plan found real drift.
-    Drift,
-}
+use crate::wording::{self, Controls};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
@@ -22,13 +13,17 @@ pub(crate) struct Source {
     pub(crate) review: Review,
 }
 
-/// One or more reviews, to be rendered with one summary.
+/// One or more reviews, to be rendered with one summary. It serializes as its JSON report.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub(crate) sources: Vec<Source>,
+    /// The entries that a filter left out.
     pub(crate) excluded: Vec<ResourceDiff>,
+    /// How many resources with real drift it left out. Drift is no action of a plan, so it is only counted.
+    pub(crate) excluded_drift: usize,
     pub(crate) config: Option<String>,
     pub(crate) explain: bool,
+    pub(crate) controls: Controls,
 }
 
 impl Report {
@@ -42,6 +37,11 @@ impl Report {
         self.sources.push(Source { name: name.into(), review });
     }
 
+    /// The reviews with their names, less what a filter left out.
+    pub fn reviews(&self) -> impl Iterator<Item = (&str, &Review)> {
+        self.sources.iter().map(|source| (source.name.as_str(), &source.review))
+    }
+
     /// Names the configuration file in use, so that a reader knows where its rules came from.
     pub fn set_config(&mut self, name: impl Into<String>) {
         self.config = Some(name.into());
@@ -50,6 +50,11 @@ impl Report {
     /// Shows why elements were paired, and what was set aside. The reviews must have been made with `explain`.
     pub fn set_explain(&mut self, explain: bool) {
         self.explain = explain;
+    }
+
+    /// Lets the report name the front end's controls where it tells its reader what to do next.
+    pub fn set_controls(&mut self, controls: Controls) {
+        self.controls = controls;
     }
 
     /// Keeps the addresses that match a glob of `include`, or all if it is empty, and none of `exclude`.
@@ -64,46 +69,20 @@ impl Report {
         };
         for Source { review, .. } in &mut self.sources {
             self.excluded.extend(review.resources.extract_if(.., |entry| !is_kept(entry)));
-            // Drift is no action of the plan, so even a deletion there is only counted.
-            let drift = review.drift.extract_if(.., |entry| !is_kept(entry)).filter(ResourceDiff::is_real);
-            self.excluded.extend(drift.map(|mut entry| {
-                entry.action = Action::Update;
-                entry
-            }));
+            let drift = review.drift.extract_if(.., |entry| !is_kept(entry));
+            self.excluded_drift += drift.filter(ResourceDiff::is_real).count();
         }
-    }
-
-    /// Whether any of the conditions holds.
-    pub fn fails(&self, conditions: &[FailOn]) -> bool {
-        let does = |wanted: Action| {
-            let is_unapproved =
-                |note: &Note| matches!(note, Note::ActionChanged { later, .. } if *later == wanted);
-            let does = |entry: &ResourceDiff| entry.action == wanted || entry.notes.iter().any(is_unapproved);
-            self.resources().chain(&self.excluded).any(|entry| does(entry) && !entry.resource.is_output)
-        };
-        conditions.iter().any(|condition| match condition {
-            FailOn::Change => {
-                self.resources().any(ResourceDiff::is_real) || does(Action::Delete) || does(Action::Replace)
-            }
-            FailOn::Delete => does(Action::Delete) || does(Action::Replace),
-            FailOn::Replace => does(Action::Replace),
-            FailOn::Drift => self.drift().any(ResourceDiff::is_real),
-        })
-    }
-
-    /// Whether a plan errored, or a run failed or was interrupted. Then no gate should pass.
-    pub fn is_incomplete(&self) -> bool {
-        self.sources.iter().any(|source| source.review.status != Status::Complete)
     }
 
     /// What to repeat on standard error: incomplete runs, and the notes that ask for action.
     pub fn warnings(&self) -> Vec<String> {
-        let incomplete = self
-            .sources
-            .iter()
-            .filter_map(|s| Some(format!("{}: {}", s.name, crate::summary::status(&s.review)?)));
-        let mut warnings: Vec<_> = incomplete.collect();
-        let mut seen = std::collections::HashSet::new();
+        let mut warnings = Vec::new();
+        for source in &self.sources {
+            if let Some(status) = wording::status(&source.review) {
+                warnings.push(format!("{}: {status}", source.name));
+            }
+        }
+        let mut seen = HashSet::new();
         for entry in self.resources().chain(self.drift()) {
             for note in entry.notes.iter().filter(|note| note.is_warning()) {
                 // One line for each type says enough about missing schemas.
@@ -112,11 +91,18 @@ impl Report {
                 } else {
                     &entry.resource.address
                 };
-                let warning = format!("{subject}: {note}");
-                warnings.extend(seen.insert(warning.clone()).then_some(warning));
+                let warning = format!("{subject}: {}", self.controls.note(note));
+                if seen.insert(warning.clone()) {
+                    warnings.push(warning);
+                }
             }
         }
         warnings
+    }
+
+    /// The name of a source, if there are several to tell apart.
+    pub(crate) fn name_of<'r>(&self, source: &'r Source) -> Option<&'r str> {
+        (self.sources.len() > 1).then_some(&source.name)
     }
 
     pub(crate) fn resources(&self) -> impl Iterator<Item = &ResourceDiff> {
@@ -126,4 +112,9 @@ impl Report {
     pub(crate) fn drift(&self) -> impl Iterator<Item = &ResourceDiff> {
         self.sources.iter().flat_map(|source| &source.review.drift)
     }
+}
+
+/// Nearly every plan has drift from null to empty, which nobody needs to hear of.
+pub(crate) fn is_shown_drift(entry: &ResourceDiff) -> bool {
+    entry.is_real() || entry.diff.count(Reason::Ignored) > 0
 }

@@ -6,8 +6,10 @@ use anstyle::{AnsiColor, Style};
 use setwise_model::Action;
 
 use crate::Report;
-use crate::outline::{self, Entry, Line, Sign};
-use crate::summary::{Summary, count};
+use crate::outline::{self, Entry, Line, Section, Sign};
+use crate::sentences::{Phrasing, sentences};
+use crate::summary::Summary;
+use crate::wording::count;
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -28,24 +30,12 @@ impl Report {
 
     fn write_text(&self, has_color: bool) -> String {
         let mut out = Writer { text: String::new(), has_color };
-        let sections = outline::sections(self, false);
+        let sections = outline::sections(self, self.explain);
         for section in &sections {
-            section.name.iter().for_each(|name| out.line(0, &[(BOLD, &format!("== {name} =="))]));
-            section.status.iter().for_each(|status| out.line(0, &[(RED.bold(), &format!("! {status}\n"))]));
-            if !section.drift.is_empty() {
-                out.line(0, &[(BOLD, &format!("{}:", section.drift_heading))]);
-                section.drift.iter().for_each(|entry| out.entry(entry, 2));
-                out.line(0, &[]);
-            }
-            section.entries.iter().for_each(|entry| out.entry(entry, 0));
-            if section.entries.is_empty() && section.name.is_some() {
-                out.line(0, &[(DIM, "Nothing to report.")]);
-            }
-            if !section.entries.is_empty() || section.name.is_some() {
-                out.line(0, &[]);
-            }
+            out.section(section);
         }
-        out.line(0, &[(BOLD, &Summary::as_shown(self, &sections).sentences(self, str::to_owned))]);
+        let summary = Summary::as_shown(self, outline::swaps(&sections));
+        out.line(0, &[(BOLD, &sentences(&summary, self, &Phrasing::new(self, str::to_owned)))]);
         out.text
     }
 }
@@ -58,11 +48,36 @@ struct Writer {
 impl Writer {
     fn line(&mut self, indent: usize, parts: &[(Style, &str)]) {
         self.text.push_str(&" ".repeat(indent));
-        for (style, text) in parts.iter().filter(|part| !part.1.is_empty()) {
+        for (style, text) in parts.iter().filter(|(_, text)| !text.is_empty()) {
             let style = if self.has_color { *style } else { Style::new() };
             _ = write!(self.text, "{style}{text}{style:#}");
         }
         self.text.push('\n');
+    }
+
+    fn section(&mut self, section: &Section) {
+        if let Some(name) = &section.name {
+            self.line(0, &[(BOLD, &format!("== {name} =="))]);
+        }
+        if let Some(status) = section.status {
+            self.line(0, &[(RED.bold(), &format!("! {status}\n"))]);
+        }
+        if !section.drift.is_empty() {
+            self.line(0, &[(BOLD, &format!("{}:", section.drift_heading))]);
+            for entry in &section.drift {
+                self.entry(entry, 2);
+            }
+            self.line(0, &[]);
+        }
+        for entry in &section.entries {
+            self.entry(entry, 0);
+        }
+        if section.entries.is_empty() && section.name.is_some() {
+            self.line(0, &[(DIM, "Nothing to report.")]);
+        }
+        if !section.entries.is_empty() || section.name.is_some() {
+            self.line(0, &[]);
+        }
     }
 
     fn entry(&mut self, entry: &Entry, indent: usize) {
@@ -75,10 +90,14 @@ impl Writer {
             many => {
                 let heading = format!("{} with the same changes", count(many.len(), "resource"));
                 self.line(indent, &[(style, symbol), (BOLD, &heading), (DIM, &remarks)]);
-                many.iter().for_each(|address| self.line(indent + 2, &[(DIM, "· "), (BOLD, address)]));
+                for address in many {
+                    self.line(indent + 2, &[(DIM, "· "), (BOLD, address)]);
+                }
             }
         }
-        entry.notes.iter().for_each(|note| self.line(inner, &[(YELLOW, "! "), (Style::new(), note)]));
+        for note in &entry.notes {
+            self.line(inner, &[(YELLOW, "! "), (Style::new(), note)]);
+        }
         for line in &entry.lines {
             let (style, sign) = match line.sign {
                 Sign::Add => (GREEN, "+ "),
@@ -93,10 +112,9 @@ impl Writer {
                 &[(style, sign), (body_style, &line.body()), (DIM, &line.comment())],
             );
         }
-        entry
-            .set_aside
-            .iter()
-            .for_each(|line| self.line(inner, &[(DIM, &format!("= {}{}", line.body(), line.comment()))]));
+        for line in &entry.set_aside {
+            self.line(inner, &[(DIM, &format!("= {}{}", line.body(), line.comment()))]);
+        }
     }
 }
 

@@ -4,7 +4,9 @@ use setwise_diff::{Change, ChangeKind, SetAside};
 use setwise_model::{Kind, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
-use super::{Line, Sign, strings, values};
+use super::line::{Line, Sign};
+use super::{strings, values};
+use crate::wording::Controls;
 
 pub(super) struct Item<'c> {
     pub(super) change: &'c Change,
@@ -20,7 +22,7 @@ pub(super) fn text_of(segments: &[Segment]) -> String {
 }
 
 impl<'c> Item<'c> {
-    pub(super) fn new(change: &'c Change) -> Self {
+    pub(super) fn new(change: &'c Change, controls: &Controls) -> Self {
         let (old, new) = (change.old_value().map(Value::view), change.new_value().map(Value::view));
         let mut item = Self {
             change,
@@ -36,16 +38,21 @@ impl<'c> Item<'c> {
                 // A scalar member of a set is its own label, and need not be said twice.
                 item.path.pop_if(|last| matches!(last, Segment::Exact(member) if member.view() == only));
             }
-            (None, None) => item
-                .head
-                .remarks
-                .extend(change.moved().map(|(from, to)| format!("moved from index {from} to {to}"))),
+            (None, None) => {}
         }
-        item.head
-            .remarks
-            .extend((change.kind() == ChangeKind::Incomparable).then(|| "cannot be compared".to_owned()));
-        item.head.remarks.extend(change.hint().map(|hint| hint.to_string()));
-        item.head.remarks.extend(change.forces_replacement().then(|| "forces replacement".to_owned()));
+        let remarks = &mut item.head.remarks;
+        if let Some((from, to)) = change.moved() {
+            remarks.push(format!("moved from index {from} to {to}"));
+        }
+        if change.kind() == ChangeKind::Incomparable {
+            remarks.push("cannot be compared".to_owned());
+        }
+        if let Some(hint) = change.hint() {
+            remarks.push(controls.hint(hint));
+        }
+        if change.forces_replacement() {
+            remarks.push("forces replacement".to_owned());
+        }
         item
     }
 
@@ -61,24 +68,38 @@ impl<'c> Item<'c> {
 
     /// Joins one block's removal and its sibling's addition: `action: allow → block`.
     pub(super) fn choice(removed: &Self, added: &Self) -> Option<Self> {
-        let block = |item: &Self, sign| {
-            let value = item.change.old_value().or(item.change.new_value())?.view();
-            let Segment::Key(name) = item.path.last()? else { return None };
-            let (head, mut body) = values::show(Line::new(0, sign, name), value);
-            body.insert(0, head);
-            body.iter_mut().for_each(|line| line.depth += 1);
-            (value.kind() == Kind::Object && item.head.sign == sign)
-                .then(|| (name.clone(), if values::inline(value) == "{}" { Vec::new() } else { body }))
-        };
-        let ((old, old_body), (new, new_body)) = block(removed, Sign::Remove).zip(block(added, Sign::Add))?;
+        let (_, parent) = added.path.split_last()?;
+        if parent.is_empty() {
+            return None;
+        }
+        let (old, mut body) = removed.as_block(Sign::Remove)?;
+        let (new, new_body) = added.as_block(Sign::Add)?;
+        body.extend(new_body);
         let head = Line { sign: Sign::Change, old: Some(old), new: Some(new), ..added.head.clone() };
-        let path = added.path[..added.path.len() - 1].to_vec();
-        (!path.is_empty()).then(|| Self {
-            change: added.change,
-            path,
-            head,
-            body: [old_body, new_body].concat(),
-        })
+        Some(Self { change: added.change, path: parent.to_vec(), head, body })
+    }
+
+    /// The name and the lines of the block, if one is removed or added as `sign` says.
+    fn as_block(&self, sign: Sign) -> Option<(String, Vec<Line>)> {
+        let value = self.change.old_value().or(self.change.new_value())?.view();
+        let Segment::Key(name) = self.path.last()? else { return None };
+        if value.kind() != Kind::Object || self.head.sign != sign {
+            return None;
+        }
+        if values::inline(value) == "{}" {
+            return Some((name.clone(), Vec::new()));
+        }
+        let (head, mut lines) = values::show(Line::new(0, sign, name), value);
+        lines.insert(0, head);
+        for line in &mut lines {
+            line.depth += 1;
+        }
+        Some((name.clone(), lines))
+    }
+
+    /// The top-level field that the change lies in.
+    pub(super) fn field(&self) -> Option<&str> {
+        if let Some(Segment::Key(name)) = self.path.first() { Some(name) } else { None }
     }
 
     /// How much a whole number changes by.

@@ -3,7 +3,7 @@
 use setwise_model::Value;
 use similar::{Algorithm, DiffOp, capture_diff_slices, group_diff_ops};
 
-use super::{Line, Sign, WIDTH};
+use super::line::{Line, Sign, WIDTH};
 
 /// Unchanged lines around a changed one.
 const CONTEXT_LINES: usize = 2;
@@ -17,17 +17,20 @@ pub(super) fn line_diff(old: &str, new: &str) -> Vec<Line> {
     let line = |sign, text: &str| {
         let mut line =
             Line::new(1, sign, "").showing(format!("| {}", text.strip_suffix('\n').unwrap_or(text)));
-        line.remarks.extend((!ends_alike && !text.ends_with('\n')).then(|| "no final line break".to_owned()));
-        line.remarks.extend(
-            (sign != Sign::None && text.trim_end_matches('\n').ends_with(' '))
-                .then(|| "ends in a space".to_owned()),
-        );
+        if !ends_alike && !text.ends_with('\n') {
+            line.remarks.push("no final line break".to_owned());
+        }
+        if sign != Sign::None && text.trim_end_matches('\n').ends_with(' ') {
+            line.remarks.push("ends in a space".to_owned());
+        }
         line
     };
     let mut lines = Vec::new();
     for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
         let start = hunk.first().map_or(0, |operation| operation.new_range().start);
-        lines.extend((start > 0).then(|| Line::new(1, Sign::None, format!("@ line {}", start + 1))));
+        if start > 0 {
+            lines.push(Line::new(1, Sign::None, format!("@ line {}", start + 1)));
+        }
         for operation in hunk {
             let (before, after) = (&old[operation.old_range()], &new[operation.new_range()]);
             if matches!(operation, DiffOp::Equal { .. }) {

@@ -3,10 +3,12 @@
 use setwise_model::{Kind, Mark, Value, ValueRef};
 use setwise_paths::Segment;
 
-use super::{Line, WIDTH};
+use super::line::{Line, WIDTH};
 
 /// A value that was set aside is only to be recognised.
 const BRIEF: usize = 120;
+/// Deeper down, a document stays a string. That bounds the recursion into documents inside documents.
+const MAX_DOCUMENT_DEPTH: usize = 16;
 
 fn shown(value: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
     value.children().filter(|child| !child.has(Mark::Incidental))
@@ -48,8 +50,10 @@ pub(super) fn show(mut head: Line, value: ValueRef<'_>) -> (Line, Vec<Line>) {
     let (value, text, mut body) = (unwrapped(value), inline(value), Vec::new());
     let below = Line::new(head.depth + 1, head.sign, "");
     let is_short = text.len() + head.label.len() + 2 * head.depth <= WIDTH;
-    let document =
-        value.as_str().filter(|_| !is_short && head.depth < 16).and_then(|text| text.parse::<Value>().ok());
+    let document = match value.as_str() {
+        Some(text) if !is_short && head.depth < MAX_DOCUMENT_DEPTH => Value::from_embedded_json(text),
+        _ => None,
+    };
     match (document.filter(|document| document.view().children().len() > 0), value.as_str()) {
         (Some(document), _) => {
             head.remarks.push("JSON".to_owned());

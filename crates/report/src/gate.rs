@@ -1,0 +1,50 @@
+//! Whether a report passes a gate.
+
+use setwise_diff::{Note, ResourceDiff};
+use setwise_model::{Action, Status};
+
+use crate::Report;
+
+/// What makes a gate fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FailOn {
+    /// Any real change or contradiction.
+    Change,
+    /// A resource is deleted or replaced.
+    Delete,
+    /// A resource is replaced.
+    Replace,
+    /// An ordinary plan found real drift.
+    Drift,
+}
+
+impl Report {
+    /// Whether any of the conditions holds. Ask [`Report::is_incomplete`] first.
+    pub fn fails(&self, conditions: &[FailOn]) -> bool {
+        let destroys = || self.has_action(Action::Delete) || self.has_action(Action::Replace);
+        conditions.iter().any(|condition| match condition {
+            FailOn::Change => self.resources().any(ResourceDiff::is_real) || destroys(),
+            FailOn::Delete => destroys(),
+            FailOn::Replace => self.has_action(Action::Replace),
+            FailOn::Drift => self.drift().any(ResourceDiff::is_real),
+        })
+    }
+
+    /// Whether a plan errored, or a run failed or was interrupted. Then no gate should pass.
+    pub fn is_incomplete(&self) -> bool {
+        self.sources.iter().any(|source| source.review.status != Status::Complete)
+    }
+
+    /// Whether this happens to any resource, even to one that a filter left out.
+    fn has_action(&self, wanted: Action) -> bool {
+        let is_unapproved =
+            |note: &Note| matches!(note, Note::ActionChanged { later, .. } if *later == wanted);
+        let mut entries = self.resources().chain(&self.excluded).filter(|entry| !entry.resource.is_output);
+        entries.any(|entry| entry.action == wanted || entry.notes.iter().any(is_unapproved))
+    }
+}
+
+pub(crate) fn is_destructive(entry: &ResourceDiff) -> bool {
+    matches!(entry.action, Action::Delete | Action::Replace) && !entry.resource.is_output
+}
