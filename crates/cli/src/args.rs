@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 const EXAMPLES: &str = "\
@@ -148,6 +149,9 @@ pub(crate) struct IgnoreArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Comparison")]
 pub(crate) struct RuleArgs {
+    /// What the inputs are, so that nothing is guessed: one format for all, or one for each
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',', value_parser = input_formats())]
+    pub(crate) input_format: Vec<setwise_api::Format>,
     /// The Terraform type or Pulumi token of bare values; elsewhere, the type that the paths are for
     #[arg(long = "type", value_name = "TYPE")]
     pub(crate) type_name: Option<String>,
@@ -172,6 +176,12 @@ pub(crate) struct RuleArgs {
     /// Turn off the rules empty, zero, computed and spelling
     #[arg(long)]
     pub(crate) strict: bool,
+}
+
+fn input_formats() -> impl TypedValueParser<Value = setwise_api::Format> {
+    let formats = setwise_api::Format::ALL.iter();
+    let names = formats.map(|format| PossibleValue::new(format.name()).help(format.description()));
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<setwise_api::Format>())
 }
 
 #[derive(Args)]

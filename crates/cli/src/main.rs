@@ -1,11 +1,12 @@
 //! The `setwise` command: arguments, files and exit status.
 
+mod advice;
 mod args;
 mod commands;
 mod input;
 mod output;
 mod progress;
-mod setup;
+mod settings;
 
 use std::process::ExitCode;
 
@@ -23,7 +24,7 @@ fn main() -> ExitCode {
         Err(usage) => output::usage(&usage),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        output::diagnose("error", &format!("{error:#}"));
+        output::diagnose("error", &format!("{error:#}{}", advice::on_error(&error)));
         ERROR
     }))
 }

@@ -211,3 +211,18 @@ fn describes_itself(#[case] line: &str, #[case] expected: &str) {
     let result = run(".", line);
     assert!(result.status == 0 && result.out.contains(expected), "{result:?}");
 }
+
+#[test]
+fn a_named_format_overrules_the_guess() {
+    let [old, new] =
+        ["create", "delete"].map(|action| plan([entry("a_b.c", &[action], json!({}), json!({}))]));
+    let folder = folder(&[("old", &old), ("new", &new)]);
+    let guessed = run(&folder, "diff old new");
+    assert!(guessed.status == 2 && guessed.err.contains("--input-format"), "{guessed:?}");
+    for formats in ["json", "json,yaml"] {
+        let named = run(&folder, &format!("diff old new --input-format {formats} --format json"));
+        assert_eq!(named.changes(), ["update resource_changes[0].change.actions[0]"]);
+    }
+    assert_eq!(run(&folder, "plan old --input-format pulumi-preview").status, 2);
+    assert_eq!(run(&folder, "plan old --input-format terraform-plan,terraform-plan").status, 2);
+}

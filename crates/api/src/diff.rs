@@ -1,0 +1,61 @@
+use setwise_diff::Review;
+use setwise_formats::{Document, Input};
+use setwise_model::State;
+use setwise_report::Report;
+
+use crate::error::{Error, ErrorKind};
+use crate::outcome::Outcome;
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::subjects::{Subjects, bare_resource};
+use crate::warning::Warning;
+
+/// Compares two values in JSON or YAML, two Terraform states, or two Pulumi stack exports.
+pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
+    let old = old.read(settings.reader())?;
+    let new = new.read(settings.reader())?;
+    let mut warnings = Vec::new();
+    let review = match (&old.input, &new.input) {
+        (Input::Document(old), Input::Document(new)) => documents(old, new, settings, &mut warnings)?,
+        (Input::State(old), Input::State(new)) if old.tool == new.tool => {
+            states(old, new, settings, &mut warnings)?
+        }
+        _ => {
+            let cause =
+                format!("{old} and {new}. A diff compares two values, two states or two stack exports");
+            return Err(Error::new(ErrorKind::NotComparable, cause));
+        }
+    };
+    let mut report = Report::new();
+    report.add(new.name, review);
+    Ok(Outcome::new(report, warnings, settings))
+}
+
+fn documents(
+    old: &Document,
+    new: &Document,
+    settings: &Settings,
+    warnings: &mut Vec<Warning>,
+) -> Result<Review, Error> {
+    let resource = bare_resource(settings, warnings);
+    let is_outputs_against_inputs = new.is_pulumi_inputs() && !old.is_pulumi_inputs();
+    let rules = settings.ruleset(settings.options().outputs_against_inputs(is_outputs_against_inputs))?;
+    let mut subjects = Subjects::default();
+    subjects.add(&resource, [old.value(), new.value()]);
+    warnings.extend(subjects.check(&rules, settings)?);
+    Ok(Review::of_values(&resource, old.value(), new.value(), &rules))
+}
+
+fn states(
+    old: &State,
+    new: &State,
+    settings: &Settings,
+    warnings: &mut Vec<Warning>,
+) -> Result<Review, Error> {
+    let rules = settings.ruleset(settings.options())?;
+    let mut subjects = Subjects::default();
+    subjects.add_state(old);
+    subjects.add_state(new);
+    warnings.extend(subjects.check(&rules, settings)?);
+    Ok(Review::of_states(old, new, &rules))
+}

@@ -1,0 +1,177 @@
+use std::fmt;
+
+use serde::Serialize;
+use setwise_diff::Rules;
+use setwise_formats::{Document, Input, Syntax};
+use setwise_ignore::{Carried, Carry, carry_over};
+use setwise_model::{Resource, Tool, Value};
+
+use crate::error::{Error, ErrorKind};
+use crate::settings::Settings;
+use crate::source::{Named, Source, refusal};
+use crate::subjects::{Subjects, bare_resource};
+use crate::warning::{Warning, WarningKind};
+
+/// How many addresses a message offers.
+const MAX_LISTED: usize = 20;
+
+/// The result of [`ignore`](ignore()). `Debug` and `Serialize` leave out the text, which may hold secrets.
+#[derive(Clone, Serialize)]
+pub struct Rewritten {
+    #[serde(skip)]
+    text: String,
+    #[serde(skip)]
+    carries: Vec<Carry>,
+    warnings: Vec<Warning>,
+    drops_comments: bool,
+}
+
+impl Rewritten {
+    /// The new value with the old values in it. It is a document and no report, so its secrets are in the form
+    /// that their tool gives them: **in clear** for Terraform.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// What was carried where.
+    pub fn carries(&self) -> &[Carry] {
+        &self.carries
+    }
+
+    /// The rules that fit nothing, and the places where nothing was carried.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Whether the new value had comments that the text lacks.
+    pub fn drops_comments(&self) -> bool {
+        self.drops_comments
+    }
+}
+
+impl fmt::Debug for Rewritten {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rewritten")
+            .field("carries", &self.carries)
+            .field("warnings", &self.warnings)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Gives `new`, a value in JSON or YAML, with what the ignore rules cover carried over from `old`.
+///
+/// `old` is a value too, or a state, a stack export or one plan that has the resource.
+pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Rewritten, Error> {
+    let old = old.read(settings.reader().keep_unchanged(true))?;
+    let new = new.read(settings.reader())?;
+    let Input::Document(document) = &new.input else {
+        let cause = format!("{new}; the new side must be one resource's value, in JSON or YAML");
+        return Err(Error::new(ErrorKind::WrongInput, cause));
+    };
+    let mut warnings = Vec::new();
+    let Existing { resource, value, tool } = existing(&old, settings, &mut warnings)?;
+    let rules = settings.ruleset(settings.options())?;
+    let mut subjects = Subjects::default();
+    subjects.add(&resource, value.into_iter().chain([document.value()]));
+    warnings.extend(subjects.check(&rules, settings)?);
+
+    let carried = value.map(|value| {
+        let options =
+            rules.options(&resource, Some(value.view()), Some(document.value().view())).resource(&resource);
+        carry_over(value, document.value(), &options)
+    });
+    for skip in carried.iter().flat_map(Carried::skips) {
+        warnings.push(Warning::new(WarningKind::NotCarried, skip));
+    }
+    let result = carried.as_ref().map_or(document.value(), Carried::value);
+    let text = match tool {
+        Some(tool) => document.write(result, syntax(document, settings), tool),
+        None => document.write_back(result, syntax(document, settings)),
+    };
+    Ok(Rewritten {
+        text: text.map_err(|error| refusal(&new.name, &error))?,
+        carries: carried.iter().flat_map(Carried::carries).cloned().collect(),
+        warnings,
+        drops_comments: document.has_comments(),
+    })
+}
+
+fn syntax(new: &Document, settings: &Settings) -> Syntax {
+    match settings.syntax {
+        Some(Syntax::Json) if new.syntax() == Syntax::CompactJson => Syntax::CompactJson,
+        Some(syntax) => syntax,
+        None => new.syntax(),
+    }
+}
+
+/// The resource that values are carried from.
+struct Existing<'i> {
+    resource: Resource,
+    /// `None` if the resource is still to be created.
+    value: Option<&'i Value>,
+    /// The tool whose form its secrets have; none for a plain document.
+    tool: Option<Tool>,
+}
+
+fn existing<'i>(
+    old: &'i Named,
+    settings: &Settings,
+    warnings: &mut Vec<Warning>,
+) -> Result<Existing<'i>, Error> {
+    match &old.input {
+        Input::Document(document) => {
+            let mut resource = bare_resource(settings, warnings);
+            resource.address = settings.address.clone().unwrap_or_default();
+            Ok(Existing {
+                resource,
+                value: Some(document.value()),
+                tool: document.is_pulumi().then_some(Tool::Pulumi),
+            })
+        }
+        Input::State(state) => {
+            let entries = state.current_values().map(|(resource, value)| (resource, Some(value)));
+            choose(&old.name, state.tool, entries.collect(), settings)
+        }
+        Input::Plans(plans) if plans.len() == 1 => {
+            choose(&old.name, plans[0].tool, plans[0].current_values().collect(), settings)
+        }
+        _ => {
+            let cause = format!("{old}; the old side must be a value, a state, a stack export or one plan");
+            Err(Error::new(ErrorKind::WrongInput, cause))
+        }
+    }
+}
+
+/// The entry at the address of the settings, or else the only resource.
+fn choose<'i>(
+    name: &str,
+    tool: Tool,
+    entries: Vec<(&Resource, Option<&'i Value>)>,
+    settings: &Settings,
+) -> Result<Existing<'i>, Error> {
+    let is_meant = |resource: &Resource| match &settings.address {
+        Some(address) => *address == resource.address,
+        None => !resource.is_output && !resource.is_data,
+    };
+    let found: Vec<_> = entries.iter().filter(|(resource, _)| is_meant(resource)).collect();
+    let [&(resource, value)] = found[..] else {
+        let some: Vec<_> =
+            entries.iter().take(MAX_LISTED).map(|(resource, _)| resource.address.as_str()).collect();
+        let (kind, problem) = match &settings.address {
+            Some(address) => (ErrorKind::WrongInput, format!("there is no resource {address}")),
+            None => (ErrorKind::NoAddress, "it is not clear which resource is meant".to_owned()),
+        };
+        return Err(Error::within(
+            name,
+            kind,
+            format_args!("{problem}. It has {}: {}", entries.len(), some.join(", ")),
+        ));
+    };
+    if let Some(type_name) = &settings.type_name
+        && *type_name != resource.type_name
+    {
+        let cause = format!("{} is not of the type {type_name}", resource.address);
+        return Err(Error::within(name, ErrorKind::WrongInput, cause));
+    }
+    Ok(Existing { resource: resource.clone(), value, tool: Some(tool) })
+}

@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+
+mod diff;
+mod error;
+mod ignore;
+mod outcome;
+mod plan;
+mod schemas;
+mod settings;
+mod source;
+mod subjects;
+mod verify;
+mod warning;
+
+pub use diff::diff;
+pub use error::{Error, ErrorKind};
+pub use ignore::{Rewritten, ignore};
+pub use outcome::{Outcome, Verdict};
+pub use plan::plan;
+pub use schemas::{describe_type, pack_schemas};
+pub use settings::{ReportFormat, Settings};
+pub use source::Source;
+pub use verify::verify;
+pub use warning::{Warning, WarningKind};
+
+// What the calls take, so that this crate alone is enough for them.
+pub use setwise_formats::{Format, MAX_BYTES, Syntax};
+pub use setwise_report::{Controls, FailOn};

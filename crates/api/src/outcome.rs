@@ -1,0 +1,77 @@
+//! The result of a review, a diff or a verification.
+
+use serde::Serialize;
+use setwise_report::Report;
+
+use crate::settings::{ReportFormat, Settings};
+use crate::warning::{Warning, WarningKind};
+
+/// What a gate should do. Only [`Verdict::Pass`] is a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Nothing that [`Settings::fail_on`] names was found.
+    Pass,
+    /// Something was.
+    Fail,
+    /// A plan errored, or a run failed or was interrupted. The report has what it got to.
+    Incomplete,
+}
+
+/// A report with its verdict. It holds no secret, unless the settings asked for them.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outcome {
+    verdict: Verdict,
+    warnings: Vec<Warning>,
+    report: Report,
+    #[serde(skip)]
+    format: ReportFormat,
+}
+
+impl Outcome {
+    pub(crate) fn new(mut report: Report, mut warnings: Vec<Warning>, settings: &Settings) -> Self {
+        report.filter(&settings.include, &settings.exclude);
+        report.set_explain(settings.explain);
+        report.set_controls(settings.controls.clone());
+        if let Some(config) = &settings.config {
+            report.set_config(&config.name);
+        }
+        warnings.extend(report.warnings().iter().map(|message| Warning::new(WarningKind::Report, message)));
+        let verdict = if report.is_incomplete() {
+            Verdict::Incomplete
+        } else if report.fails(&settings.fail_on) {
+            Verdict::Fail
+        } else {
+            Verdict::Pass
+        };
+        Self { verdict, warnings, report, format: settings.report_format }
+    }
+
+    /// What a gate should do.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// What the user should hear of beside the report.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// The report in the form that [`Settings::report_format`] names.
+    pub fn render(&self) -> String {
+        match self.format {
+            ReportFormat::Text => self.report.text(),
+            ReportFormat::ColoredText => self.report.colored_text(),
+            ReportFormat::Json => self.report.json(),
+            ReportFormat::Markdown { max_size } => self.report.markdown(max_size),
+            ReportFormat::Html => self.report.html(),
+            ReportFormat::DetailedDiff => self.report.detailed_diff(),
+        }
+    }
+
+    /// The report itself, for its reviews and their changes.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}

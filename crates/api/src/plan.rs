@@ -1,0 +1,54 @@
+use setwise_diff::Review;
+use setwise_model::Plan;
+use setwise_report::Report;
+
+use crate::error::{Error, ErrorKind};
+use crate::outcome::Outcome;
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::subjects::Subjects;
+
+/// Shows what plans really change: saved plans, plan JSON, Pulumi previews and event logs, or streams of them.
+pub fn plan<'b>(
+    sources: impl IntoIterator<Item = Source<'b>>,
+    settings: &Settings,
+) -> Result<Outcome, Error> {
+    let mut plans = Vec::new();
+    for source in sources {
+        plans.extend(named_plans(source, settings)?);
+    }
+    if plans.is_empty() {
+        return Err(Error::new(ErrorKind::WrongInput, "there is no plan to review"));
+    }
+    let rules = settings.ruleset(settings.options())?;
+    let mut subjects = Subjects::default();
+    for (_, plan) in &plans {
+        subjects.add_plan(plan);
+    }
+    let warnings = subjects.check(&rules, settings)?;
+
+    let mut report = Report::new();
+    for (name, plan) in &plans {
+        report.add(name, Review::of_plan(plan, &rules));
+    }
+    Ok(Outcome::new(report, warnings, settings))
+}
+
+/// The plans of one source, with names such as `run.log #2 (network)`.
+fn named_plans(source: Source<'_>, settings: &Settings) -> Result<Vec<(String, Plan)>, Error> {
+    let source_name = source.name.clone();
+    let plans = source.read(settings.reader())?.into_plans()?;
+    let has_several = plans.len() > 1;
+    let mut named = Vec::new();
+    for (plan, number) in plans.into_iter().zip(1..) {
+        let mut name = source_name.clone();
+        if has_several {
+            name += &format!(" #{number}");
+        }
+        if let Some(label) = &plan.label {
+            name += &format!(" ({label})");
+        }
+        named.push((name, plan));
+    }
+    Ok(named)
+}

@@ -1,0 +1,234 @@
+//! What the user chose.
+
+use setwise_diff::Options;
+use setwise_formats::{Reader, Syntax, parse_yaml};
+use setwise_ignore::{Pattern, Rule, Ruleset};
+use setwise_model::Schemas;
+use setwise_report::{Controls, FailOn};
+
+use crate::error::{Error, ErrorKind};
+use crate::schemas;
+use crate::source::Source;
+
+/// The form of a rendered report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReportFormat {
+    /// Plain text.
+    #[default]
+    Text,
+    /// Text with ANSI colours.
+    ColoredText,
+    /// JSON, for programs.
+    Json,
+    /// GitHub-flavoured Markdown.
+    Markdown {
+        /// The most bytes that it may have. Details are dropped to fit.
+        max_size: usize,
+    },
+    /// One self-contained page.
+    Html,
+    /// Pulumi's `detailedDiff`.
+    DetailedDiff,
+}
+
+/// Schemas, rules, and what to report. One value can serve many calls.
+///
+/// The default has the built-in schemas and no rules, hides secrets, and fails on any real change.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub(crate) schemas: Schemas,
+    pub(crate) has_own_schemas: bool,
+    pub(crate) type_name: Option<String>,
+    rules: Vec<Rule>,
+    pub(crate) config: Option<Config>,
+    strict: bool,
+    show_sensitive: bool,
+    pub(crate) explain: bool,
+    pub(crate) include: Vec<String>,
+    pub(crate) exclude: Vec<String>,
+    pub(crate) fail_on: Vec<FailOn>,
+    pub(crate) report_format: ReportFormat,
+    pub(crate) controls: Controls,
+    pub(crate) address: Option<String>,
+    pub(crate) syntax: Option<Syntax>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Config {
+    pub(crate) name: String,
+    text: String,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            schemas: Schemas::builtin(),
+            has_own_schemas: false,
+            type_name: None,
+            rules: Vec::new(),
+            config: None,
+            strict: false,
+            show_sensitive: false,
+            explain: false,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            fail_on: vec![FailOn::Change],
+            report_format: ReportFormat::default(),
+            controls: Controls::default(),
+            address: None,
+            syntax: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds provider schemas, packed schemas or a JSON Schema. They win over those that were there.
+    pub fn schema(&mut self, source: Source<'_>) -> Result<&mut Self, Error> {
+        schemas::add(&mut self.schemas, &source)?;
+        self.has_own_schemas = true;
+        Ok(self)
+    }
+
+    /// Takes rules from a `setwise.toml`, in place of an earlier one. The rules that are set here win over them.
+    pub fn config(&mut self, source: Source<'_>) -> Result<&mut Self, Error> {
+        let config = Config { text: source.text()?, name: source.name };
+        config.add_to(&mut Ruleset::default())?;
+        self.config = Some(config);
+        Ok(self)
+    }
+
+    /// The Terraform type or Pulumi token of bare values. With plans and states, the type that the paths
+    /// of [`Settings::ignore`], [`Settings::set`] and [`Settings::key`] are for.
+    pub fn type_name(&mut self, type_name: impl Into<String>) -> &mut Self {
+        self.type_name = Some(type_name.into());
+        self
+    }
+
+    /// Ignores what a path covers, such as `origin[*].origin_path` or `$..metric_name`.
+    pub fn ignore(&mut self, path: &str) -> Result<&mut Self, Error> {
+        self.rules.push(Rule::ignore(pattern(path)?));
+        Ok(self)
+    }
+
+    /// Treats the arrays at a path as sets.
+    pub fn set(&mut self, path: &str) -> Result<&mut Self, Error> {
+        self.rules.push(Rule::set(pattern(path)?));
+        Ok(self)
+    }
+
+    /// Identifies the elements of the arrays at a path by these fields together.
+    pub fn key<S: Into<String>>(
+        &mut self,
+        path: &str,
+        fields: impl IntoIterator<Item = S>,
+    ) -> Result<&mut Self, Error> {
+        self.rules.push(Rule::key(pattern(path)?, fields));
+        Ok(self)
+    }
+
+    /// Turns off the rules `empty`, `zero`, `computed` and `spelling`.
+    pub fn strict(&mut self, strict: bool) -> &mut Self {
+        self.strict = strict;
+        self
+    }
+
+    /// Lists what was set aside, and why elements were paired.
+    pub fn explain(&mut self, explain: bool) -> &mut Self {
+        self.explain = explain;
+        self
+    }
+
+    /// Puts secrets into the outcome in clear.
+    pub fn show_sensitive(&mut self, show_sensitive: bool) -> &mut Self {
+        self.show_sensitive = show_sensitive;
+        self
+    }
+
+    /// Reports only the addresses that match this glob or another that is included.
+    pub fn include(&mut self, glob: impl Into<String>) -> &mut Self {
+        self.include.push(glob.into());
+        self
+    }
+
+    /// Leaves out the addresses that match a glob. A deletion or a replacement among them still fails.
+    pub fn exclude(&mut self, glob: impl Into<String>) -> &mut Self {
+        self.exclude.push(glob.into());
+        self
+    }
+
+    /// What gives [`Verdict::Fail`](crate::Verdict::Fail). With no condition, nothing does.
+    pub fn fail_on(&mut self, conditions: impl IntoIterator<Item = FailOn>) -> &mut Self {
+        self.fail_on = conditions.into_iter().collect();
+        self
+    }
+
+    /// The form in which [`Outcome::render`](crate::Outcome::render) gives the report.
+    pub fn report_format(&mut self, format: ReportFormat) -> &mut Self {
+        self.report_format = format;
+        self
+    }
+
+    /// Lets reports name the front end's controls where they tell their reader what to do next.
+    pub fn controls(&mut self, controls: Controls) -> &mut Self {
+        self.controls = controls;
+        self
+    }
+
+    /// For [`ignore`](crate::ignore()), which resource of the old input is meant.
+    pub fn address(&mut self, address: impl Into<String>) -> &mut Self {
+        self.address = Some(address.into());
+        self
+    }
+
+    /// For [`ignore`](crate::ignore()), how to write the result. JSON that is asked to be JSON keeps its layout.
+    pub fn syntax(&mut self, syntax: Syntax) -> &mut Self {
+        self.syntax = Some(syntax);
+        self
+    }
+
+    pub(crate) fn reader(&self) -> Reader<'_> {
+        Reader::new(&self.schemas)
+    }
+
+    /// What holds for every comparison.
+    pub(crate) fn options(&self) -> Options {
+        // The page has a switch that shows what was set aside, so it always needs the list.
+        let explain = self.explain || self.report_format == ReportFormat::Html;
+        Options::new()
+            .strict(self.strict)
+            .explain(explain)
+            .show_sensitive(self.show_sensitive)
+            .yaml_reader(parse_yaml)
+    }
+
+    /// The rules that were set one by one come first, so that their keys win over the configuration's.
+    pub(crate) fn ruleset(&self, options: Options) -> Result<Ruleset, Error> {
+        let mut ruleset = Ruleset::new(options);
+        for rule in &self.rules {
+            ruleset.add(match &self.type_name {
+                Some(type_name) => rule.clone().for_type(type_name),
+                None => rule.clone(),
+            });
+        }
+        if let Some(config) = &self.config {
+            config.add_to(&mut ruleset)?;
+        }
+        Ok(ruleset)
+    }
+}
+
+impl Config {
+    fn add_to(&self, ruleset: &mut Ruleset) -> Result<(), Error> {
+        ruleset.add_config(&self.text).map_err(|error| Error::within(&self.name, ErrorKind::Rule, error))
+    }
+}
+
+fn pattern(path: &str) -> Result<Pattern, Error> {
+    path.parse().map_err(|error| Error::new(ErrorKind::Rule, error))
+}

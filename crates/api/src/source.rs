@@ -1,0 +1,83 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use setwise_formats::{Format, Input, ReadError, ReadErrorKind, Reader, decode_text};
+use setwise_model::Plan;
+
+use crate::error::{Error, ErrorKind};
+
+/// The bytes of one input, with the name that messages and reports call it by.
+///
+/// Bytes that it owns are freed as soon as they are read.
+#[derive(Clone)]
+pub struct Source<'b> {
+    pub(crate) name: String,
+    pub(crate) bytes: Cow<'b, [u8]>,
+    format: Option<Format>,
+}
+
+/// What a source held.
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) input: Input,
+}
+
+impl<'b> Source<'b> {
+    /// An input that is recognised by its content. It may be gzipped.
+    pub fn new(name: impl Into<String>, bytes: impl Into<Cow<'b, [u8]>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into(), format: None }
+    }
+
+    /// Says what the input is, so that nothing is guessed.
+    #[must_use]
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    pub(crate) fn read(self, reader: Reader<'_>) -> Result<Named, Error> {
+        let input = match self.format {
+            Some(format) => reader.read_as(format, &self.bytes),
+            None => reader.read(&self.bytes),
+        };
+        let input = input.map_err(|error| refusal(&self.name, &error))?;
+        Ok(Named { name: self.name, input })
+    }
+
+    pub(crate) fn text(&self) -> Result<String, Error> {
+        decode_text(&self.bytes).map_err(|error| refusal(&self.name, &error))
+    }
+}
+
+impl Named {
+    pub(crate) fn into_plans(self) -> Result<Vec<Plan>, Error> {
+        let kind = if matches!(self.input, Input::State(_)) {
+            ErrorKind::StateForPlan
+        } else {
+            ErrorKind::WrongInput
+        };
+        self.input.into_plans().map_err(|error| Error::within(&self.name, kind, error))
+    }
+}
+
+/// "plan.json is a Terraform plan".
+impl fmt::Display for Named {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is {}", self.name, self.input.description())
+    }
+}
+
+/// Leaves out the bytes, which may hold secrets.
+impl fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source")
+            .field("name", &self.name)
+            .field("format", &self.format)
+            .finish_non_exhaustive()
+    }
+}
+
+pub(crate) fn refusal(name: &str, error: &ReadError) -> Error {
+    let kind =
+        if error.kind() == ReadErrorKind::WrongKind { ErrorKind::WrongInput } else { ErrorKind::Unreadable };
+    Error::within(name, kind, error)
+}

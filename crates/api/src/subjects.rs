@@ -1,0 +1,71 @@
+//! The resources that rules are held against before anything is compared.
+
+use setwise_ignore::{Problem, Ruleset};
+use setwise_model::{Plan, Resource, State, Value};
+
+use crate::error::{Error, ErrorKind};
+use crate::settings::Settings;
+use crate::warning::{Warning, WarningKind};
+
+/// Resources, each with whatever values of it are at hand.
+#[derive(Default)]
+pub(crate) struct Subjects<'i>(Vec<(&'i Resource, Vec<&'i Value>)>);
+
+impl<'i> Subjects<'i> {
+    pub(crate) fn add(&mut self, resource: &'i Resource, values: impl IntoIterator<Item = &'i Value>) {
+        self.0.push((resource, values.into_iter().collect()));
+    }
+
+    pub(crate) fn add_plan(&mut self, plan: &'i Plan) {
+        for change in plan.changes.iter().chain(&plan.drift) {
+            self.add(
+                &change.resource,
+                [&change.before, &change.after, &change.old_outputs].into_iter().flatten(),
+            );
+        }
+    }
+
+    pub(crate) fn add_state(&mut self, state: &'i State) {
+        for (resource, value) in &state.resources {
+            self.add(resource, [value]);
+        }
+    }
+
+    /// Warns of the rules that fit nothing, and fails on those that cannot be right.
+    pub(crate) fn check(&self, rules: &Ruleset, settings: &Settings) -> Result<Vec<Warning>, Error> {
+        let describe = |problem: &Problem| match (&settings.config, problem.line()) {
+            (Some(config), Some(line)) => format!("{}: line {line}: {problem}", config.name),
+            _ => problem.to_string(),
+        };
+        let (errors, doubts): (Vec<_>, Vec<_>) =
+            rules.check(&self.0).into_iter().partition(Problem::is_error);
+        if !errors.is_empty() {
+            return Err(Error::new(
+                ErrorKind::Rule,
+                errors.iter().map(describe).collect::<Vec<_>>().join("\n"),
+            ));
+        }
+        Ok(doubts.iter().map(|problem| Warning::new(WarningKind::Rule, describe(problem))).collect())
+    }
+}
+
+/// The resource that bare values stand for, with a warning if it lacks a schema that the user expects it to have.
+pub(crate) fn bare_resource(settings: &Settings, warnings: &mut Vec<Warning>) -> Resource {
+    let type_name = settings.type_name.as_deref();
+    let mut resource = Resource::new("", type_name.unwrap_or_default());
+    resource.schema = settings.schemas.for_value(type_name);
+    match (&resource.schema, type_name) {
+        (None, Some(name)) => {
+            let message = format!("there is no schema for {name}, so every array is a list");
+            warnings.push(Warning::new(WarningKind::NoSchema, message));
+        }
+        (None, None) if settings.has_own_schemas => {
+            warnings.push(Warning::new(
+                WarningKind::NoType,
+                "provider schemas have no effect on bare values of no type",
+            ));
+        }
+        _ => {}
+    }
+    resource
+}

@@ -1,0 +1,44 @@
+use std::fmt;
+
+use serde::Serialize;
+
+/// Something that the user should hear of, and that does not change the verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Warning {
+    kind: WarningKind,
+    message: String,
+}
+
+/// What a [`Warning`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// A rule may not do what its author meant.
+    Rule,
+    /// There is no schema for the type of two bare values.
+    NoSchema,
+    /// Schemas were given for two bare values, and no type says which to use.
+    NoType,
+    /// The report has something that asks for action, or its input is incomplete.
+    Report,
+    /// A path leads to a value that was not carried over.
+    NotCarried,
+}
+
+impl Warning {
+    pub(crate) fn new(kind: WarningKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    /// What it is about.
+    pub fn kind(&self) -> WarningKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}

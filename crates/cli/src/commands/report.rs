@@ -1,0 +1,45 @@
+//! The commands that end in a report: `plan`, `diff` and `verify`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use setwise_api::{Outcome, Verdict};
+
+use crate::args::{ReportArgs, RuleArgs};
+use crate::{ERROR, FAILED, PASSED, advice, input, output, progress, settings};
+
+pub(super) fn plan(files: &[PathBuf], rules: &RuleArgs, report: &ReportArgs) -> Result<u8> {
+    let settings = settings::for_report(rules, report)?;
+    let sources = input::sources(&input::or_standard_input(files), &rules.input_format)?;
+    progress::say("comparing".to_owned());
+    finish(setwise_api::plan(sources, &settings)?)
+}
+
+pub(super) fn diff(old: &Path, new: &Path, rules: &RuleArgs, report: &ReportArgs) -> Result<u8> {
+    let settings = settings::for_report(rules, report)?;
+    let (old, new) = input::two_sources(old, new, &rules.input_format)?;
+    progress::say("comparing".to_owned());
+    finish(setwise_api::diff(old, new, &settings)?)
+}
+
+pub(super) fn verify(plan: &Path, later: Option<&Path>, rules: &RuleArgs, report: &ReportArgs) -> Result<u8> {
+    let settings = settings::for_report(rules, report)?;
+    let paths: Vec<_> = [plan].into_iter().chain(later).collect();
+    let mut sources = input::sources(&paths, &rules.input_format)?;
+    let plan = sources.remove(0);
+    progress::say("verifying".to_owned());
+    finish(setwise_api::verify(plan, sources.pop(), &settings)?)
+}
+
+fn finish(outcome: Outcome) -> Result<u8> {
+    // The process ends next, and freeing thousands of changes one by one would only cost time.
+    let outcome = std::mem::ManuallyDrop::new(outcome);
+    progress::say("writing the report".to_owned());
+    output::print(outcome.render().as_bytes())?;
+    advice::warn(outcome.warnings());
+    Ok(match outcome.verdict() {
+        Verdict::Pass => PASSED,
+        Verdict::Fail => FAILED,
+        _ => ERROR,
+    })
+}

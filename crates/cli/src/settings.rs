@@ -1,0 +1,96 @@
+//! From flags to the settings of the library.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use setwise_api::{FailOn, ReportFormat, Settings};
+
+use crate::args::{Condition, Format, ReportArgs, RuleArgs};
+use crate::{advice, input, output};
+
+const CONFIG: &str = "setwise.toml";
+
+/// A mistake in a rule is found here, so that it does not wait for a slow input.
+pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
+    let mut settings = Settings::new();
+    settings.strict(args.strict);
+    if let Some(type_name) = &args.type_name {
+        settings.type_name(type_name);
+    }
+    for path in &args.schema {
+        settings.schema(input::source(path)?)?;
+    }
+    for path in &args.ignore {
+        // An unset shell variable would switch off a gate without a word.
+        if path.is_empty() {
+            output::diagnose("warning", "--ignore has an empty path, which covers everything");
+        }
+        settings.ignore(path).context("--ignore")?;
+    }
+    for path in &args.set {
+        settings.set(path).context("--set")?;
+    }
+    for key in &args.key {
+        let (path, fields) = split_key(key)
+            .with_context(|| format!("--key {key}: expected PATH=FIELD[,FIELD], such as rule=name"))?;
+        settings.key(path, fields).context("--key")?;
+    }
+    if let Some(path) = config_path(args.config.as_deref(), args.no_config) {
+        settings.config(input::source(&path)?)?;
+    }
+    Ok(settings)
+}
+
+pub(crate) fn for_report(rules: &RuleArgs, args: &ReportArgs) -> Result<Settings> {
+    let mut settings = for_rules(rules)?;
+    settings
+        .explain(args.explain)
+        .show_sensitive(args.show_sensitive)
+        .fail_on(args.fail_on.iter().copied().filter_map(fail_on))
+        .report_format(report_format(args))
+        .controls(advice::controls());
+    for glob in &args.include {
+        settings.include(glob);
+    }
+    for glob in &args.exclude {
+        settings.exclude(glob);
+    }
+    Ok(settings)
+}
+
+/// The configuration that was named, or else the nearest one, by a path from the working directory.
+pub(crate) fn config_path(named: Option<&Path>, no_search: bool) -> Option<PathBuf> {
+    if named.is_some() || no_search {
+        return named.map(Path::to_owned);
+    }
+    let levels = std::env::current_dir().ok()?.ancestors().position(|folder| folder.join(CONFIG).exists())?;
+    Some(std::iter::repeat_n(Path::new(".."), levels).chain([Path::new(CONFIG)]).collect())
+}
+
+/// Splits at the last `=`, since a selector in the path may have one too.
+fn split_key(key: &str) -> Option<(&str, Vec<&str>)> {
+    let (path, fields) = key.rsplit_once('=')?;
+    let are_fields = fields.split(',').all(|field| !field.is_empty() && !field.contains(']'));
+    are_fields.then(|| (path, fields.split(',').map(str::trim).collect()))
+}
+
+fn fail_on(condition: Condition) -> Option<FailOn> {
+    match condition {
+        Condition::Change => Some(FailOn::Change),
+        Condition::Delete => Some(FailOn::Delete),
+        Condition::Replace => Some(FailOn::Replace),
+        Condition::Drift => Some(FailOn::Drift),
+        Condition::Never => None,
+    }
+}
+
+fn report_format(args: &ReportArgs) -> ReportFormat {
+    match args.format {
+        Format::Text if output::wants_color(args.color) => ReportFormat::ColoredText,
+        Format::Text => ReportFormat::Text,
+        Format::Json => ReportFormat::Json,
+        Format::Markdown => ReportFormat::Markdown { max_size: args.max_size as usize },
+        Format::Html => ReportFormat::Html,
+        Format::DetailedDiff => ReportFormat::DetailedDiff,
+    }
+}
