@@ -1,34 +1,53 @@
-//! Saved plans that must be refused. The CLI's tests read real ones.
+//! Saved plans that are built field by field: those that must be refused, and those that no released tool writes.
 #![cfg(feature = "saved-plan")]
 
 use std::io::{Cursor, Write};
 
 use rstest::rstest;
 use setwise_formats::{ReadErrorKind, Reader};
-use setwise_model::Schemas;
+use setwise_model::{Action, Plan, Schemas};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 const VERSION_3: [u8; 2] = [0x08, 3];
 
-fn archive(name: &str, content: &[u8]) -> Vec<u8> {
+fn archive_of(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
-    archive.start_file(name, SimpleFileOptions::default()).unwrap();
-    archive.write_all(content).unwrap();
+    for (name, content) in members {
+        archive.start_file(*name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(content).unwrap();
+    }
     archive.finish().unwrap().into_inner()
 }
 
-/// A field of a message whose content is shorter than 128 bytes.
-fn field(tag: u8, content: &[u8]) -> Vec<u8> {
-    [&[tag << 3 | 2, content.len() as u8], content].concat()
+fn archive(name: &str, content: &[u8]) -> Vec<u8> {
+    archive_of(&[(name, content)])
+}
+
+/// A field of a message that holds bytes, text or another message.
+fn field(tag: usize, content: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    prost::encode_length_delimiter(tag << 3 | 2, &mut bytes).unwrap();
+    prost::encode_length_delimiter(content.len(), &mut bytes).unwrap();
+    [&bytes, content].concat()
+}
+
+fn entry(action: u8, values: &[&[u8]]) -> Vec<u8> {
+    let values = values.iter().flat_map(|msgpack| field(2, &field(1, msgpack)));
+    let change: Vec<_> = [0x08, action].into_iter().chain(values).collect();
+    [field(13, b"a_b.c"), field(9, &change)].concat()
+}
+
+fn with_fields(fields: &[u8]) -> Vec<u8> {
+    archive("tfplan", &[&VERSION_3, fields].concat())
 }
 
 /// A plan with one action on one value.
 fn plan(action: u8, msgpack: &[u8]) -> Vec<u8> {
-    let change = [vec![0x08, action], field(2, &field(1, msgpack))].concat();
-    archive(
-        "tfplan",
-        &[VERSION_3.to_vec(), field(3, &[field(13, b"a_b.c"), field(9, &change)].concat())].concat(),
-    )
+    with_fields(&field(3, &entry(action, &[msgpack])))
+}
+
+fn read(bytes: &[u8]) -> Plan {
+    Reader::new(&Schemas::new()).read(bytes).unwrap().into_plans().unwrap().remove(0)
 }
 
 #[test]
@@ -42,14 +61,61 @@ fn a_minimal_plan_is_read() {
 #[case::another_archive(archive("README", b"hello"))]
 #[case::truncated(plan(1, b"\x80")[..40].to_vec())]
 #[case::unknown_action(plan(9, b"\x80"))]
+#[case::open_of_a_managed_resource(with_fields(&field(3, &entry(9, &[]))))]
 #[case::too_few_values(plan(3, b"\x80"))]
 #[case::damaged_value(plan(1, b"\x82\xa1n"))]
 fn what_is_not_understood_names_the_command(#[case] bytes: Vec<u8>) {
     assert!(Reader::new(&Schemas::new()).read(&bytes).unwrap_err().to_string().contains("show -json"));
 }
 
+#[rstest]
+#[case::entries(field(3, &[]).repeat(2_000_001))]
+#[case::steps(field(3, &[entry(1, &[b"\x80"]), field(11, &field(1, &[]).repeat(2_000_001))].concat()))]
+fn millions_of_empty_items_are_refused_before_they_unfold(#[case] fields: Vec<u8>) {
+    let error = Reader::new(&Schemas::new()).read(&with_fields(&fields)).unwrap_err();
+    assert_eq!(error.kind(), ReadErrorKind::Limit);
+}
+
+#[rstest]
+#[case(6, false)]
+#[case(9, true)]
+#[case(10, true)]
+fn a_replacement_says_whether_it_forgets(#[case] action: u8, #[case] forgets: bool) {
+    let change = read(&with_fields(&field(3, &entry(action, &[b"\x80", b"\x80"])))).changes.remove(0);
+    assert_eq!((change.action, change.forgets_old), (Action::Replace, forgets));
+}
+
 #[test]
-fn millions_of_empty_entries_are_refused_before_they_unfold() {
-    let bytes = archive("tfplan", &[VERSION_3.to_vec(), field(3, &[]).repeat(4_000_001)].concat());
-    assert_eq!(Reader::new(&Schemas::new()).read(&bytes).unwrap_err().kind(), ReadErrorKind::Limit);
+fn a_deferred_change_has_its_reason_and_its_values() {
+    let deferred = [field(1, &[0x08, 3]), field(2, &entry(1, &[b"\x81\xa1n\x07"]))].concat();
+    let change = read(&with_fields(&field(27, &deferred))).changes.remove(0);
+    assert!(change.deferred);
+    assert_eq!(change.reason.as_deref(), Some("provider_config_unknown"));
+    assert_eq!(change.after.unwrap().to_string(), r#"{"n":7}"#);
+}
+
+#[rstest]
+#[case::declared("variable pw {\n sensitive = true\n}", r#""given""#)]
+#[case::not_sensitive("variable \"pw\" {\n sensitive = false\n}", "")]
+#[case::only_in_a_comment("# sensitive = true\nvariable \"pw\" {}", "")]
+#[case::from_windows(
+    "\u{feff}variable \"pw\" {\r\n sensitive = true\r\n}\r\nvariable b {}\r\n",
+    r#""given""#
+)]
+#[case::heredoc("variable b {\n sensitive = true\n default = <<-E\n  one\n  E\n}", r#""one\n""#)]
+#[case::new_syntax("variable \"other\" { sensitive => }", r#""given""#)]
+#[case::too_deep(&format!("variable b {{ sensitive = {} }}", "[".repeat(10_000)), r#""given""#)]
+fn the_configuration_says_which_variables_are_secret(#[case] source: &str, #[case] expected: &str) {
+    let variable = field(2, &[field(1, b"pw"), field(2, &field(1, b"\xa5given"))].concat());
+    let plan = [&VERSION_3[..], &variable].concat();
+    let secrets = read(&archive_of(&[("tfplan", &plan), ("tfconfig/m-/main.tf", source.as_bytes())])).secrets;
+    assert_eq!(secrets.iter().map(|secret| secret.view().reveal()).collect::<String>(), expected);
+}
+
+#[test]
+fn a_data_source_in_the_state_gives_its_secrets() {
+    let state = br#"{"version": 4, "resources": [{"mode": "data", "type": "x_y", "name": "z", "instances": [
+        {"attributes": {"a": "secret", "b": "open"}, "sensitive_attributes": [[{"type": "get_attr", "value": "a"}]]}]}]}"#;
+    let secrets = read(&archive_of(&[("tfplan", &VERSION_3), ("tfstate", state)])).secrets;
+    assert_eq!(secrets.iter().map(|secret| secret.view().reveal()).collect::<String>(), r#""secret""#);
 }

@@ -5,67 +5,101 @@ use std::collections::HashMap;
 use setwise_model::{Builder, Kind, Value, ValueRef};
 
 use super::address;
+use super::variables::{Argument, Module, Modules, Variable, child_key};
+use crate::fields::{is_true, items, text};
 
-/// The resources of all modules, by their address without instance keys.
-pub(super) struct Configuration(HashMap<String, Value>);
+/// What each resource sets, by its address without instance keys.
+#[derive(Default)]
+pub(super) struct Expressions<'v> {
+    by_address: HashMap<String, ValueRef<'v>>,
+}
 
-impl Configuration {
-    pub(super) fn new(configuration: Option<&Value>) -> Self {
-        let mut resources = HashMap::new();
-        let mut modules: Vec<_> =
-            root_module(configuration).map(|module| (String::new(), module)).into_iter().collect();
-        while let Some((prefix, module)) = modules.pop() {
-            for resource in members(module, "resources") {
-                let address = resource.get("address").and_then(ValueRef::as_str).unwrap_or_default();
-                resources.insert(format!("{prefix}{address}"), resource.to_value());
+impl<'v> Expressions<'v> {
+    pub(super) fn new(root: ValueRef<'v>) -> Self {
+        let mut by_address = HashMap::new();
+        let mut pending = vec![(String::new(), root)];
+        while let Some((prefix, module)) = pending.pop() {
+            for resource in items(module, "resources") {
+                if let Some(expressions) = resource.get("expressions") {
+                    let address = text(resource, "address").unwrap_or_default();
+                    by_address.insert(format!("{prefix}{address}"), expressions);
+                }
             }
-            let calls = members(module, "module_calls");
-            modules.extend(
-                calls.filter_map(|call| {
-                    Some((format!("{prefix}module.{}.", call.key()), call.get("module")?))
-                }),
-            );
+            for call in items(module, "module_calls") {
+                if let Some(called) = call.get("module") {
+                    pending.push((format!("{prefix}module.{}.", call.key()), called));
+                }
+            }
         }
-        Self(resources)
+        Self { by_address }
     }
 
     /// In the form of `ResourceChange::configuration`.
     pub(super) fn of(&self, address: &str) -> Option<Value> {
-        let expressions = self.0.get(&address::names(address).join("."))?.view().get("expressions")?;
+        let expressions = self.by_address.get(&address::names(address).join("."))?;
         let mut builder = Builder::new();
-        builder.map(expressions, expression);
+        builder.map(*expressions, write_expression);
         builder.finish().ok()
     }
 }
 
-fn expression(builder: &mut Builder, value: ValueRef<'_>) {
+fn write_expression(builder: &mut Builder, value: ValueRef<'_>) {
     // An expression with neither a constant nor references is `{}`, and so is an empty block.
     let is_opaque = value.kind() == Kind::Object && value.children().len() == 0
         || value.get("references").is_some_and(|references| references.kind() == Kind::Array);
-    match value.get("constant_value") {
-        _ if is_opaque => builder.unknown(),
-        Some(constant) => builder.value(constant),
-        None if value.kind() == Kind::Array => {
-            builder.map(value, |builder, block| builder.map(block, expression))
-        }
-        None => builder.map(value, expression),
+    if is_opaque {
+        builder.unknown();
+    } else if let Some(constant) = value.get("constant_value") {
+        builder.value(constant);
+    } else if value.kind() == Kind::Array {
+        builder.map(value, |builder, block| builder.map(block, write_expression));
+    } else {
+        builder.map(value, write_expression);
     }
 }
 
-fn root_module(configuration: Option<&Value>) -> Option<ValueRef<'_>> {
-    configuration?.view().get("root_module")
+/// The names of the sensitive ones among the `outputs` of a module's declaration, or of a state's values.
+pub(super) fn sensitive_names(outputs: ValueRef<'_>) -> impl Iterator<Item = String> {
+    outputs.children().filter(|output| is_true(*output, "sensitive")).map(|output| output.key().to_owned())
 }
 
-pub(super) fn members<'v>(parent: ValueRef<'v>, key: &str) -> impl Iterator<Item = ValueRef<'v>> + use<'v> {
-    parent.get(key).into_iter().flat_map(ValueRef::children)
+/// The variables of all modules. `given` is the plan's `variables`.
+pub(super) fn modules(root: ValueRef<'_>, given: Option<ValueRef<'_>>) -> Modules {
+    let mut root_arguments = HashMap::new();
+    for variable in given.into_iter().flat_map(ValueRef::children) {
+        if let Some(value) = variable.get("value") {
+            root_arguments.insert(variable.key().to_owned(), Argument::Constant(value.to_value()));
+        }
+    }
+    let mut modules = Modules::new();
+    let mut pending = vec![(String::new(), root, root_arguments)];
+    while let Some((key, module, arguments)) = pending.pop() {
+        for call in items(module, "module_calls") {
+            let Some(called) = call.get("module") else { continue };
+            let passed = items(call, "expressions").map(|passed| (passed.key().to_owned(), argument(passed)));
+            pending.push((child_key(&key, call.key()), called, passed.collect()));
+        }
+        let variables = items(module, "variables").map(|declared| {
+            let default = declared.get("default").map(ValueRef::to_value);
+            (declared.key().to_owned(), Variable { is_sensitive: is_true(declared, "sensitive"), default })
+        });
+        modules.insert(key, Module { variables: variables.collect(), arguments });
+    }
+    modules
 }
 
-/// The names of the root module's sensitive `variables` or `outputs`.
-pub(super) fn sensitive<'v>(configuration: Option<&'v Value>, section: &str) -> Vec<&'v str> {
-    let declared = root_module(configuration).into_iter().flat_map(|module| members(module, section));
-    declared.filter(|entry| is_sensitive(*entry)).map(ValueRef::key).collect()
-}
-
-pub(super) fn is_sensitive(entry: ValueRef<'_>) -> bool {
-    entry.get("sensitive").and_then(ValueRef::as_bool) == Some(true)
+/// The file lists `var.db.password` as that reference and then `var.db`. It does not say what is done with
+/// the variable, so an expression that refers to nothing else is taken to pass it on.
+fn argument(expression: ValueRef<'_>) -> Argument {
+    if let Some(constant) = expression.get("constant_value") {
+        return Argument::Constant(constant.to_value());
+    }
+    let mut references = items(expression, "references").filter_map(ValueRef::as_str);
+    if let Some(longest) = references.next()
+        && let Some(path) = longest.strip_prefix("var.")
+        && references.all(|other| longest.starts_with(other))
+    {
+        return Argument::Variable(path.split('.').map(str::to_owned).collect());
+    }
+    Argument::Other
 }

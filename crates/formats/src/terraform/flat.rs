@@ -19,8 +19,15 @@ pub(super) struct Attribute {
 
 pub(super) type Attributes = BTreeMap<String, Attribute>;
 
-/// Attributes by what is left of their keys.
-type Part<'a> = Vec<(&'a str, &'a Attribute)>;
+/// An attribute under what is left of its key.
+#[derive(Clone, Copy)]
+struct Entry<'a> {
+    key: &'a str,
+    attribute: &'a Attribute,
+}
+
+/// The attributes that make up one value.
+type Part<'a> = Vec<Entry<'a>>;
 
 pub(super) fn from_state(
     attributes: ValueRef<'_>,
@@ -40,7 +47,7 @@ pub(super) fn rebuild(attributes: &Attributes, schema: Option<SchemaRef<'_>>) ->
     let mut builder = Builder::new();
     object(
         &mut builder,
-        attributes.iter().map(|(key, attribute)| (key.as_str(), attribute)).collect(),
+        attributes.iter().map(|(key, attribute)| Entry { key, attribute }).collect(),
         schema,
     );
     Ok(builder.finish()?)
@@ -52,9 +59,9 @@ pub(super) fn is_count(key: &str) -> bool {
 
 fn by_first_step(part: Part<'_>) -> BTreeMap<&str, Part<'_>> {
     let mut groups: BTreeMap<_, Part<'_>> = BTreeMap::new();
-    for (key, attribute) in part {
+    for Entry { key, attribute } in part {
         let (first, rest) = key.split_once('.').unwrap_or((key, ""));
-        groups.entry(first).or_default().push((rest, attribute));
+        groups.entry(first).or_default().push(Entry { key: rest, attribute });
     }
     groups
 }
@@ -69,32 +76,37 @@ fn object(builder: &mut Builder, part: Part<'_>, schema: Option<SchemaRef<'_>>) 
 
 fn value(builder: &mut Builder, mut part: Part<'_>, schema: Option<SchemaRef<'_>>) {
     let shape = schema.map(SchemaRef::shape);
-    match part[..] {
-        _ if builder.error().is_some() => return,
-        [("", attribute)] => return scalar(builder, attribute, shape),
-        _ => {}
+    if builder.error().is_some() {
+        return;
     }
-    let count = part.iter().position(|entry| matches!(entry.0, "#" | "%")).map(|at| part.remove(at));
-    if count.is_some_and(|count| count.1.is_sensitive) {
+    if let [Entry { key: "", attribute }] = part[..] {
+        return scalar(builder, attribute, shape);
+    }
+    let count = part.iter().position(|entry| matches!(entry.key, "#" | "%")).map(|at| part.remove(at));
+    if count.is_some_and(|count| count.attribute.is_sensitive) {
         builder.mark(Mark::Sensitive);
     }
-    let is_numbered = |key: &str| number(key.split('.').next().unwrap_or_default()).is_some();
-    let may_be_array = shape != Some(Shape::Map) && part.iter().all(|entry| is_numbered(entry.0));
-    match count {
-        Some((_, Attribute { text: None, .. })) => builder.unknown(),
-        Some(("#", Attribute { text: Some(length), .. })) if may_be_array => {
+    let is_numbered = |entry: &Entry<'_>| number(entry.key.split('.').next().unwrap_or_default()).is_some();
+    let may_be_array = shape != Some(Shape::Map) && part.iter().all(is_numbered);
+    match count.map(|count| (count.key, &count.attribute.text)) {
+        Some((_, None)) => builder.unknown(),
+        Some(("#", Some(length))) if may_be_array => {
             array(builder, part, length.parse().unwrap_or(0), schema)
         }
         None if may_be_array => array(builder, part, 0, schema),
         None if shape != Some(Shape::Map) => object(builder, part, schema),
-        // The keys of a map may hold dots.
-        _ => {
-            builder.begin_object();
-            let element = schema.and_then(SchemaRef::element).map(SchemaRef::shape);
-            part.into_iter().for_each(|(key, attribute)| scalar(builder.key(key), attribute, element));
-            builder.end();
-        }
+        _ => map(builder, part, schema),
     }
+}
+
+/// The keys of a map may hold dots.
+fn map(builder: &mut Builder, part: Part<'_>, schema: Option<SchemaRef<'_>>) {
+    let shape = schema.and_then(SchemaRef::element).map(SchemaRef::shape);
+    builder.begin_object();
+    for Entry { key, attribute } in part {
+        scalar(builder.key(key), attribute, shape);
+    }
+    builder.end();
 }
 
 /// An index or a hash. `~` says that the hash is not final, because the element holds an unknown.
@@ -106,14 +118,15 @@ fn number(step: &str) -> Option<i64> {
 fn array(builder: &mut Builder, part: Part<'_>, length: usize, schema: Option<SchemaRef<'_>>) {
     let element = schema.and_then(SchemaRef::element);
     let mut groups: Vec<_> = by_first_step(part).into_iter().collect();
-    groups.sort_by_key(|group| number(group.0));
+    groups.sort_by_key(|(step, _)| number(step));
     let index = |step: &str| step.parse().ok().filter(|&index: &usize| index < MAX_INDEX);
     let is_beyond = |index| length > 0 && index >= length;
     let is_hashed = schema.is_some_and(|schema| schema.shape() == Shape::Set)
-        || groups.iter().any(|group| index(group.0).is_none_or(is_beyond));
-    let holds_blocks = element.map_or(groups.iter().all(|group| !group.1[0].0.is_empty()), |element| {
-        element.shape() == Shape::Object
-    });
+        || groups.iter().any(|(step, _)| index(step).is_none_or(is_beyond));
+    let holds_blocks = match element {
+        Some(element) => element.shape() == Shape::Object,
+        None => groups.iter().all(|(_, inner)| !inner[0].key.is_empty()),
+    };
     let blank =
         |builder: &mut Builder| if holds_blocks { object(builder, Vec::new(), None) } else { builder.null() };
     if is_hashed {
@@ -122,12 +135,16 @@ fn array(builder: &mut Builder, part: Part<'_>, length: usize, schema: Option<Sc
     builder.begin_array();
     let mut written = 0;
     for (step, inner) in groups {
-        let place = index(step).filter(|_| !is_hashed).unwrap_or(0).max(written);
-        (written..place).for_each(|_| blank(builder));
+        let place = if is_hashed { written } else { index(step).unwrap_or(0).max(written) };
+        for _ in written..place {
+            blank(builder);
+        }
         value(builder, inner, element);
         written = place + 1;
     }
-    (written..length.min(MAX_INDEX)).for_each(|_| blank(builder));
+    for _ in written..length.min(MAX_INDEX) {
+        blank(builder);
+    }
     builder.end();
 }
 

@@ -6,80 +6,111 @@ use setwise_model::{Builder, Kind, Mark, SchemaRef, Shape, Value, ValueRef};
 
 use crate::error::ReadError;
 
-/// A tree of the places that are marked. Indexes are keys too.
+/// A tree of places in a value. Indexes are keys too.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Places {
-    whole: bool,
+    is_whole: bool,
     inside: BTreeMap<String, Places>,
 }
 
-static NOTHING: Places = Places { whole: false, inside: BTreeMap::new() };
+static NOWHERE: Places = Places { is_whole: false, inside: BTreeMap::new() };
 
 impl Places {
-    pub(super) fn whole(whole: bool) -> Self {
-        Self { whole, ..Self::default() }
+    pub(super) fn everywhere() -> Self {
+        Self { is_whole: true, ..Self::default() }
     }
 
-    /// From a value that is `true` at the marked places.
-    pub(super) fn of_value(places: ValueRef<'_>) -> Self {
-        let inside =
-            places.children().enumerate().map(|(index, child)| (index, child, Self::of_value(child)));
-        let inside = inside
-            .filter(|entry| !entry.2.is_empty())
-            .map(|(index, child, inner)| (token(places, index, child), inner));
-        Self {
-            whole: places.as_bool() == Some(true) || places.as_str() == Some("true"),
-            inside: inside.collect(),
+    /// From a value that is `true` at the places.
+    pub(super) fn of_value(tree: ValueRef<'_>) -> Self {
+        let is_whole = tree.as_bool() == Some(true) || tree.as_str() == Some("true");
+        let mut places = Self { is_whole, ..Self::default() };
+        for (index, child) in tree.children().enumerate() {
+            let inner = Self::of_value(child);
+            if !inner.is_empty() {
+                places.inside.insert(key_of(tree, index, child), inner);
+            }
         }
+        places
     }
 
-    /// The sensitive fields of a schema in a value. One in a set marks its outermost set, as Terraform does.
+    /// Adds the places in `value` that its schema calls sensitive.
     #[cfg(feature = "saved-plan")]
     pub(super) fn add_schema(&mut self, value: ValueRef<'_>, schema: SchemaRef<'_>) {
-        for (index, child) in value.children().enumerate().filter(|_| schema.holds_secrets()) {
-            let (field, key) = (schema.field(child.key()), token(value, index, child));
-            let mut inner = self.inside.remove(&key).unwrap_or_default();
-            inner.whole |= field.is_some_and(|field| field.is_sensitive());
-            child_schema(Some(schema), child.key())
-                .into_iter()
-                .for_each(|schema| inner.add_schema(child, schema));
-            self.inside.extend((!inner.is_empty()).then_some((key, inner)));
+        if !schema.holds_secrets() {
+            return;
+        }
+        for (index, child) in value.children().enumerate() {
+            self.edit(key_of(value, index, child), |inner| {
+                inner.is_whole |= schema.field(child.key()).is_some_and(|field| field.is_sensitive());
+                if let Some(schema) = child_schema(Some(schema), child.key()) {
+                    inner.add_schema(child, schema);
+                }
+            });
         }
     }
 
     pub(super) fn add_path(&mut self, steps: impl IntoIterator<Item = String>) {
-        steps
-            .into_iter()
-            .take(Value::MAX_DEPTH)
-            .fold(self, |places, step| places.inside.entry(step).or_default())
-            .whole = true;
+        let mut place = self;
+        for step in steps.into_iter().take(Value::MAX_DEPTH) {
+            place = place.inside.entry(step).or_default();
+        }
+        place.is_whole = true;
     }
 
     /// Adds the places of `other` that are reached by keys alone, and so are the same place on both sides.
     pub(super) fn add_keys_of(&mut self, other: &Self, value: ValueRef<'_>) {
-        for member in value.children().filter(|_| value.kind() == Kind::Object) {
-            if let Some(theirs) =
-                other.inside.get(member.key()).filter(|theirs| theirs.whole || member.kind() == Kind::Object)
-            {
-                let mut ours = self.inside.remove(member.key()).unwrap_or_default();
-                ours.whole |= theirs.whole;
-                ours.add_keys_of(theirs, member);
-                self.inside.extend((!ours.is_empty()).then(|| (member.key().to_owned(), ours)));
+        if value.kind() != Kind::Object {
+            return;
+        }
+        for member in value.children() {
+            if let Some(theirs) = other.inside.get(member.key()) {
+                self.edit(member.key().to_owned(), |ours| {
+                    ours.is_whole |= theirs.is_whole;
+                    ours.add_keys_of(theirs, member);
+                });
             }
         }
     }
 
+    /// Changes the places under `key`, and leaves no empty branch behind.
+    fn edit(&mut self, key: String, change: impl FnOnce(&mut Self)) {
+        let mut inner = self.inside.remove(&key).unwrap_or_default();
+        change(&mut inner);
+        if !inner.is_empty() {
+            self.inside.insert(key, inner);
+        }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
-        !self.whole && self.inside.is_empty()
+        !self.is_whole && self.inside.is_empty()
     }
 
     fn at(&self, key: &str) -> &Self {
-        self.inside.get(key).unwrap_or(&NOTHING)
+        self.inside.get(key).unwrap_or(&NOWHERE)
+    }
+
+    /// Whether they cover all of `value`. A place that the value lacks covers all that it might mean.
+    fn cover(&self, value: Option<ValueRef<'_>>) -> bool {
+        let is_lost = match value {
+            Some(object) if object.kind() == Kind::Object => false,
+            Some(array) if array.kind() == Kind::Array => {
+                let is_element =
+                    |key: &String| key.parse().is_ok_and(|index: usize| index < array.children().len());
+                !self.inside.keys().all(is_element)
+            }
+            _ => !self.inside.is_empty(),
+        };
+        self.is_whole || is_lost
     }
 }
 
-fn token(parent: ValueRef<'_>, index: usize, child: ValueRef<'_>) -> String {
+fn key_of(parent: ValueRef<'_>, index: usize, child: ValueRef<'_>) -> String {
     if parent.kind() == Kind::Array { index.to_string() } else { child.key().to_owned() }
+}
+
+/// A step of a path as a key. An element of a set is named by its whole value, which ends the path.
+pub(super) fn step_as_key(step: ValueRef<'_>) -> Option<String> {
+    step.as_str().or(step.as_number().map(|index| index.as_str())).map(str::to_owned)
 }
 
 pub(super) fn child_schema<'s>(schema: Option<SchemaRef<'s>>, key: &str) -> Option<SchemaRef<'s>> {
@@ -88,18 +119,18 @@ pub(super) fn child_schema<'s>(schema: Option<SchemaRef<'s>>, key: &str) -> Opti
 
 /// What to put into a value.
 #[derive(Clone, Copy)]
-pub(super) struct Overlay<'m> {
-    pub(super) unknown: &'m Places,
-    pub(super) sensitive: &'m Places,
+pub(super) struct Overlay<'p> {
+    pub(super) unknown: &'p Places,
+    pub(super) sensitive: &'p Places,
     /// Given where marks are paths. Those name a set's element by its value, so they mark the whole set.
-    pub(super) schema: Option<SchemaRef<'m>>,
-    /// Whether dynamic values are wrapped.
+    pub(super) schema: Option<SchemaRef<'p>>,
+    /// Whether dynamic values are wrapped, as in a raw state.
     pub(super) is_raw: bool,
 }
 
-impl<'m> Overlay<'m> {
-    pub(super) fn sensitive(sensitive: &'m Places) -> Self {
-        Self { unknown: &NOTHING, sensitive, schema: None, is_raw: false }
+impl<'p> Overlay<'p> {
+    pub(super) fn sensitive(sensitive: &'p Places) -> Self {
+        Self { unknown: &NOWHERE, sensitive, schema: None, is_raw: false }
     }
 
     pub(super) fn apply(self, value: ValueRef<'_>) -> Result<Value, ReadError> {
@@ -111,73 +142,75 @@ impl<'m> Overlay<'m> {
         Ok(builder.finish()?)
     }
 
+    /// `value` is `None` for an unknown member, which the file leaves out.
     fn write(self, builder: &mut Builder, value: Option<ValueRef<'_>>) {
         if let Some(inner) = value.and_then(|value| self.unwrap(value)) {
             return Self { is_raw: false, schema: None, ..self }
                 .write(builder.mark(Mark::Wrapped), Some(inner));
         }
-        let kind = value.map_or(Kind::Null, ValueRef::kind);
-        let length = value.map_or(0, |value| value.children().len());
-        // A mark that cannot be followed to its place covers all that it might mean.
-        let is_lost = |places: &Places| match kind {
-            Kind::Object => false,
-            Kind::Array => {
-                places.inside.keys().any(|key| !key.parse().is_ok_and(|index: usize| index < length))
-            }
-            _ => !places.inside.is_empty(),
-        };
         let is_set = self.schema.is_some_and(|schema| schema.shape() == Shape::Set);
-        if self.sensitive.whole || is_lost(self.sensitive) || is_set && !self.sensitive.is_empty() {
+        if self.sensitive.cover(value) || is_set && !self.sensitive.is_empty() {
             builder.mark(Mark::Sensitive);
         }
-        let Some(value) = value.filter(|_| !self.unknown.whole && !is_lost(self.unknown)) else {
-            return builder.unknown();
+        let value = match value {
+            Some(value) if !self.unknown.cover(Some(value)) => value,
+            _ => return builder.unknown(),
         };
-        if self.unknown.is_empty() && self.sensitive.inside.is_empty() && !self.is_raw
-            || !matches!(kind, Kind::Array | Kind::Object)
-        {
-            return builder.value(value);
+        let has_nothing_inside = self.unknown.is_empty() && self.sensitive.inside.is_empty() && !self.is_raw;
+        match value.kind() {
+            Kind::Array if !has_nothing_inside => self.write_array(builder, value),
+            Kind::Object if !has_nothing_inside => self.write_object(builder, value),
+            _ => builder.value(value),
         }
-        let below = |key: &str| Self {
-            unknown: self.unknown.at(key),
-            sensitive: self.sensitive.at(key),
-            schema: child_schema(self.schema, key),
-            ..self
-        };
-        builder.marks_of(value);
-        if kind == Kind::Array {
-            builder.begin_array();
-            value
-                .children()
-                .enumerate()
-                .for_each(|(index, element)| below(&index.to_string()).write(builder, Some(element)));
-        } else {
-            builder.begin_object();
-            // An unknown member is absent from the value. It goes where sorted keys would have it.
-            let present: HashSet<_> =
-                value.children().filter(|_| !self.unknown.is_empty()).map(ValueRef::key).collect();
-            let mut absent =
-                self.unknown.inside.keys().filter(|key| !present.contains(key.as_str())).peekable();
-            for member in value.children() {
-                while let Some(key) = absent.next_if(|key| key.as_str() < member.key()) {
-                    below(key).write(builder.key(key), None);
-                }
-                below(member.key()).write(builder.key(member.key()), Some(member));
-            }
-            absent.for_each(|key| below(key).write(builder.key(key), None));
+    }
+
+    fn write_array(self, builder: &mut Builder, array: ValueRef<'_>) {
+        builder.marks_of(array).begin_array();
+        for (index, element) in array.children().enumerate() {
+            self.below(&index.to_string()).write(builder, Some(element));
         }
         builder.end();
     }
 
+    /// An unknown member goes where sorted keys would have it.
+    fn write_object(self, builder: &mut Builder, object: ValueRef<'_>) {
+        let mut present = HashSet::new();
+        if !self.unknown.is_empty() {
+            present.extend(object.children().map(ValueRef::key));
+        }
+        let mut absent = self.unknown.inside.keys().filter(|key| !present.contains(key.as_str())).peekable();
+        builder.marks_of(object).begin_object();
+        for member in object.children() {
+            while let Some(key) = absent.next_if(|key| key.as_str() < member.key()) {
+                self.below(key).write(builder.key(key), None);
+            }
+            self.below(member.key()).write(builder.key(member.key()), Some(member));
+        }
+        for key in absent {
+            self.below(key).write(builder.key(key), None);
+        }
+        builder.end();
+    }
+
+    fn below(self, key: &str) -> Self {
+        Self {
+            unknown: self.unknown.at(key),
+            sensitive: self.sensitive.at(key),
+            schema: child_schema(self.schema, key),
+            ..self
+        }
+    }
+
     /// A raw state writes a dynamic value as `{"value": …, "type": …}`.
     fn unwrap<'v>(self, value: ValueRef<'v>) -> Option<ValueRef<'v>> {
-        let type_name = value.get("type").filter(|_| self.is_raw && value.children().len() == 2)?;
-        let is_compound = matches!(
-            type_name.at(0).and_then(ValueRef::as_str),
-            Some("object" | "tuple" | "list" | "map" | "set")
-        );
-        value
-            .get("value")
-            .filter(|_| self.schema.map_or(is_compound, |schema| schema.shape() == Shape::Dynamic))
+        if !self.is_raw || value.children().len() != 2 {
+            return None;
+        }
+        let notation = value.get("type")?;
+        let is_dynamic = match self.schema {
+            Some(schema) => schema.shape() == Shape::Dynamic,
+            None => matches!(notation.at(0)?.as_str()?, "object" | "tuple" | "list" | "map" | "set"),
+        };
+        if is_dynamic { value.get("value") } else { None }
     }
 }

@@ -1,18 +1,27 @@
-//! The output of `terraform show -json PLAN`. Only the values of what changes are parsed.
+//! The output of `terraform show -json PLAN`. Only the values that change, or that hold secrets, are parsed.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use setwise_model::{Action, Plan, Resource, ResourceChange, Status, Value, ValueRef};
+use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, Status, Value};
 
-use super::configuration::{self, Configuration};
-use super::places::{Overlay, Places};
-use super::{address, check_format, finish, predates_marks, read_shown_state, resource, with_schema};
+use super::address::{self, Mode};
+use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
+use super::configuration::{self, Expressions};
+use super::places::{Overlay, Places, step_as_key};
+use super::state::read_shown_state;
+use super::{secrets, variables, version};
 use crate::codec::json::{LazyObject, Span};
 use crate::context::Context;
-use crate::error::ReadError;
-use crate::error::plain;
+use crate::error::{ReadError, plain};
 
+/// A member that is left unparsed until it is needed.
+type Raw<'t> = Option<&'t RawValue>;
+
+/// What happens to one resource.
 #[derive(Deserialize)]
 struct Entry<'t> {
     /// Terraform 1.0.0 gives drift only the parts of an address.
@@ -21,7 +30,7 @@ struct Entry<'t> {
     mode: Option<String>,
     name: Option<String>,
     #[serde(borrow)]
-    index: Option<&'t RawValue>,
+    index: Raw<'t>,
     previous_address: Option<String>,
     r#type: Option<String>,
     deposed: Option<String>,
@@ -34,226 +43,388 @@ struct Entry<'t> {
 struct Change<'t> {
     actions: Vec<String>,
     #[serde(borrow)]
-    before: Option<&'t RawValue>,
-    after: Option<&'t RawValue>,
-    after_unknown: Option<&'t RawValue>,
-    before_sensitive: Option<&'t RawValue>,
-    after_sensitive: Option<&'t RawValue>,
-    replace_paths: Option<&'t RawValue>,
+    before: Raw<'t>,
+    after: Raw<'t>,
+    after_unknown: Raw<'t>,
+    before_sensitive: Raw<'t>,
+    after_sensitive: Raw<'t>,
+    replace_paths: Raw<'t>,
     importing: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
-struct Deferred<'t> {
+struct DeferredEntry<'t> {
     reason: Option<String>,
     #[serde(borrow)]
     resource_change: Entry<'t>,
 }
 
-pub(crate) fn read_plan(file: &LazyObject<'_>, context: Context<'_>) -> Result<Plan, ReadError> {
-    let format = file.read::<Option<String>>("format_version")?.or(file.read("plan_format_version")?);
-    check_format(format.as_deref())?;
-    let version: Option<String> = file.read("terraform_version")?;
-    let is_old = predates_marks(version.as_deref()) || version.is_none() && format.as_deref() == Some("0.1");
-
-    let (entries, drift, deferred): (Vec<Entry<'_>>, Vec<Entry<'_>>, Vec<Deferred<'_>>) =
-        (file.read("resource_changes")?, file.read("resource_drift")?, file.read("deferred_changes")?);
-    let outputs = file.object("output_changes")?;
-    let outputs = outputs.members().map(|(name, change)| Ok((name, change.deserialize::<Change<'_>>()?)));
-    let outputs = outputs.collect::<Result<Vec<_>, ReadError>>()?;
-
-    // An output may repeat the secret of any resource, changed or not.
-    let keeps_unchanged =
-        context.keeps_unchanged || outputs.iter().any(|(_, output)| output.actions != ["no-op"]);
-    let context = Context { keeps_unchanged, ..context };
-    let has_unknowns =
-        entries.iter().any(|entry| entry.change.before.is_some() && marks_any(entry.change.after_unknown));
-    let is_needed = |span: &Span<'_>| has_unknowns || span.text.contains("\"sensitive\"");
-    let configuration = file.get("configuration").filter(is_needed).map(Span::parse).transpose()?;
-    let prior = file.get("prior_state").filter(|_| context.keeps_unchanged).map(Span::parse).transpose()?;
-
-    let mut plan = Plan::default();
-    plan.status = if file.read("errored")? { Status::Failed } else { Status::Complete };
-    plan.omits_unchanged = !keeps_unchanged;
-    plan.is_refresh = entries.is_empty() && deferred.is_empty() && !drift.is_empty();
-    let resources = Configuration::new(configuration.as_ref().filter(|_| has_unknowns));
-    for entry in entries {
-        let configured =
-            marks_any(entry.change.after_unknown).then(|| resources.of(entry.address.as_ref()?)).flatten();
-        let mut change = entry.read(file.span, is_old, context)?;
-        change.configuration = configured;
-        plan.changes.push(change);
-    }
-    for Deferred { reason, resource_change } in deferred {
-        let mut change = resource_change.read(file.span, is_old, context)?;
-        (change.deferred, change.reason) = (true, reason);
-        plan.changes.push(change);
-    }
-    plan.drift =
-        drift.into_iter().map(|entry| entry.read(file.span, is_old, context)).collect::<Result<_, _>>()?;
-    plan.changes.extend(invocations(file)?);
-
-    // Before 0.15 only the declaration and the two states say that an output is sensitive.
-    let planned = file
-        .get("planned_values")
-        .filter(|_| is_old && context.keeps_unchanged)
-        .map(Span::parse)
-        .transpose()?;
-    let values =
-        [planned.as_ref().map(Value::view), prior.as_ref().and_then(|prior| prior.view().get("values"))];
-    let stated = values
-        .into_iter()
-        .flatten()
-        .filter(|_| is_old)
-        .flat_map(|values| configuration::members(values, "outputs"));
-    let mut sensitive = configuration::sensitive(configuration.as_ref(), "outputs");
-    sensitive.extend(stated.filter(|output| configuration::is_sensitive(*output)).map(ValueRef::key));
-    for (name, change) in outputs.iter().filter(|_| context.keeps_unchanged) {
-        let output = Resource::output(name);
-        let action = change.action().map_err(|error| error.within(&output.address))?;
-        let (before, after) = change.values(file.span, action, sensitive.contains(&&**name))?;
-        plan.changes.push(ResourceChange::new(output, action, before, after));
-    }
-
-    let names = configuration::sensitive(configuration.as_ref(), "variables");
-    let variables = if names.is_empty() { None } else { file.value("variables")? };
-    for value in names.iter().filter_map(|name| variables.as_ref()?.view().get(name)?.get("value")) {
-        plan.secrets.push(Overlay::sensitive(&Places::whole(true)).apply(value)?);
-    }
-    Ok(finish(plan, prior.map(|prior| read_shown_state(prior.view(), context)).transpose()?))
+#[derive(Deserialize)]
+struct InvocationEntry<'t> {
+    address: String,
+    r#type: Option<String>,
+    #[serde(borrow)]
+    config_values: Raw<'t>,
+    config_unknown: Raw<'t>,
+    config_sensitive: Raw<'t>,
+    lifecycle_action_trigger: Option<Trigger>,
 }
 
-/// The actions that the plan invokes. They change no resource, so they are listed like reads.
-fn invocations(file: &LazyObject<'_>) -> Result<Vec<ResourceChange>, ReadError> {
-    let invocations = file.value("action_invocations")?;
-    let listed = invocations.iter().flat_map(|list| list.view().children()).filter_map(|invocation| {
-        let text = |key| invocation.get(key).and_then(ValueRef::as_str);
-        let mut change = ResourceChange::new(
-            Resource::new(text("address")?, text("type").unwrap_or_default()),
-            Action::Read,
-            None,
-            None,
-        );
-        change.reason = Some("action_invoked".to_owned());
-        change.is_invocation = true;
-        Some(change)
-    });
-    Ok(listed.collect())
+#[derive(Deserialize)]
+struct Trigger {
+    triggering_resource_address: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct DeferredInvocation<'t> {
+    #[serde(borrow)]
+    action_invocation: InvocationEntry<'t>,
+}
+
+/// `prior_state`, as far as the search for secrets needs it.
+#[derive(Default, Deserialize)]
+struct PriorState<'t> {
+    #[serde(borrow)]
+    values: Option<StateValues<'t>>,
+}
+
+#[derive(Default, Deserialize)]
+struct StateValues<'t> {
+    #[serde(borrow)]
+    outputs: Raw<'t>,
+    root_module: Option<StateModule<'t>>,
+}
+
+#[derive(Deserialize)]
+struct StateModule<'t> {
+    #[serde(borrow)]
+    resources: Option<Vec<StateResource<'t>>>,
+    child_modules: Option<Vec<StateModule<'t>>>,
+}
+
+#[derive(Deserialize)]
+struct StateResource<'t> {
+    #[serde(borrow, default)]
+    address: Cow<'t, str>,
+    values: Raw<'t>,
+    sensitive_values: Raw<'t>,
+}
+
+pub(crate) fn read_plan(file: &LazyObject<'_>, context: Context<'_>) -> Result<Plan, ReadError> {
+    let format = file.read::<Option<String>>("format_version")?.or(file.read("plan_format_version")?);
+    version::check_format(format.as_deref())?;
+    let version: Option<String> = file.read("terraform_version")?;
+    let predates_marks =
+        version::predates_marks(version.as_deref()) || version.is_none() && format.as_deref() == Some("0.1");
+    PlanReader { file, context, predates_marks, plan: Plan::default() }.read()
+}
+
+struct PlanReader<'r, 't> {
+    file: &'r LazyObject<'t>,
+    context: Context<'r>,
+    predates_marks: bool,
+    plan: Plan,
+}
+
+impl<'t> PlanReader<'_, 't> {
+    fn read(mut self) -> Result<Plan, ReadError> {
+        let entries: Vec<Entry<'t>> = self.file.read("resource_changes")?;
+        let drift: Vec<Entry<'t>> = self.file.read("resource_drift")?;
+        let deferred: Vec<DeferredEntry<'t>> = self.file.read("deferred_changes")?;
+        self.plan.status = if self.file.read("errored")? { Status::Failed } else { Status::Complete };
+        self.plan.omits_unchanged = !self.context.keeps_unchanged;
+        self.plan.is_refresh =
+            entries.iter().all(Entry::is_opening) && deferred.is_empty() && !drift.is_empty();
+
+        // The configuration explains unknowns in updates, and says what is sensitive.
+        let has_unknowns = entries
+            .iter()
+            .any(|entry| entry.change.before.is_some() && marks_any(entry.change.after_unknown));
+        let configuration = self.file.get("configuration").unwrap_or_default();
+        let has_sensitive = configuration.text.contains("\"sensitive\"");
+        let configuration =
+            if has_unknowns || has_sensitive { self.file.value("configuration")? } else { None };
+        let root = configuration.as_ref().and_then(|configuration| configuration.view().get("root_module"));
+        let expressions = match root {
+            Some(root) if has_unknowns => Expressions::new(root),
+            _ => Expressions::default(),
+        };
+
+        for entry in entries {
+            let is_partly_unknown = marks_any(entry.change.after_unknown);
+            let Some(mut change) = self.read_entry(entry)? else { continue };
+            if is_partly_unknown {
+                change.configuration = expressions.of(&change.resource.address);
+            }
+            self.plan.changes.push(change);
+        }
+        for DeferredEntry { reason, resource_change } in deferred {
+            let Some(mut change) = self.read_entry(resource_change)? else { continue };
+            change.deferred = true;
+            change.reason = reason;
+            self.plan.changes.push(change);
+        }
+        for entry in drift {
+            let change = self.read_entry(entry)?;
+            self.plan.drift.extend(change);
+        }
+        self.read_invocations()?;
+        let declared_outputs = root.and_then(|root| root.get("outputs"));
+        self.read_outputs(declared_outputs.into_iter().flat_map(configuration::sensitive_names).collect())?;
+        if has_sensitive && let Some(root) = root {
+            let given = self.file.value("variables")?;
+            let modules = configuration::modules(root, given.as_ref().map(Value::view));
+            variables::collect_secrets(&modules, &mut self.plan.secrets)?;
+        }
+        if self.plan.is_refresh {
+            changes::take_drift_as_changes(&mut self.plan);
+        }
+        if !self.context.keeps_unchanged {
+            self.collect_secrets_of_prior_state()?;
+        } else if let Some(prior) = self.file.value("prior_state")? {
+            changes::add_unlisted(&mut self.plan, read_shown_state(prior.view(), self.context)?);
+        }
+        Ok(self.plan)
+    }
+
+    /// `None` for an entry that changes nothing and has no values.
+    fn read_entry(&mut self, mut entry: Entry<'t>) -> Result<Option<ResourceChange>, ReadError> {
+        if entry.is_opening() {
+            return Ok(None);
+        }
+        let address = match entry.address.take() {
+            Some(address) => address,
+            None => self.address_from_parts(&entry)?,
+        };
+        let (named_type, mode) = address::type_and_mode(&address);
+        let mut resource =
+            changes::resource(address.clone(), entry.r#type.as_deref().unwrap_or(named_type), mode);
+        resource.deposed = entry.deposed;
+        resource.may_lack_marks = self.predates_marks
+            && entry.change.before_sensitive.is_none()
+            && entry.change.after_sensitive.is_none();
+        let mut change = self.read_change(resource, &entry.change).map_err(|error| error.within(&address))?;
+        change.previous_address = entry.previous_address.filter(|previous| *previous != address);
+        change.reason = entry.action_reason;
+        Ok(Some(change))
+    }
+
+    fn address_from_parts(&self, entry: &Entry<'t>) -> Result<String, ReadError> {
+        let (Some(type_name), Some(name)) = (&entry.r#type, &entry.name) else {
+            return Err(ReadError::malformed("a change has no address"));
+        };
+        let mode = Mode::named(entry.mode.as_deref());
+        let key = self.parse(entry.index)?;
+        Ok(address::join(entry.module_address.as_deref(), mode, type_name, name)
+            + &address::instance(Some(key.view())))
+    }
+
+    fn read_change(&mut self, resource: Resource, given: &Change<'t>) -> Result<ResourceChange, ReadError> {
+        let action = given.action()?;
+        let lacks_a_side = given.before.is_none() || given.after.is_none() && !marks_any(given.after_unknown);
+        if matches!(action, Action::Update | Action::Replace) && lacks_a_side {
+            let cause = format!("the action is {action}, but `before` or `after` is missing");
+            return Err(ReadError::malformed(cause));
+        }
+        let schema = schema_of(&resource, self.context);
+        let mut change = ResourceChange::new(resource, action, None, None);
+        if keeps_values(action, self.context) {
+            change.resource.schema = schema;
+            self.read_values(&mut change, given, self.sensitive_places(given)?)?;
+        } else {
+            self.collect_secrets(given.before, given.before_sensitive, schema.as_ref())?;
+            let is_same_again =
+                action == Action::NoOp && text_of(given.before_sensitive) == text_of(given.after_sensitive);
+            if !is_same_again {
+                self.collect_secrets(given.after, given.after_sensitive, schema.as_ref())?;
+            }
+        }
+        if given.replace_paths.is_some() {
+            for path in self.parse(given.replace_paths)?.view().children() {
+                change.replace_paths.push(path.children().map_while(step_as_key).collect());
+            }
+        }
+        change.imported = given.importing.is_some();
+        change.creates_first = given.actions == ["create", "delete"];
+        change.forgets_old = action == Action::Replace && given.actions.iter().any(|step| step == "forget");
+        Ok(change)
+    }
+
+    /// Those before and those after.
+    fn sensitive_places(&self, given: &Change<'t>) -> Result<[Places; 2], ReadError> {
+        Ok([self.places(given.before_sensitive)?, self.places(given.after_sensitive)?])
+    }
+
+    fn read_values(
+        &self,
+        change: &mut ResourceChange,
+        given: &Change<'t>,
+        [mut sensitive_before, mut sensitive_after]: [Places; 2],
+    ) -> Result<(), ReadError> {
+        let before = self.parse(given.before)?;
+        let after = self.parse(given.after)?;
+        sensitive_before.add_keys_of(&sensitive_after, before.view());
+        sensitive_after.add_keys_of(&sensitive_before, after.view());
+        if has_before(change.action) {
+            change.before = Some(Overlay::sensitive(&sensitive_before).apply(before.view())?);
+        }
+        if has_after(change.action) {
+            let unknown = &self.places(given.after_unknown)?;
+            change.after =
+                Some(Overlay { unknown, ..Overlay::sensitive(&sensitive_after) }.apply(after.view())?);
+        }
+        Ok(())
+    }
+
+    fn read_invocations(&mut self) -> Result<(), ReadError> {
+        let mut invocations = Vec::new();
+        for entry in self.file.read::<Vec<InvocationEntry<'t>>>("action_invocations")? {
+            invocations.push(self.read_invocation(entry)?);
+        }
+        for entry in self.file.read::<Vec<DeferredInvocation<'t>>>("deferred_action_invocations")? {
+            let mut invocation = self.read_invocation(entry.action_invocation)?;
+            invocation.change.deferred = true;
+            invocations.push(invocation);
+        }
+        changes::add_invocations(&mut self.plan, invocations);
+        Ok(())
+    }
+
+    fn read_invocation(&self, entry: InvocationEntry<'t>) -> Result<Invocation, ReadError> {
+        let (named_type, _) = address::type_and_mode(&entry.address);
+        let resource = Resource::new(&entry.address, entry.r#type.as_deref().unwrap_or(named_type));
+        let mut configured = None;
+        if entry.config_values.is_some() || marks_any(entry.config_unknown) {
+            let unknown = &self.places(entry.config_unknown)?;
+            let sensitive = self.places(entry.config_sensitive)?;
+            let values = self.parse(entry.config_values)?;
+            configured = Some(Overlay { unknown, ..Overlay::sensitive(&sensitive) }.apply(values.view())?);
+        }
+        let trigger = entry.lifecycle_action_trigger.and_then(|trigger| trigger.triggering_resource_address);
+        Ok(Invocation::new(resource, configured, trigger.unwrap_or_default()))
+    }
+
+    /// `sensitive` has the names of those that the configuration declares sensitive.
+    fn read_outputs(&mut self, mut sensitive: HashSet<String>) -> Result<(), ReadError> {
+        // Before 0.15 only the declaration and the two states say that an output is sensitive.
+        if self.predates_marks {
+            let planned: StateValues<'t> = self.file.read("planned_values")?;
+            let prior = self.file.read::<PriorState<'t>>("prior_state")?.values.unwrap_or_default();
+            for outputs in [planned.outputs, prior.outputs] {
+                sensitive.extend(configuration::sensitive_names(self.parse(outputs)?.view()));
+            }
+        }
+        for (name, given) in self.file.object("output_changes")?.members() {
+            let given: Change<'t> = given.deserialize()?;
+            let output = Resource::output(name);
+            let action = given.action().map_err(|error| error.within(&output.address))?;
+            let places = if sensitive.contains(name) {
+                [Places::everywhere(), Places::everywhere()]
+            } else {
+                self.sensitive_places(&given)?
+            };
+            let is_kept = action != Action::NoOp || self.context.keeps_unchanged;
+            if !is_kept && places.iter().all(Places::is_empty) {
+                continue;
+            }
+            let mut change = ResourceChange::new(output, action, None, None);
+            self.read_values(&mut change, &given, places)?;
+            if is_kept {
+                self.plan.changes.push(change);
+            } else if let Some(value) = &change.after {
+                secrets::collect(value.view(), None, &mut self.plan.secrets)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Data sources, and resources outside the targets, are in the prior state alone.
+    fn collect_secrets_of_prior_state(&mut self) -> Result<(), ReadError> {
+        let prior = self.file.read::<PriorState<'t>>("prior_state")?.values.unwrap_or_default();
+        let listed = changes::listed_addresses(&self.plan.changes);
+        let mut unlisted = Vec::new();
+        let mut modules = Vec::from_iter(prior.root_module);
+        while let Some(module) = modules.pop() {
+            let resources = module.resources.into_iter().flatten();
+            // Terraform 0.12 leaves the module out of an address, so there one may only seem to be listed.
+            unlisted
+                .extend(resources.filter(|entry| self.predates_marks || !listed.contains(&*entry.address)));
+            modules.extend(module.child_modules.into_iter().flatten());
+        }
+        for entry in unlisted {
+            let (type_name, mode) = address::type_and_mode(&entry.address);
+            let schema = schema_of(&changes::resource(String::new(), type_name, mode), self.context);
+            self.collect_secrets(entry.values, entry.sensitive_values, schema.as_ref())
+                .map_err(|error| error.within(&entry.address))?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the secrets of a value, and parses it only if it can have any.
+    fn collect_secrets(
+        &mut self,
+        value: Raw<'t>,
+        marks: Raw<'t>,
+        schema: Option<&Schema>,
+    ) -> Result<(), ReadError> {
+        if value.is_none() || !marks_any(marks) && !secrets::has_sensitive_fields(schema) {
+            return Ok(());
+        }
+        let value = Overlay::sensitive(&self.places(marks)?).apply(self.parse(value)?.view())?;
+        secrets::collect(value.view(), schema.map(Schema::view), &mut self.plan.secrets)
+    }
+
+    fn span(&self, raw: &'t RawValue) -> Span<'t> {
+        self.file.span.part(raw.get())
+    }
+
+    /// Plans that were edited sometimes repeat an attribute, and a repeat to the letter leaves no doubt.
+    fn parse(&self, raw: Raw<'t>) -> Result<Value, ReadError> {
+        raw.map_or_else(|| Ok(Value::null()), |raw| self.span(raw).parse_allowing_repeats())
+    }
+
+    fn places(&self, tree: Raw<'t>) -> Result<Places, ReadError> {
+        match tree {
+            Some(raw) if marks_any(tree) => Ok(Places::of_value(self.span(raw).parse()?.view())),
+            _ => Ok(Places::default()),
+        }
+    }
+}
+
+fn text_of(raw: Raw<'_>) -> &str {
+    raw.map_or("", RawValue::get)
+}
+
+/// Whether a tree of places may have any. Most are large and have none.
+fn marks_any(tree: Raw<'_>) -> bool {
+    text_of(tree).contains("true")
 }
 
 impl Entry<'_> {
-    fn address(&self) -> Option<String> {
-        let parts = || {
-            let is_data = self.mode.as_deref() == Some("data");
-            let name = address::join(
-                self.module_address.as_deref(),
-                is_data,
-                self.r#type.as_ref()?,
-                self.name.as_ref()?,
-            );
-            Some(name + &self.index.map(|index| format!("[{index}]")).unwrap_or_default())
-        };
-        self.address.clone().or_else(parts)
+    /// Whether OpenTofu only opens an ephemeral resource here.
+    fn is_opening(&self) -> bool {
+        Mode::named(self.mode.as_deref()) == Mode::Ephemeral && self.change.actions == ["open"]
     }
-
-    fn read(self, file: Span<'_>, is_old: bool, context: Context<'_>) -> Result<ResourceChange, ReadError> {
-        let address = self.address().ok_or_else(|| ReadError::malformed("a change has no address"))?;
-        let change = self.change;
-        let action = change.action().map_err(|error| error.within(&address))?;
-        let (named_type, is_data) = address::type_of(&address);
-        let lacks_masks = change.before_sensitive.is_none() && change.after_sensitive.is_none();
-        let mut resource = resource(
-            address.clone(),
-            self.r#type.as_deref().unwrap_or(named_type),
-            is_data,
-            is_old && lacks_masks,
-        );
-        resource.deposed = self.deposed;
-
-        let is_compared = matches!(action, Action::Update | Action::Replace);
-        if is_compared
-            && (change.before.is_none() || change.after.is_none() && !marks_any(change.after_unknown))
-        {
-            return Err(ReadError::malformed(format!(
-                "the action is {action}, but `before` or `after` is missing"
-            ))
-            .within(&address));
-        }
-        let mut result = ResourceChange::new(resource, action, None, None);
-        if is_compared || action == Action::Create || context.keeps_unchanged {
-            result.resource = with_schema(result.resource, context);
-            (result.before, result.after) =
-                change.values(file, action, false).map_err(|error| error.within(&address))?;
-        }
-        if let Some(paths) = change.replace_paths.map(|paths| file.part(paths.get()).parse()).transpose()? {
-            result.replace_paths =
-                paths.view().children().map(|path| path.children().map_while(step).collect()).collect();
-        }
-        result.previous_address = self.previous_address.filter(|previous| *previous != address);
-        (result.imported, result.reason) = (change.importing.is_some(), self.action_reason);
-        result.creates_first = change.actions == ["create", "delete"];
-        result.forgets_old = action == Action::Replace && change.actions.iter().any(|step| step == "forget");
-        Ok(result)
-    }
-}
-
-/// A step of a path as a key. An element of a set is named by its whole value, which ends the path.
-pub(super) fn step(step: ValueRef<'_>) -> Option<String> {
-    step.as_str().or(step.as_number().map(|index| index.as_str())).map(str::to_owned)
-}
-
-fn marks_any(places: Option<&RawValue>) -> bool {
-    places.is_some_and(|places| places.get().contains("true"))
-}
-
-fn places(file: Span<'_>, text: Option<&RawValue>) -> Result<Places, ReadError> {
-    let marking = text.filter(|_| marks_any(text)).map(|text| file.part(text.get()).parse()).transpose()?;
-    Ok(marking.map(|value| Places::of_value(value.view())).unwrap_or_default())
 }
 
 impl Change<'_> {
     fn action(&self) -> Result<Action, ReadError> {
-        Ok(match self.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["no-op"] => Action::NoOp,
-            ["create"] => Action::Create,
-            ["read"] => Action::Read,
-            ["update"] => Action::Update,
-            ["delete"] => Action::Delete,
-            ["forget"] => Action::Forget,
-            ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Action::Replace,
-            _ => {
-                let actions = self.actions.join(", ");
-                return Err(ReadError::unsupported(format!(
-                    "the action [{}] is not known; upgrade setwise",
-                    plain(&actions)
-                )));
-            }
-        })
-    }
-
-    fn values(
-        &self,
-        file: Span<'_>,
-        action: Action,
-        is_sensitive: bool,
-    ) -> Result<(Option<Value>, Option<Value>), ReadError> {
-        let [before, after] = [self.before, self.after].map(|value| {
-            value.map_or_else(|| Ok(Value::null()), |value| file.part(value.get()).parse_allowing_repeats())
-        });
-        let (before, after) = (before?, after?);
-        let (mut hidden_before, mut hidden_after) = match is_sensitive {
-            true => (Places::whole(true), Places::whole(true)),
-            false => (places(file, self.before_sensitive)?, places(file, self.after_sensitive)?),
-        };
-        hidden_before.add_keys_of(&hidden_after, before.view());
-        hidden_after.add_keys_of(&hidden_before, after.view());
-        let before = Overlay::sensitive(&hidden_before).apply(before.view())?;
-        let after =
-            Overlay { unknown: &places(file, self.after_unknown)?, ..Overlay::sensitive(&hidden_after) }
-                .apply(after.view())?;
-        Ok((
-            (action != Action::Create).then_some(before),
-            (!matches!(action, Action::Delete | Action::Forget)).then_some(after),
-        ))
+        match self.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["no-op"] => Ok(Action::NoOp),
+            ["create"] => Ok(Action::Create),
+            ["read"] => Ok(Action::Read),
+            ["update"] => Ok(Action::Update),
+            ["delete"] => Ok(Action::Delete),
+            ["forget"] => Ok(Action::Forget),
+            ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Ok(Action::Replace),
+            [] => Err(ReadError::malformed("the list of actions is empty")),
+            ["replace"] => Err(ReadError::malformed(
+                "a plan has no action `replace`: it writes a replacement as `delete` and `create`",
+            )),
+            _ => Err(ReadError::unsupported(format!(
+                "the action [{}] is not known; upgrade setwise",
+                plain(&self.actions.join(", "))
+            ))),
+        }
     }
 }

@@ -1,27 +1,36 @@
 //! The archive of `plan -out=FILE`. Its format is internal to Terraform and OpenTofu, so whatever is
 //! not understood is refused.
 
-use std::io::Cursor;
+use std::collections::HashMap;
 
-use prost::Message;
 use prost::bytes::Bytes;
-use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, Status, Value};
-use zip::ZipArchive;
+use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, SchemaRef, Status, Value};
 
-use super::places::{Overlay, Places};
-use super::plan::step;
-use super::wire::{Change, Encoded, Entry, FILE, File, MAX_FIELDS, Output, Path, Step, count_fields};
-use super::{address, finish, msgpack, read_raw_state, resource, with_schema};
+use super::address::{self, Mode};
+use super::archive::Archive;
+use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
+use super::places::{Overlay, Places, step_as_key};
+use super::state::read_raw_state;
+use super::wire::{
+    self, Change, Decoder, Deferred, Encoded, Entry, File, Output, Path, Step, decode, refuse,
+};
+use super::{decimals, msgpack, prior, secrets, sources, variables};
 use crate::codec::json::Span;
-use crate::codec::text::{to_text, unpack};
+use crate::codec::text::to_text;
 use crate::context::Context;
-use crate::error::{ReadError, ReadErrorKind};
+use crate::error::ReadError;
 
 const VERSION: u64 = 3;
 const REFRESH_ONLY: i32 = 2;
+
 const CREATE_THEN_DELETE: i32 = 7;
-/// By their numbers, from 1, as `show -json` names them.
-const REASONS: [&str; 13] = [
+/// Terraform's create-then-forget has two values. OpenTofu 1.11 gives the number to "open", which has none.
+const FORGETTING_OR_OPEN: i32 = 9;
+/// OpenTofu's replacement that forgets, from 1.12.
+const FORGETTING: i32 = 10;
+
+/// By their numbers, from 1, as `show -json` names them. The last three are OpenTofu's.
+const REASONS: [&str; 16] = [
     "replace_because_tainted",
     "replace_by_request",
     "replace_because_cannot_update",
@@ -35,149 +44,286 @@ const REASONS: [&str; 13] = [
     "read_because_dependency_pending",
     "delete_because_no_move_target",
     "read_because_check_nested",
+    "delete_because_enabled_false",
+    "forgot_because_lifecycle_destroy_in_state",
+    "forgot_because_lifecycle_destroy_in_config",
+];
+/// Likewise, why a change is deferred.
+const DEFERRAL_REASONS: [&str; 5] = [
+    "instance_count_unknown",
+    "resource_config_unknown",
+    "provider_config_unknown",
+    "absent_prereq",
+    "deferred_prereq",
 ];
 
-fn refuse(cause: impl std::fmt::Display) -> ReadError {
-    ReadError::unsupported(format!(
-        "cannot read this saved plan: {cause}. Pass the output of `terraform show -json PLAN`"
-    ))
-}
-
-fn decode<T: Message + Default>(bytes: Bytes) -> Result<T, ReadError> {
-    T::decode(bytes).map_err(|_| refuse("it is damaged, or of a form that is not known"))
-}
-
 pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan, ReadError> {
-    let mut archive =
-        ZipArchive::new(Cursor::new(bytes)).map_err(|_| refuse("the zip archive is damaged or truncated"))?;
-    let mut member = |name: &str| {
-        unpack(
-            archive
-                .by_name(name)
-                .map_err(|_| refuse(format_args!("the archive has no readable `{name}`")))?,
-        )
-    };
-    let encoded = member("tfplan")?;
-    if count_fields(&encoded, &FILE) > MAX_FIELDS {
-        return Err(ReadError::new(
-            ReadErrorKind::Limit,
-            "the saved plan is past the limit of 4 million entries",
-        ));
-    }
-    let file: File = decode(encoded.into())?;
+    let mut archive = Archive::open(bytes)?;
+    let mut reader = SavedPlanReader { decoder: Decoder::default(), context, plan: Plan::default() };
+    let file: File = reader.decoder.decode(&archive.read("tfplan")?.into())?;
     if file.version != VERSION {
         return Err(refuse(format_args!(
             "its format is version {}, and only {VERSION} is known",
             file.version
         )));
     }
-    if !file.deferred.is_empty() || !(0..=REFRESH_ONLY).contains(&file.mode) {
-        return Err(refuse("it has deferred changes, or a mode that is not known"));
+    if !(0..=REFRESH_ONLY).contains(&file.mode) {
+        return Err(refuse("it has a mode that is not known"));
     }
-    let mut outputs = file.outputs.into_iter().map(decode).collect::<Result<Vec<Output>, _>>()?;
-    outputs.sort_by(|a, b| a.name.cmp(&b.name));
-    // An output may repeat the secret of any resource, changed or not.
-    let keeps_unchanged = context.keeps_unchanged || outputs.iter().any(|output| output.change.action != 0);
-    let context = Context { keeps_unchanged, ..context };
-
-    let mut plan = Plan::default();
-    plan.status = if file.errored { Status::Failed } else { Status::Complete };
-    plan.omits_unchanged = !keeps_unchanged;
-    plan.is_refresh = file.mode == REFRESH_ONLY;
-    (plan.changes, plan.drift) = (entries(file.resources, context)?, entries(file.drift, context)?);
-    // A move is recorded as drift too, and `show -json` leaves that out.
-    plan.drift.retain(|change| plan.is_refresh || change.action != Action::NoOp);
-    for Output { name, change, is_sensitive } in outputs.iter().filter(|_| context.keeps_unchanged) {
-        let (before, after) = change.values(None, *is_sensitive)?;
-        plan.changes.push(ResourceChange::new(Resource::output(name), change.action()?, before, after));
-    }
-    let prior = || read_raw_state(Span::whole(&to_text(&member("tfstate")?)?).parse()?.view(), context);
-    Ok(finish(plan, context.keeps_unchanged.then(prior).transpose()?))
+    reader.read_changes(&file)?;
+    reader.read_variables(&file, &mut archive)?;
+    reader.read_prior_state(&mut archive)?;
+    Ok(reader.plan)
 }
 
-fn entries(encoded: Vec<Bytes>, context: Context<'_>) -> Result<Vec<ResourceChange>, ReadError> {
-    let mut changes = Vec::new();
-    for bytes in encoded {
-        let Entry { address, previous_address, deposed, change, replace_paths, reason } = decode(bytes)?;
-        let ((type_name, is_data), action) = (address::type_of(&address), change.action()?);
+struct SavedPlanReader<'s> {
+    decoder: Decoder,
+    context: Context<'s>,
+    plan: Plan,
+}
+
+impl SavedPlanReader<'_> {
+    fn read_changes(&mut self, file: &File) -> Result<(), ReadError> {
+        self.plan.status = if file.errored { Status::Failed } else { Status::Complete };
+        self.plan.is_refresh = file.mode == REFRESH_ONLY;
+        self.plan.omits_unchanged = !self.context.keeps_unchanged;
+        self.plan.changes = self.read_entries(&file.resources)?;
+        self.plan.drift = self.read_entries(&file.drift)?;
+        for bytes in &file.deferred_resources {
+            let Deferred { cause, content } = decode(bytes)?;
+            let Some(mut change) = self.read_entry(&content)? else { continue };
+            change.deferred = true;
+            change.reason = name_of(cause.reason, &DEFERRAL_REASONS);
+            self.plan.changes.push(change);
+        }
+        self.read_invocations(file)?;
+        self.read_outputs(file)?;
+        if self.plan.is_refresh {
+            changes::take_drift_as_changes(&mut self.plan);
+        }
+        // A move is recorded as drift too, and `show -json` leaves that out.
+        self.plan.drift.retain(|change| change.action != Action::NoOp);
+        Ok(())
+    }
+
+    fn read_entries(&mut self, entries: &[Bytes]) -> Result<Vec<ResourceChange>, ReadError> {
+        let mut changes = Vec::new();
+        for bytes in entries {
+            changes.extend(self.read_entry(bytes)?);
+        }
+        changes.sort_by_cached_key(|change| {
+            (address::order(&change.resource.address), change.resource.deposed.clone())
+        });
+        Ok(changes)
+    }
+
+    /// `None` for an entry that changes nothing: an ephemeral resource is opened, or a data source dropped.
+    fn read_entry(&mut self, bytes: &Bytes) -> Result<Option<ResourceChange>, ReadError> {
+        let entry: Entry = self.decoder.decode(bytes)?;
+        let given: Change = self.decoder.decode(&entry.change)?;
+        let (type_name, mode) = address::type_and_mode(&entry.address);
+        if mode == Mode::Ephemeral && given.action == FORGETTING_OR_OPEN && given.values.is_empty() {
+            return Ok(None);
+        }
+        let action = action_of(&given)?;
         if type_name.is_empty() {
             return Err(refuse("it has no addresses, as before Terraform 1.0"));
         }
-        let mut result =
-            ResourceChange::new(resource(address.clone(), type_name, is_data, true), action, None, None);
-        if matches!(action, Action::Create | Action::Update | Action::Replace) || context.keeps_unchanged {
-            result.resource = with_schema(result.resource, context);
-            (result.before, result.after) = change
-                .values(result.resource.schema.as_ref(), false)
-                .map_err(|error| error.within(&address))?;
+        let mut change = ResourceChange::new(
+            changes::resource(entry.address.clone(), type_name, mode),
+            action,
+            None,
+            None,
+        );
+        change.resource.may_lack_marks = true;
+        let schema = schema_of(&change.resource, self.context);
+        let is_dropped = mode == Mode::Data && action == Action::Delete;
+        let is_kept = keeps_values(action, self.context) && !is_dropped;
+        if is_kept || has_marks(&given) || secrets::has_sensitive_fields(schema.as_ref()) {
+            let schema = schema.as_ref().map(Schema::view);
+            self.read_values(&mut change, &given, schema, &Places::default())
+                .map_err(|error| error.within(&entry.address))?;
         }
-        result.resource.deposed = Some(deposed).filter(|key| !key.is_empty());
-        result.previous_address =
-            Some(previous_address).filter(|previous| !previous.is_empty() && *previous != address);
-        result.replace_paths = replace_paths.iter().map(Path::keys).collect();
-        result.reason = REASONS.get((reason as usize).wrapping_sub(1)).map(|&reason| reason.to_owned());
-        (result.imported, result.creates_first) =
-            (change.importing.is_some(), change.action == CREATE_THEN_DELETE);
-        // Dropping a data source from the state is no change, and `show -json` leaves it out.
-        changes.extend((!is_data || action != Action::Delete).then_some(result));
+        if is_kept {
+            change.resource.schema = schema;
+        } else {
+            self.keep_only_secrets(&mut change)?;
+        }
+        if is_dropped {
+            return Ok(None);
+        }
+        change.resource.deposed = Some(entry.deposed).filter(|key| !key.is_empty());
+        change.previous_address = Some(entry.previous_address)
+            .filter(|previous| !previous.is_empty() && *previous != entry.address);
+        for path in &entry.replace_paths {
+            change.replace_paths.push(self.keys_of(path)?);
+        }
+        change.reason = name_of(entry.reason, &REASONS);
+        change.imported = given.importing.is_some();
+        change.creates_first = given.action == CREATE_THEN_DELETE;
+        change.forgets_old = matches!(given.action, FORGETTING_OR_OPEN | FORGETTING);
+        Ok(Some(change))
     }
-    changes.sort_by_cached_key(|change| {
-        (address::order(&change.resource.address), change.resource.deposed.clone())
-    });
-    Ok(changes)
-}
 
-impl Path {
-    fn keys(&self) -> Vec<String> {
-        let key = |given: &Step| {
-            given
-                .attribute
-                .clone()
-                .or_else(|| step(msgpack::read(&given.key.as_ref()?.msgpack, None).ok()?.view()))
-        };
-        self.steps.iter().map_while(key).collect()
+    fn keep_only_secrets(&mut self, change: &mut ResourceChange) -> Result<(), ReadError> {
+        for value in [change.before.take(), change.after.take()].into_iter().flatten() {
+            secrets::collect(value.view(), None, &mut self.plan.secrets)?;
+        }
+        Ok(())
     }
-}
 
-impl Change {
-    fn action(&self) -> Result<Action, ReadError> {
-        match (self.action, self.values.len()) {
-            (0, 1) => Ok(Action::NoOp),
-            (1, 1) => Ok(Action::Create),
-            (2, 2) => Ok(Action::Read),
-            (3, 2) => Ok(Action::Update),
-            (5, 1) => Ok(Action::Delete),
-            (6 | CREATE_THEN_DELETE, 2) => Ok(Action::Replace),
-            (8, 1) => Ok(Action::Forget),
-            (action, values) => {
-                Err(refuse(format_args!("the action {action} with {values} values is not known")))
+    fn read_invocations(&mut self, file: &File) -> Result<(), ReadError> {
+        let mut invocations = Vec::new();
+        for bytes in &file.invocations {
+            invocations.push(self.read_invocation(bytes)?);
+        }
+        for bytes in &file.deferred_invocations {
+            let mut invocation = self.read_invocation(&decode::<Deferred>(bytes)?.content)?;
+            invocation.change.deferred = true;
+            invocations.push(invocation);
+        }
+        changes::add_invocations(&mut self.plan, invocations);
+        Ok(())
+    }
+
+    fn read_invocation(&mut self, bytes: &Bytes) -> Result<Invocation, ReadError> {
+        let given: wire::Invocation = self.decoder.decode(bytes)?;
+        let (type_name, mode) = address::type_and_mode(&given.address);
+        if mode != Mode::Action {
+            return Err(refuse("it invokes something that is no action"));
+        }
+        let mut resource = Resource::new(&given.address, type_name);
+        resource.may_lack_marks = true;
+        let mut configured = None;
+        if let Some(values) = &given.configuration {
+            configured = Some(self.read_value(values, &given.sensitive, None, Places::default())?);
+        }
+        Ok(Invocation::new(resource, configured, given.trigger.resource_address))
+    }
+
+    fn read_outputs(&mut self, file: &File) -> Result<(), ReadError> {
+        let mut outputs = file.outputs.iter().map(decode).collect::<Result<Vec<Output>, _>>()?;
+        outputs.sort_by(|a, b| a.name.cmp(&b.name));
+        for output in outputs {
+            let given: Change = self.decoder.decode(&output.change)?;
+            let mut change =
+                ResourceChange::new(Resource::output(&output.name), action_of(&given)?, None, None);
+            let is_kept = change.action != Action::NoOp || self.context.keeps_unchanged;
+            if !is_kept && !output.is_sensitive && !has_marks(&given) {
+                continue;
+            }
+            let schema = change.resource.schema.clone();
+            let sensitive = if output.is_sensitive { Places::everywhere() } else { Places::default() };
+            self.read_values(&mut change, &given, schema.as_ref().map(Schema::view), &sensitive)?;
+            if is_kept {
+                self.plan.changes.push(change);
+            } else {
+                self.keep_only_secrets(&mut change)?;
             }
         }
+        Ok(())
     }
 
-    fn values(
-        &self,
-        schema: Option<&Schema>,
-        is_sensitive: bool,
-    ) -> Result<(Option<Value>, Option<Value>), ReadError> {
-        let (action, schema) = (self.action()?, schema.map(Schema::view));
-        let side = |encoded: &Encoded, paths: &[Path]| {
-            let (value, mut places) =
-                (msgpack::read(&encoded.msgpack, schema).map_err(refuse)?, Places::whole(is_sensitive));
-            paths.iter().for_each(|path| places.add_path(path.keys()));
-            schema.into_iter().for_each(|schema| places.add_schema(value.view(), schema));
-            Overlay { schema, ..Overlay::sensitive(&places) }.apply(value.view())
-        };
-        let before = self.values.first().filter(|_| action != Action::Create);
-        let after = self.values.last().filter(|_| !matches!(action, Action::Delete | Action::Forget));
-        let after_paths = if action == Action::NoOp && self.sensitive_after.is_empty() {
-            &self.sensitive_before
-        } else {
-            &self.sensitive_after
-        };
-        Ok((
-            before.map(|value| side(value, &self.sensitive_before)).transpose()?,
-            after.map(|value| side(value, after_paths)).transpose()?,
-        ))
+    fn read_variables(&mut self, file: &File, archive: &mut Archive<'_>) -> Result<(), ReadError> {
+        let mut given = HashMap::new();
+        for bytes in &file.variables {
+            let wire::Variable { name, value } = decode(bytes)?;
+            // An ephemeral variable is listed with no value.
+            if !value.msgpack.is_empty() {
+                given.insert(name, msgpack::read(&value.msgpack, None).map_err(refuse)?);
+            }
+        }
+        variables::collect_secrets(&sources::modules(archive, given)?, &mut self.plan.secrets)
     }
+
+    fn read_prior_state(&mut self, archive: &mut Archive<'_>) -> Result<(), ReadError> {
+        if !self.context.keeps_unchanged && !archive.has("tfstate") {
+            return Ok(());
+        }
+        let bytes = archive.read("tfstate")?;
+        let text = to_text(&bytes)?;
+        if self.context.keeps_unchanged {
+            let state = read_raw_state(Span::whole(&text).parse()?.view(), self.context)?;
+            changes::add_unlisted(&mut self.plan, state);
+            return Ok(());
+        }
+        let listed = changes::listed_addresses(&self.plan.changes);
+        let mut found = prior::secrets_of_unlisted(Span::whole(&text), &listed, self.context)?;
+        self.plan.secrets.append(&mut found);
+        Ok(())
+    }
+
+    /// `sensitive` has the places that are sensitive on both sides, whatever the change's own paths say.
+    fn read_values(
+        &mut self,
+        change: &mut ResourceChange,
+        given: &Change,
+        schema: Option<SchemaRef<'_>>,
+        sensitive: &Places,
+    ) -> Result<(), ReadError> {
+        if has_before(change.action)
+            && let Some(before) = given.values.first()
+        {
+            change.before =
+                Some(self.read_value(before, &given.sensitive_before, schema, sensitive.clone())?);
+        }
+        if change.action == Action::NoOp && given.sensitive_after.is_empty() {
+            change.after = change.before.clone();
+        } else if has_after(change.action)
+            && let Some(after) = given.values.last()
+        {
+            change.after = Some(self.read_value(after, &given.sensitive_after, schema, sensitive.clone())?);
+        }
+        Ok(())
+    }
+
+    fn read_value(
+        &mut self,
+        encoded: &Encoded,
+        sensitive_paths: &[Bytes],
+        schema: Option<SchemaRef<'_>>,
+        mut sensitive: Places,
+    ) -> Result<Value, ReadError> {
+        let value = decimals::mark_untyped(msgpack::read(&encoded.msgpack, schema).map_err(refuse)?, schema)?;
+        for path in sensitive_paths {
+            sensitive.add_path(self.keys_of(path)?);
+        }
+        // The paths can omit what the schema calls sensitive. `show -json` adds that from the provider.
+        if let Some(schema) = schema {
+            sensitive.add_schema(value.view(), schema);
+        }
+        Overlay { schema, ..Overlay::sensitive(&sensitive) }.apply(value.view())
+    }
+
+    fn keys_of(&mut self, path: &Bytes) -> Result<Vec<String>, ReadError> {
+        let key = |step: Step| match step.attribute {
+            Some(name) => Some(name),
+            None => step_as_key(msgpack::read(&step.key?.msgpack, None).ok()?.view()),
+        };
+        Ok(self.decoder.decode::<Path>(path)?.steps.into_iter().map_while(key).collect())
+    }
+}
+
+fn action_of(change: &Change) -> Result<Action, ReadError> {
+    match (change.action, change.values.len()) {
+        (0, 1) => Ok(Action::NoOp),
+        (1, 1) => Ok(Action::Create),
+        (2, 2) => Ok(Action::Read),
+        (3, 2) => Ok(Action::Update),
+        (5, 1) => Ok(Action::Delete),
+        (6 | CREATE_THEN_DELETE | FORGETTING_OR_OPEN | FORGETTING, 2) => Ok(Action::Replace),
+        (8, 1) => Ok(Action::Forget),
+        (action, values) => {
+            Err(refuse(format_args!("the action {action} with {values} values is not known")))
+        }
+    }
+}
+
+fn has_marks(change: &Change) -> bool {
+    !change.sensitive_before.is_empty() || !change.sensitive_after.is_empty()
+}
+
+/// A reason is only a hint, so one that is not known is left out.
+fn name_of(reason: u32, names: &[&str]) -> Option<String> {
+    names.get((reason as usize).checked_sub(1)?).map(|&name| name.to_owned())
 }
