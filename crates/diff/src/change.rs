@@ -45,6 +45,12 @@ impl ChangeKind {
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Key(Arc<str>),
+    /// Into a member whose key holds a secret. Paths have the masked key, and pointers end. The key itself
+    /// is kept only while a review matches the change with what a plan says of it.
+    SecretKey {
+        key: Arc<str>,
+        masked: Arc<str>,
+    },
     Element(Arc<Element>),
     /// Into a string. Paths go on, and pointers end.
     Document,
@@ -124,7 +130,9 @@ impl Change {
                     }
                     text.push_str(key);
                 }
-                Step::Key(key) => text.push_str(&Segment::key(key).to_string()),
+                Step::Key(key) | Step::SecretKey { masked: key, .. } => {
+                    text.push_str(&Segment::key(key).to_string())
+                }
                 Step::Element(element) => text.push_str(&element.text),
                 Step::Document | Step::FileOnly { .. } => {}
             }
@@ -142,7 +150,8 @@ impl Change {
         self.new.as_ref()
     }
 
-    /// The JSON pointer into the old value. Inside an embedded document, it points at the string.
+    /// The JSON pointer into the old value. Inside an embedded document, it points at the string, and
+    /// below a key that holds a secret, at the object.
     pub fn old_pointer(&self) -> Option<String> {
         self.pointer(Side::Old)
     }
@@ -202,19 +211,35 @@ impl Change {
 
     /// The keys on the way, without the elements between them.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        self.outer_steps().filter_map(|step| if let Step::Key(key) = step { Some(&**key) } else { None })
+        self.outer_steps().filter_map(|step| match step {
+            Step::Key(key) | Step::SecretKey { key, .. } => Some(&**key),
+            _ => None,
+        })
     }
 
     /// The keys and indexes on the way on one side, as text.
     pub(crate) fn tokens(&self, side: Side) -> Option<Vec<String>> {
         let tokens = self.outer_steps().filter_map(|step| match step {
-            Step::Key(key) => Some(key.to_string()),
+            Step::Key(key) | Step::SecretKey { key, .. } => Some(key.to_string()),
             _ => step.index(side).map(|index| index.to_string()),
         });
         self.has(side).then(|| tokens.collect())
     }
 
+    pub(crate) fn forget_secret_keys(&mut self) {
+        for step in &mut self.steps {
+            if let Step::SecretKey { key, masked } = step {
+                *key = Arc::clone(masked);
+            }
+        }
+    }
+
     /// The steps from the root inward, as far as a pointer can follow them.
+    fn pointed_steps(&self) -> impl Iterator<Item = &Step> {
+        self.outer_steps().take_while(|step| !matches!(step, Step::SecretKey { .. }))
+    }
+
+    /// The steps from the root inward, up to a string that holds a document.
     fn outer_steps(&self) -> impl Iterator<Item = &Step> {
         self.steps.iter().rev().take_while(|step| !matches!(step, Step::Document))
     }
@@ -224,7 +249,7 @@ impl Change {
     }
 
     fn location(&self, side: Side) -> Option<Path> {
-        let segments = self.outer_steps().filter_map(|step| match step {
+        let segments = self.pointed_steps().filter_map(|step| match step {
             Step::Key(key) => Some(Segment::key(key)),
             _ => step.index(side).map(|index| Segment::Index(index as i64)),
         });
@@ -236,7 +261,7 @@ impl Change {
             return None;
         }
         let mut pointer = String::with_capacity(24 * self.steps.len());
-        for step in self.outer_steps() {
+        for step in self.pointed_steps() {
             match (step, step.index(side)) {
                 (Step::Key(key), _) => pointer.extend(["/", &pointer_token(key)]),
                 (Step::FileOnly { key, sides }, _) if sides[side] => pointer.extend(["/", key]),
@@ -259,7 +284,7 @@ impl Step {
 
 fn path_of(steps: &[Step]) -> Path {
     let segments = steps.iter().rev().filter_map(|step| match step {
-        Step::Key(key) => Some(Segment::key(key)),
+        Step::Key(key) | Step::SecretKey { masked: key, .. } => Some(Segment::key(key)),
         Step::Element(element) => element.label.clone(),
         Step::Document | Step::FileOnly { .. } => None,
     });

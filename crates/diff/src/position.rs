@@ -72,7 +72,7 @@ impl<'a> Position<'a> {
     pub fn member(&self, key: &str) -> Self {
         let mut cursor = self.cursor.member(key);
         let mut object = self.schema;
-        if self.allows_bare_element() {
+        if self.allows_bare_element() || self.is_array_of_blocks() {
             object = self.element_schema();
             if self.has_rules() {
                 cursor = cursor.union(self.cursor.index(0).member(key));
@@ -153,6 +153,12 @@ impl<'a> Position<'a> {
         !self.in_document && self.element_schema().is_some_and(|element| element.shape() == Shape::Object)
     }
 
+    /// Whether the schema has an array of blocks here. People often write one block without the brackets.
+    #[inline]
+    pub(crate) fn is_array_of_blocks(&self) -> bool {
+        matches!(self.shape(), Some(Shape::List | Shape::Set)) && self.holds_blocks()
+    }
+
     pub(crate) fn is_single(&self) -> bool {
         self.schema.is_some_and(SchemaRef::is_single)
     }
@@ -195,7 +201,8 @@ impl<'a> Position<'a> {
     fn element_schema(&self) -> Option<SchemaRef<'a>> {
         match self.shape() {
             Some(Shape::List | Shape::Set) => self.schema?.element(),
-            Some(Shape::Dynamic) => self.schema,
+            // A single block may be written as an array of one, as most of Terraform's are.
+            Some(Shape::Dynamic | Shape::Object) => self.schema,
             _ => self.untyped_schema(),
         }
     }

@@ -192,6 +192,10 @@ enum Digits {
     Portable,
 }
 
+fn is_hidden_in_part(value: &Value) -> bool {
+    value.view().contains(Mark::Sensitive) || value.view().contains(Mark::PartlyMasked)
+}
+
 pub(crate) fn to_text(value: &impl Serialize) -> String {
     printable_json(serde_json::to_string_pretty(value).expect("plain data is JSON") + "\n")
 }
@@ -289,7 +293,7 @@ impl<'r> Converter<'r> {
             new_pointer: change.new_pointer(),
             old: old.and_then(|value| self.shown(value)),
             new: new.and_then(|value| self.shown(value)),
-            sensitive: old.iter().chain(&new).any(|value| value.view().contains(Mark::Sensitive)),
+            sensitive: old.iter().chain(&new).any(|value| is_hidden_in_part(value)),
             has_unknown: new.is_some_and(|value| value.view().contains_unknown()),
             embedded: change.is_embedded(),
             forces_replacement: change.forces_replacement(),

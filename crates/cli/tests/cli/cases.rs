@@ -53,6 +53,18 @@ fn gives_the_known_answer(#[files("tests/cases/*/*/case.json")] file: PathBuf) {
         assert!(format != "json" || REPORT_SCHEMA.is_valid(&other.json()), "{other:?}");
     }
 
+    let [text, markdown] = ["text", "markdown"].map(|format| run(&["--format", format]).out);
+    assert!(
+        texts("shown").all(|shown| text.contains(shown) && markdown.contains(shown)),
+        "{text}\n{markdown}"
+    );
+    assert!(texts("not_shown").all(|noise| !text.contains(noise)), "{text}");
+    let lines = text.lines().filter(|line| !line.trim().is_empty()).count() as u64;
+    assert!(case["max_lines"].as_u64().is_none_or(|most| lines <= most), "{text}");
+    if case["changes"] == "any" {
+        return;
+    }
+
     let with_action = |actions: [&'static str; 3]| {
         items(&report["resources"]).filter(move |r| actions.iter().any(|action| r["action"] == *action))
     };

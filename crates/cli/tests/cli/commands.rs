@@ -72,7 +72,7 @@ fn a_schema_sensitive_value_of_a_quiet_resource_is_hidden_in_an_output() {
     echoing["output_changes"] =
         json!({"url": {"actions": ["update"], "before": "none", "after": "db://hush-hush@host"}});
     let folder = folder(&[("p", &echoing)]);
-    assert!(run(&folder, "plan p").out.contains("(sensitive) → (sensitive)"));
+    assert!(run(&folder, "plan p").out.contains(r#"→ "db://(sensitive, changed)@host""#));
     assert!(run(&folder, "plan p --show-sensitive").out.contains("hush-hush"));
 }
 

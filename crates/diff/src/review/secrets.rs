@@ -1,64 +1,92 @@
-//! The secrets of the inputs of a review, by where they must stay hidden.
+//! The secrets of all the inputs of a review, learned once.
 
-use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use setwise_model::{Plan, Resource, State, Value};
+use setwise_model::{Mark, Plan, Resource, State, Value};
 
-use super::pulumi;
 use super::rules::{Rules, options_for};
-use crate::Options;
-use crate::secrets::Secrets;
+use crate::secrets::{Learner, Local, Secrets};
 
 pub(super) struct InputSecrets<'i> {
-    rules: &'i dyn Rules,
     everywhere: Secrets,
-    /// A resource's drift, its change and its deposed instances may mark different copies of one secret.
-    by_address: HashMap<&'i str, Vec<(&'i Resource, &'i Value)>>,
-    for_outputs: OnceLock<Secrets>,
+    /// A resource's drift, its change and its deposed instances share what is known of it alone.
+    by_address: HashMap<&'i str, Arc<Local>>,
+    /// Outputs may repeat the values of any resource.
+    for_outputs: Arc<Local>,
 }
 
 impl<'i> InputSecrets<'i> {
-    pub(super) fn new(plans: &[&'i Plan], states: &[&'i State], rules: &'i dyn Rules) -> Self {
-        let mut everywhere = Secrets::default();
-        let mut by_address: HashMap<_, Vec<_>> = HashMap::default();
+    pub(super) fn new(plans: &[&'i Plan], states: &[&'i State], rules: &dyn Rules) -> Self {
+        let mut gathering = Gathering { learner: Learner::default(), by_address: HashMap::default(), rules };
         for plan in plans {
-            for secret in &plan.secrets {
-                everywhere.learn(secret.view(), &Options::new());
-            }
+            gathering.learn_loose(&plan.secrets);
             for change in plan.changes.iter().chain(&plan.drift) {
-                let values = [&change.before, &change.after, &change.old_outputs];
-                for address in [&change.resource.address].into_iter().chain(&change.previous_address) {
-                    let entries = values.into_iter().flatten().map(|value| (&change.resource, value));
-                    by_address.entry(address.as_str()).or_default().extend(entries);
+                for value in [&change.before, &change.after, &change.old_outputs].into_iter().flatten() {
+                    gathering.learn(&change.resource.address, &change.resource, value);
+                    if let Some(previous) = &change.previous_address {
+                        gathering.learn(previous, &change.resource, value);
+                    }
                 }
             }
         }
         for state in states {
             for (resource, value) in state.resources.iter().chain(&state.inputs) {
-                by_address.entry(resource.address.as_str()).or_default().push((resource, value));
+                gathering.learn(&resource.address, resource, value);
             }
         }
-        everywhere.any_mark = false;
-        Self { rules, everywhere, by_address, for_outputs: OnceLock::new() }
+        let mut for_outputs = Local::default();
+        for local in gathering.by_address.values() {
+            for_outputs.extend(local);
+        }
+        Self {
+            everywhere: gathering.learner.finish(),
+            by_address: gathering
+                .by_address
+                .into_iter()
+                .map(|(address, local)| (address, Arc::new(local)))
+                .collect(),
+            for_outputs: Arc::new(for_outputs),
+        }
     }
 
-    /// What must stay hidden in one resource. Outputs may repeat the values of any other.
-    pub(super) fn of(&self, resource: &Resource) -> Cow<'_, Secrets> {
-        if resource.is_output || resource.type_name == pulumi::STACK {
-            return Cow::Borrowed(
-                self.for_outputs.get_or_init(|| self.learn(self.by_address.values().flatten())),
-            );
+    /// What must stay hidden in one resource.
+    pub(super) fn of(&self, resource: &Resource) -> Secrets {
+        if resource.is_output || resource.is_pulumi_stack() {
+            return self.everywhere.with(Arc::clone(&self.for_outputs));
         }
-        Cow::Owned(self.learn(self.by_address.get(resource.address.as_str()).into_iter().flatten()))
+        match self.by_address.get(resource.address.as_str()) {
+            Some(local) => self.everywhere.with(Arc::clone(local)),
+            None => self.everywhere.clone(),
+        }
+    }
+}
+
+struct Gathering<'i, 'r> {
+    learner: Learner,
+    by_address: HashMap<&'i str, Local>,
+    rules: &'r dyn Rules,
+}
+
+impl<'i> Gathering<'i, '_> {
+    fn learn(&mut self, address: &'i str, resource: &Resource, value: &Value) {
+        let schema_has_secrets = resource.schema.as_ref().is_some_and(|schema| schema.view().holds_secrets());
+        if schema_has_secrets || value.view().contains(Mark::Sensitive) {
+            let options = options_for(self.rules, resource, None, None);
+            self.learner.learn(value.view(), &options, self.by_address.entry(address).or_default());
+        }
     }
 
-    fn learn<'e>(&self, entries: impl Iterator<Item = &'e (&'e Resource, &'e Value)>) -> Secrets {
-        let mut secrets = self.everywhere.clone();
-        for (resource, value) in entries {
-            secrets.learn(value.view(), &options_for(self.rules, resource, None, None));
+    /// Learns secrets that belong to no resource. One that is marked whole, as a sensitive variable is, may
+    /// recur anywhere, however short its parts are.
+    fn learn_loose(&mut self, secrets: &[Value]) {
+        let options = options_for(self.rules, &Resource::default(), None, None);
+        for secret in secrets {
+            let mut local = Local::default();
+            self.learner.learn(secret.view(), &options, &mut local);
+            if secret.view().has(Mark::Sensitive) {
+                self.learner.share(local);
+            }
         }
-        secrets
     }
 }

@@ -15,10 +15,7 @@ use crate::walk::Walk;
 impl Review {
     /// Compares two values of one resource. For bare values its address and type may be empty.
     pub fn of_values(resource: &Resource, old: &Value, new: &Value, rules: &dyn Rules) -> Self {
-        let options = options_for(rules, resource, None, None);
-        let mut secrets = Secrets::default();
-        secrets.learn(old.view(), &options);
-        secrets.learn(new.view(), &options);
+        let secrets = Secrets::of_values(old, new, &options_for(rules, resource, None, None));
         Self { resources: vec![compare(resource, old, new, &secrets, rules)], ..Self::default() }
     }
 

@@ -95,19 +95,22 @@ impl<'w> Walker<'w> {
     /// The leftovers of the other side that have secrets. An edit that was too large to pair must not print
     /// what its other side hides.
     fn counterparts_of(&self, side: Side, alignment: &Alignment<'_, '_>) -> Vec<Value> {
-        let other = alignment.side(side.other());
-        let mut counterparts = Vec::new();
-        for index in other.unpaired() {
-            let value = other.values[index];
-            if value.contains(Mark::Sensitive) || side == Side::Old && self.walk.secrets.is_counterpart(value)
-            {
-                counterparts.push(value.to_value());
-            }
-            if counterparts.len() > MAX_COUNTERPARTS {
-                return vec![Value::masked()];
-            }
+        let (other, secrets) = (alignment.side(side.other()), self.walk.secrets);
+        let leftovers = || other.unpaired().map(|index| other.values[index]);
+        // An input knows all of its current secrets, so only an old value can be one that it does not know.
+        let is_hiding = |value: &ValueRef<'_>| match side {
+            Side::Old => secrets.hides_by_shape(*value),
+            Side::New => value.contains(Mark::Sensitive),
+        };
+        let mut counterparts: Vec<_> = leftovers().filter(is_hiding).take(MAX_COUNTERPARTS + 1).collect();
+        if counterparts.len() > MAX_COUNTERPARTS {
+            return vec![Value::masked()];
         }
-        counterparts
+        if side == Side::Old {
+            counterparts
+                .extend(leftovers().filter(|value| secrets.recur_inside(*value)).take(MAX_COUNTERPARTS));
+        }
+        counterparts.into_iter().map(ValueRef::to_value).collect()
     }
 
     /// Moves the findings of the element just walked into a group, and labels it while it is in the cache.

@@ -73,7 +73,8 @@ impl Outcome {
     pub(crate) fn into_diff(self, options: &Options) -> Diff {
         let mut diff = Diff { tally: self.unlisted, ..Diff::default() };
         diff.changes.reserve(self.findings.len());
-        for Finding { verdict, change, .. } in self.findings {
+        for Finding { verdict, mut change, .. } in self.findings {
+            change.forget_secret_keys();
             if verdict == Verdict::Real {
                 diff.changes.push(change);
             } else if let Some(reason) = verdict.reason() {

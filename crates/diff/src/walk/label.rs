@@ -26,6 +26,8 @@ pub(super) struct Labels<'l, 'a, 'v> {
     alignment: &'l Alignment<'a, 'v>,
     secrets: &'l Secrets,
     has_secret_member: bool,
+    /// Whether an added element holds a copy of a secret. A removed one may then hold that secret's old value.
+    adds_a_secret: bool,
     /// For a list of fields, how often each combination of values occurs. `None` if any is secret.
     counts: HashMap<Vec<&'l str>, Option<HashMap<u64, usize>>>,
 }
@@ -33,10 +35,13 @@ pub(super) struct Labels<'l, 'a, 'v> {
 impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     pub(super) fn new(alignment: &'l Alignment<'a, 'v>, secrets: &'l Secrets) -> Self {
         let mut members = alignment.old.values.iter().chain(&alignment.new.values);
-        let has_secret_member = secrets.any_mark
+        let has_secret_member = secrets.has_marks()
             && !alignment.at.options.show_sensitive
             && members.any(|member| member.has(Mark::Sensitive) || member.kind() == Kind::Unknown);
-        Self { alignment, secrets, has_secret_member, counts: HashMap::default() }
+        let mut added = alignment.new.unpaired().map(|index| alignment.new.values[index]);
+        let adds_a_secret =
+            !alignment.at.options.show_sensitive && added.any(|element| secrets.recur_inside(element));
+        Self { alignment, secrets, has_secret_member, adds_a_secret, counts: HashMap::default() }
     }
 
     /// `None` for a one-item block, whose `[0]` a path leaves out.
@@ -53,6 +58,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             return None;
         }
         let by_content = match element.kind() {
+            _ if new.is_none() && self.adds_a_secret => None,
             Kind::Object => self.selector(element, values),
             _ if alignment.is_set => {
                 self.is_printable(&[], element).then(|| Segment::Exact(in_clear(element)))
@@ -148,7 +154,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     fn count(&self, fields: &[&str]) -> Option<HashMap<u64, usize>> {
         let mut counts = HashMap::default();
         for &element in self.alignment.old.values.iter().chain(&self.alignment.new.values) {
-            if self.secrets.any_mark && fields.iter().any(|field| self.is_marked(element, field)) {
+            if self.secrets.has_marks() && fields.iter().any(|field| self.is_marked(element, field)) {
                 return None;
             }
             if let Some(key) = combination(fields, element) {
@@ -162,7 +168,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     fn is_marked(&self, element: ValueRef<'_>, field: &str) -> bool {
         let first = element.get(field).or_else(|| element.get(field.split('.').next()?));
         let is_marked =
-            element.has(Mark::Sensitive) || first.is_some_and(|value| self.secrets.is_counterpart(value));
+            element.has(Mark::Sensitive) || first.is_some_and(|value| self.secrets.hides_by_shape(value));
         is_marked && !self.alignment.at.options.show_sensitive
     }
 
@@ -180,7 +186,8 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         let is_secret = value.has(Mark::Sensitive)
             || has_secret_sibling
             || is_withheld(&at)
-            || self.secrets.cover(value, &at);
+            || self.secrets.cover(value, &at)
+            || self.secrets.recur_in(value) && !at.options.show_sensitive;
         let is_scalar = !is_container(value) && !matches!(value.kind(), Kind::Unknown | Kind::Sealed);
         is_scalar
             && !is_secret

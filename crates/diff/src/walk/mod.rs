@@ -31,9 +31,7 @@ pub(crate) use terraform::Lifetime;
 
 /// The real changes from `old` to `new`.
 pub fn diff(old: &Value, new: &Value, options: &Options) -> Diff {
-    let mut secrets = Secrets::default();
-    secrets.learn(old.view(), options);
-    secrets.learn(new.view(), options);
+    let secrets = Secrets::of_values(old, new, options);
     Walk::new(&secrets).between(old, new, options).into_diff(options)
 }
 

@@ -33,10 +33,10 @@ impl Walker<'_> {
         }
     }
 
-    fn member(&mut self, members: Values<'_>, objects: Values<'_>, at: &Position<'_>) {
+    fn member(&mut self, members: Values<'_>, objects: Values<'_>, parent: &Position<'_>) {
         let Both { old, new } = members;
         let Some(key) = old.or(new).map(ValueRef::key) else { return };
-        let at = at.member(key);
+        let at = parent.member(key);
         let start = self.outcome.findings.len();
         if old.iter().chain(&new).all(|member| member.has(Mark::Incidental)) {
             if old != new {
@@ -51,7 +51,11 @@ impl Walker<'_> {
         if let Some(wrapper) = terraform::wrapper(members) {
             self.unwind(start, || wrapper);
         }
-        self.unwind(start, || Step::Key(key.into()));
+        let secrets = self.walk.secrets;
+        self.unwind(start, || match secrets.mask_key(key, parent) {
+            Some(masked) => Step::SecretKey { key: key.into(), masked: masked.into() },
+            None => Step::Key(key.into()),
+        });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use setwise_model::{Kind, Mark, Value, ValueRef};
+use setwise_model::{Kind, Value, ValueRef};
 
 use super::finding::{Finding, Verdict};
 use super::pulumi::Holder;
@@ -10,6 +10,7 @@ use super::walker::{Purpose, Walker};
 use crate::change::Step;
 use crate::equivalence::is_unset;
 use crate::secrets::is_withheld;
+use crate::side::Both;
 use crate::{Change, ChangeKind, Position, Reason, hint};
 
 impl Walker<'_> {
@@ -120,15 +121,12 @@ impl Walker<'_> {
         at: &Position<'_>,
     ) {
         let secrets = self.walk.secrets;
-        let marked_sides = old.into_iter().chain(new).filter(|side| side.contains(Mark::Sensitive));
-        let counterparts: Vec<_> = self.counterparts.iter().map(Value::view).chain(marked_sides).collect();
-        change.old = old.map(|value| secrets.redact(value, at, &counterparts));
-        change.new = new.map(|value| secrets.redact(value, at, &counterparts));
+        Both { old: change.old, new: change.new } = secrets.redact(Both { old, new }, at, &self.counterparts);
 
         // What the provider computed may be a reworded copy of a secret.
         let was_computed =
             change.kind == ChangeKind::Unknown || reason == Some(Reason::Computed) && is_unset(new);
-        if was_computed && secrets.any_mark && !at.options.show_sensitive && !is_unset(old) {
+        if was_computed && secrets.has_marks() && !at.options.show_sensitive && !is_unset(old) {
             change.old = Some(Value::masked());
         }
         if let (Some(old), Some(new)) = (&change.old, &change.new) {

@@ -7,7 +7,7 @@ use super::walker::Walker;
 use super::yaml;
 use crate::change::Step;
 use crate::secrets::is_withheld;
-use crate::side::Both;
+use crate::side::{Both, Side};
 use crate::{Hint, Position, Reason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,9 @@ impl Walker<'_> {
         let Some((syntax, documents)) = documents(texts, at) else {
             return self.record(Verdict::Real, old, new, at);
         };
+        if !self.may_show_parts(texts, &documents, at) {
+            return self.record(Verdict::Real, old, new, at);
+        }
         let inside = self.look_inside(&documents, at);
         let real = inside.changes.iter().find(|finding| finding.is_real());
         let Some(foremost) = real.or(inside.changes.first()) else {
@@ -56,6 +59,12 @@ impl Walker<'_> {
         if inside.has_noise || inside.is_respelled {
             self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
+    }
+
+    /// Whether the secrets in two texts would still be found, and so hidden, in the parts of their documents.
+    fn may_show_parts(&self, texts: Both<&str>, documents: &Both<Value>, at: &Position<'_>) -> bool {
+        let stay_whole = |side| self.walk.secrets.stay_whole_in(texts[side], &documents[side]);
+        self.is_hidden() || at.options.show_sensitive || Side::BOTH.into_iter().all(stay_whole)
     }
 
     /// Walks two documents, and takes what that finds out of the outcome again.

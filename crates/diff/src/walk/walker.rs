@@ -104,14 +104,20 @@ impl<'w> Walker<'w> {
     }
 
     fn differing(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
-        let mut sides = old.into_iter().chain(new);
-        if self.is_hidden() || !sides.any(|value| self.walk.secrets.cover(value, at)) {
+        if self.is_hidden() || !self.is_secret(old, new, at) {
             return self.compare(old, new, at);
         }
         let start = self.outcome.findings.len();
         let scope = Scope { visibility: Visibility::Hidden, ..self.scope.clone() };
         self.within(scope, |walker| walker.compare(old, new, at));
         self.gather_at_secret(start, old, new, at);
+    }
+
+    /// Whether what differs here is reported as one change to a secret, and nothing inside it is named.
+    fn is_secret(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+        let secrets = self.walk.secrets;
+        old.into_iter().chain(new).any(|value| secrets.cover(value, at))
+            || old.zip(new).is_some_and(|(old, new)| secrets.may_swap_a_key(old, new, at))
     }
 
     fn compare(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {

@@ -1,17 +1,17 @@
 //! Schemas from JSON Schema, with the extensions of Kubernetes and CloudFormation.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
+use super::keywords::{CHOICES, References};
+use super::write_only::{self, Stock};
 use super::{FieldDef, Node, NodeId, Schema, SchemaError, Shape, flag};
 
 /// A longer chain of `$ref` and one-branch `allOf` is taken for a loop.
 const MAX_INDIRECTIONS: usize = 64;
 const DYNAMIC: NodeId = 0;
-const CHOICES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
-const ELEMENTS: [&str; 4] = ["items", "prefixItems", "additionalProperties", "patternProperties"];
+const SECRET: NodeId = 1;
 
 impl Schema {
     /// Reads a JSON Schema. References must point into the same document, and may be recursive.
@@ -34,9 +34,10 @@ impl Schema {
 
 fn convert(root: &Json, unique_is_set: bool) -> Result<Schema, SchemaError> {
     let mut converter = Converter {
-        root,
+        references: References { root },
+        has_secrets: write_only::occurs_in(root),
         unique_is_set,
-        nodes: vec![Node::default()],
+        nodes: vec![Node::default(), Node { is_secret: true, ..Node::default() }],
         ids: HashMap::new(),
         pending: Vec::new(),
     };
@@ -50,6 +51,7 @@ fn convert(root: &Json, unique_is_set: bool) -> Result<Schema, SchemaError> {
             converter.flag(top, pointer.strip_prefix("/properties/").unwrap_or(pointer), flags);
         }
     }
+    converter.nodes[top as usize].is_plain = root.get("typeName").is_none();
     Ok(Schema::new(converter.nodes, top))
 }
 
@@ -58,7 +60,8 @@ fn strings(json: &Json) -> impl Iterator<Item = &str> {
 }
 
 struct Converter<'a> {
-    root: &'a Json,
+    references: References<'a>,
+    has_secrets: bool,
     unique_is_set: bool,
     nodes: Vec<Node>,
     ids: HashMap<*const Json, NodeId>,
@@ -67,10 +70,10 @@ struct Converter<'a> {
 
 impl<'a> Converter<'a> {
     fn id(&mut self, json: &'a Json) -> Result<NodeId, SchemaError> {
-        // A reference with keywords of its own beside it is a schema of its own.
+        // A reference with keywords of its own beside it is a schema of its own. Any keyword may lead to a secret.
         let refines =
             ["insertionOrder", "x-kubernetes-list-type"].iter().any(|word| json.get(word).is_some());
-        let json = if refines { json } else { self.resolve(json)? };
+        let json = if refines || self.has_secrets { json } else { self.resolve(json)? };
         Ok(*self.ids.entry(json).or_insert_with(|| {
             self.pending.push((self.nodes.len() as NodeId, json));
             self.nodes.push(Node::default());
@@ -85,7 +88,7 @@ impl<'a> Converter<'a> {
                 return Ok(json);
             }
             if let Some(reference) = json["$ref"].as_str() {
-                json = self.target(reference).ok_or_else(|| {
+                json = self.references.target(reference).ok_or_else(|| {
                     SchemaError::malformed(format!("$ref {reference:?} is not in this file"))
                 })?;
                 continue;
@@ -100,61 +103,14 @@ impl<'a> Converter<'a> {
         Err(SchemaError::malformed("a $ref leads back to itself"))
     }
 
-    fn target(&self, reference: &str) -> Option<&'a Json> {
-        let pointer = percent_decode_str(reference.strip_prefix('#')?).decode_utf8().ok()?;
-        self.root.pointer(&pointer)
-    }
-
-    /// `json` and the schemas that it reaches through references and `keywords`.
-    fn reach(&self, json: &'a Json, keywords: &[&str]) -> Vec<&'a Json> {
-        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![json]);
-        while let Some(json) = pending.pop() {
-            if seen.insert(std::ptr::from_ref(json)) {
-                found.push(json);
-                pending.extend(json["$ref"].as_str().and_then(|reference| self.target(reference)));
-                for (keyword, inner) in
-                    keywords.iter().filter_map(|keyword| Some((keyword, json.get(keyword)?)))
-                {
-                    match inner {
-                        Json::Array(schemas) => pending.extend(schemas),
-                        Json::Object(schemas) if matches!(*keyword, "properties" | "patternProperties") => {
-                            pending.extend(schemas.values())
-                        }
-                        schema => pending.push(schema),
-                    }
-                }
-            }
-        }
-        found
-    }
-
-    /// Whether the value is write-only, or has parts that are and that are no fields to carry the mark.
-    fn is_secret(&self, json: &'a Json) -> bool {
-        self.reach(json, &[&CHOICES[..], &ELEMENTS].concat()).iter().any(|part| part["writeOnly"] == true)
-    }
-
-    /// Adds as sensitive the properties that only a branch of a choice has, if anything in them is write-only.
-    fn add_secrets_of_branches(&self, json: &'a Json, node: &mut Node) {
-        let everything = [&CHOICES[..], &ELEMENTS, &["properties"]].concat();
-        for branch in self.reach(json, &CHOICES).into_iter().skip(1) {
-            for (name, property) in branch["properties"].as_object().into_iter().flatten() {
-                if self.reach(property, &everything).iter().any(|part| part["writeOnly"] == true) {
-                    if node.shape != Shape::Object {
-                        *node = Node::new(Shape::Object, Some(DYNAMIC));
-                    }
-                    node.fields.retain(|field| field.name != *name);
-                    node.fields.push(FieldDef::new(name.clone(), DYNAMIC, flag::OPTIONAL | flag::SENSITIVE));
-                }
-            }
-        }
-    }
-
     fn node(&mut self, outer: &'a Json) -> Result<Node, SchemaError> {
         let json = self.resolve(outer)?;
         let word = |name: &str| outer.get(name).unwrap_or(&json[name]);
         let types: Vec<_> =
             strings(&json["type"]).chain(json["type"].as_str()).filter(|t| *t != "null").collect();
         let open = word("x-kubernetes-preserve-unknown-fields") == true;
+        // The schemas that the fields and the element of the node are made from.
+        let mut placed = Vec::new();
         let mut node = match (types.as_slice(), json["properties"].as_object()) {
             (["string"], _) => Node::new(Shape::String, None),
             (["integer" | "number"], _) => Node::new(Shape::Number, None),
@@ -162,6 +118,7 @@ impl<'a> Converter<'a> {
             (["array"] | [], None) if !types.is_empty() || json.get("items").is_some() => {
                 let is_tuple = json.get("prefixItems").is_some();
                 let items = json.get("items").filter(|items| items.is_object() && !is_tuple);
+                placed.extend(items);
                 let unordered = matches!(word("x-kubernetes-list-type").as_str(), Some("set" | "map"))
                     || word("insertionOrder") == false
                     || (self.unique_is_set && word("uniqueItems") == true);
@@ -179,8 +136,11 @@ impl<'a> Converter<'a> {
                 for (name, property) in properties {
                     let target = self.resolve(property)?;
                     let says = |word: &str| property[word] == true || target[word] == true;
-                    let flags = if says("readOnly") { flag::COMPUTED } else { flag::OPTIONAL }
-                        | if self.is_secret(property) { flag::SENSITIVE } else { 0 };
+                    let mut flags = if says("readOnly") { flag::COMPUTED } else { flag::OPTIONAL };
+                    if self.has_secrets && write_only::is_secret(self.references, property) {
+                        flags |= flag::SENSITIVE;
+                    }
+                    placed.push(property);
                     node.fields.push(FieldDef::new(name.clone(), self.id(property)?, flags));
                 }
                 node
@@ -189,14 +149,25 @@ impl<'a> Converter<'a> {
                 let patterns = json["patternProperties"].as_object().filter(|patterns| patterns.len() == 1);
                 let additional = json.get("additionalProperties").filter(|schema| schema.is_object());
                 match additional.or(patterns.and_then(|patterns| patterns.values().next())) {
-                    Some(element) => Node::new(Shape::Map, Some(self.id(element)?)),
+                    Some(element) => {
+                        placed.push(element);
+                        Node::new(Shape::Map, Some(self.id(element)?))
+                    }
                     // Often an empty block, such as `Allow: {}`, whose presence is its meaning.
                     None => Node::new(Shape::Object, Some(DYNAMIC)),
                 }
             }
             _ => Node::default(),
         };
-        self.add_secrets_of_branches(json, &mut node);
+        if self.has_secrets {
+            write_only::mark(
+                &mut node,
+                outer,
+                &placed,
+                self.references,
+                &Stock { dynamic: DYNAMIC, secret: SECRET },
+            );
+        }
         Ok(node)
     }
 

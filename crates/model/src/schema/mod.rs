@@ -2,6 +2,8 @@
 
 mod error;
 mod json_schema;
+mod keywords;
+mod write_only;
 
 use std::fmt;
 use std::sync::Arc;
@@ -68,6 +70,10 @@ pub(crate) struct Node {
     /// Pairs of a spelling and the canonical spelling.
     pub(crate) spellings: Vec<(String, String)>,
     pub(crate) source: Option<String>,
+    /// Whether the value is secret wherever it stands, and not only as some field.
+    pub(crate) is_secret: bool,
+    /// At the root, whether the values are plain data, and no provider's.
+    pub(crate) is_plain: bool,
 }
 
 impl Node {
@@ -98,7 +104,7 @@ impl Schema {
             for inner in node.element.into_iter().chain(node.fields.iter().map(|field| field.node)) {
                 users[inner as usize].push(id);
             }
-            if node.fields.iter().any(|field| field.flags & flag::SENSITIVE != 0) {
+            if node.is_secret || node.fields.iter().any(|field| field.flags & flag::SENSITIVE != 0) {
                 pending.push(id);
             }
         }
@@ -197,7 +203,18 @@ impl<'a> SchemaRef<'a> {
         known.map_or(text, |(_, canonical)| canonical)
     }
 
-    /// Whether any field inside is sensitive.
+    /// Whether the value is secret as a whole, as a JSON Schema can say of an element or of a map's entries.
+    pub fn is_secret(self) -> bool {
+        self.node().is_secret
+    }
+
+    /// Whether this is a whole schema that describes plain data: a JSON Schema that names no resource type.
+    pub fn is_plain(self) -> bool {
+        self.node().is_plain
+    }
+
+    /// Whether the value, or anything inside it, is sensitive.
+    #[inline]
     pub fn holds_secrets(self) -> bool {
         self.graph.holds_secrets[self.id as usize]
     }

@@ -1,0 +1,121 @@
+//! Collects the texts of what is marked.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use setwise_model::{Kind, Mark, ValueRef};
+
+use super::marks::{children, is_marked, may_hold_marks};
+use super::search::{MIN_INSIDE, Search};
+use super::{Secrets, Shared};
+use crate::equivalence::is_container;
+use crate::{Options, Position};
+
+/// Each line of a secret is a secret too, from this many bytes on.
+const MIN_LINE: usize = 8;
+/// Shorter numbers and keys, such as `80` or `id`, equal a secret by chance.
+pub(super) const MIN_NUMBER_OR_KEY: usize = 4;
+
+/// What is known of one resource alone.
+#[derive(Default)]
+pub(crate) struct Local {
+    /// Short texts inside a marked collection. One sensitive leaf makes Terraform mark a whole set, so most
+    /// of these are words such as `tcp`, which mean nothing in another resource.
+    pub(super) short: HashSet<Box<str>>,
+    pub(super) has_marks: bool,
+}
+
+impl Local {
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.short.extend(other.short.iter().cloned());
+        self.has_marks |= other.has_marks;
+    }
+}
+
+/// Learns the secrets of a whole input.
+#[derive(Default)]
+pub(crate) struct Learner {
+    short: HashSet<Box<str>>,
+    long: HashSet<Box<str>>,
+}
+
+impl Learner {
+    /// Learns what is marked in one value of a resource, or sensitive by its schema.
+    pub(crate) fn learn(&mut self, value: ValueRef<'_>, options: &Options, local: &mut Local) {
+        self.scan(value, &Position::root(options), local);
+    }
+
+    /// Hides in every resource what would be hidden only in the one that has it.
+    pub(crate) fn share(&mut self, local: Local) {
+        self.short.extend(local.short);
+    }
+
+    pub(crate) fn finish(self) -> Secrets {
+        let shared = Shared { short: self.short, long: Search::new(self.long) };
+        Secrets { shared: Arc::new(shared), local: Arc::default() }
+    }
+
+    fn scan(&mut self, value: ValueRef<'_>, at: &Position<'_>, local: &mut Local) {
+        if is_marked(value, at) {
+            local.has_marks |= value.has(Mark::Sensitive) || value.kind() != Kind::Null;
+            for text in value.descendants().filter_map(telling_text) {
+                if text.trim().len() >= MIN_INSIDE {
+                    self.add_long(text.trim(), at.options);
+                } else if is_container(value) || is_commonplace(text) {
+                    local.short.insert(text.into());
+                } else {
+                    self.short.insert(text.into());
+                }
+            }
+        } else if may_hold_marks(value, at) {
+            for (at, child) in children(value, at) {
+                self.scan(child, &at, local);
+            }
+        }
+    }
+
+    fn add_long(&mut self, text: &str, options: &Options) {
+        if self.long.contains(text) {
+            return;
+        }
+        self.add_spellings(text);
+        // A copy may be indented, as in a block of YAML.
+        if text.contains('\n') {
+            for line in text.lines().map(str::trim).filter(|line| line.len() >= MIN_LINE) {
+                self.add_spellings(line);
+            }
+        }
+        // A secret document is often copied in another layout. The line break lets one line count as YAML.
+        let document =
+            if text.contains(": ") { options.embedded(&format!("{text}\n")) } else { options.embedded(text) };
+        for part in document.iter().flat_map(|document| document.view().descendants()) {
+            if let Some(leaf) = telling_text(part).map(str::trim)
+                && leaf.len() >= MIN_INSIDE
+            {
+                self.add_spellings(leaf);
+            }
+        }
+    }
+
+    /// Adds a text, also as YAML and the shell write it between single quotes. The search undoes other escapes.
+    fn add_spellings(&mut self, text: &str) {
+        if text.contains('\'') {
+            self.long.extend(["''", r"'\''", r#"'"'"'"#].map(|quote| text.replace('\'', quote).into()));
+        }
+        self.long.insert(text.into());
+    }
+}
+
+/// Whether a text is so common that its recurring in another resource is chance. Providers mark whole
+/// fields, such as a parameter's value, and many of those hold `true` or `1`.
+fn is_commonplace(text: &str) -> bool {
+    text.len() == 1 || ["true", "false"].iter().any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// The text of a string or a number, if it is enough to recognise a copy by.
+pub(super) fn telling_text(value: ValueRef<'_>) -> Option<&str> {
+    match value.as_number() {
+        Some(number) => Some(number.as_str()).filter(|digits| digits.len() >= MIN_NUMBER_OR_KEY),
+        None => value.as_str().filter(|text| !text.is_empty()),
+    }
+}
