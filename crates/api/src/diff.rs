@@ -6,14 +6,15 @@ use setwise_report::Report;
 use crate::error::{Error, ErrorKind};
 use crate::outcome::Outcome;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::source::{Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
 
 /// Compares two values in JSON or YAML, two Terraform states, or two Pulumi stack exports.
 pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
-    let old = old.read(settings.reader())?;
-    let new = new.read(settings.reader())?;
+    let mut old = old.read(settings.reader())?;
+    let mut new = new.read(settings.reader())?;
+    decode_alike(&mut old, &mut new, settings.type_name.as_deref())?;
     let mut warnings = Vec::new();
     let review = match (&old.input, &new.input) {
         (Input::Document(old), Input::Document(new)) => documents(old, new, settings, &mut warnings)?,

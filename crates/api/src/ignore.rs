@@ -8,7 +8,7 @@ use setwise_model::{Resource, Tool, Value};
 
 use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
-use crate::source::{Named, Source, refusal};
+use crate::source::{Named, Source, decode_alike, refusal};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::{Warning, WarningKind};
 
@@ -62,8 +62,9 @@ impl fmt::Debug for Rewritten {
 ///
 /// `old` is a value too, or a state, a stack export or one plan that has the resource.
 pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Rewritten, Error> {
-    let old = old.read(settings.reader().keep_unchanged(true))?;
-    let new = new.read(settings.reader())?;
+    let mut old = old.read(settings.reader().keep_unchanged(true))?;
+    let mut new = new.read(settings.reader())?;
+    decode_alike(&mut old, &mut new, settings.type_name.as_deref())?;
     let Input::Document(document) = &new.input else {
         let cause = format!("{new}; the new side must be one resource's value, in JSON or YAML");
         return Err(Error::new(ErrorKind::WrongInput, cause));

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use setwise_formats::{Format, Input, ReadError, ReadErrorKind, Reader, decode_text};
-use setwise_model::Plan;
+use setwise_model::{Plan, Tool};
 
 use crate::error::{Error, ErrorKind};
 
@@ -20,6 +20,8 @@ pub struct Source<'b> {
 pub(crate) struct Named {
     pub(crate) name: String,
     pub(crate) input: Input,
+    /// Whether nobody said what it is.
+    pub(crate) is_guessed: bool,
 }
 
 impl<'b> Source<'b> {
@@ -40,7 +42,7 @@ impl<'b> Source<'b> {
             None => reader.read(&self.bytes),
         };
         let input = input.map_err(|error| refusal(&self.name, &error))?;
-        Ok(Named { name: self.name, input })
+        Ok(Named { name: self.name, input, is_guessed: self.format.is_none() })
     }
 
     pub(crate) fn text(&self) -> Result<String, Error> {
@@ -48,7 +50,34 @@ impl<'b> Source<'b> {
     }
 }
 
+/// A bare value shows that it is Pulumi's only if it has something that none but Pulumi writes. Its type, or
+/// the input that it is compared with, may show it too.
+pub(crate) fn decode_alike(old: &mut Named, new: &mut Named, type_name: Option<&str>) -> Result<(), Error> {
+    // A token reads `package:module:Type`. CloudFormation's types have double colons.
+    let is_token = type_name.is_some_and(|name| name.matches(':').count() == 2 && !name.contains("::"));
+    if !is_token && !old.is_pulumi() && !new.is_pulumi() {
+        return Ok(());
+    }
+    for named in [old, new] {
+        if let Input::Document(document) = &mut named.input
+            && named.is_guessed
+        {
+            *document = document.clone().into_pulumi().map_err(|error| refusal(&named.name, &error))?;
+        }
+    }
+    Ok(())
+}
+
 impl Named {
+    fn is_pulumi(&self) -> bool {
+        match &self.input {
+            Input::Document(document) => document.is_pulumi(),
+            Input::State(state) => state.tool == Tool::Pulumi,
+            Input::Plans(plans) => plans.iter().any(|plan| plan.tool == Tool::Pulumi),
+            _ => false,
+        }
+    }
+
     pub(crate) fn into_plans(self) -> Result<Vec<Plan>, Error> {
         let kind = if matches!(self.input, Input::State(_)) {
             ErrorKind::StateForPlan

@@ -135,3 +135,15 @@ fn the_page_always_has_what_was_set_aside() {
     );
     assert!(outcome.unwrap().render().contains(r#"<tbody class="aside">"#));
 }
+
+#[test]
+fn pulumis_keys_apply_where_the_type_or_the_other_side_is_pulumis() {
+    let verdict = |old: Json, settings: &Settings| {
+        let new = json!({"__meta": "b", "size": 1});
+        setwise_api::diff(source("old", &old), source("new", &new), settings).unwrap().verdict()
+    };
+    let plain = json!({"__meta": "a", "size": 1});
+    assert_eq!(verdict(plain.clone(), &Settings::new()), Verdict::Fail);
+    assert_eq!(verdict(plain, Settings::new().type_name("aws:s3/bucket:Bucket")), Verdict::Pass);
+    assert_eq!(verdict(json!({"__defaults": [], "__meta": "a", "size": 1}), &Settings::new()), Verdict::Pass);
+}

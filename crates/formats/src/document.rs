@@ -57,7 +57,13 @@ impl Document {
     }
 
     /// The same document with Pulumi's secrets, unknowns and internal keys understood.
-    pub(crate) fn into_pulumi(self) -> Result<Self, ReadError> {
+    ///
+    /// The reader does this by itself only where the value has something that none but Pulumi writes. A
+    /// caller may know more: the value's type, or that the value it is compared with is Pulumi's.
+    pub fn into_pulumi(self) -> Result<Self, ReadError> {
+        if self.is_pulumi() {
+            return Ok(self);
+        }
         Ok(Self { value: pulumi::decode(self.value.view())?, encoded: Some(self.value), ..self })
     }
 
@@ -110,12 +116,19 @@ impl Document {
         Ok(self.print(value, syntax))
     }
 
+    /// The value as it was written, if that was in YAML.
+    #[cfg(feature = "yaml")]
+    fn as_yaml(&self) -> Option<setwise_model::ValueRef<'_>> {
+        let written = self.encoded.as_ref().unwrap_or(&self.value);
+        if self.syntax == Syntax::Yaml { Some(written.view()) } else { None }
+    }
+
     fn print(&self, written: &Value, syntax: Syntax) -> String {
         match syntax {
             Syntax::CompactJson => written.view().reveal() + "\n",
             Syntax::Json => written.view().reveal_pretty() + "\n",
             #[cfg(feature = "yaml")]
-            Syntax::Yaml => yaml::encode(written.view()),
+            Syntax::Yaml => yaml::encode_like(written.view(), self.as_yaml()),
         }
     }
 }

@@ -6,4 +6,4 @@ pub(crate) mod json;
 pub(crate) mod pulumi;
 pub(crate) mod text;
 #[cfg(feature = "yaml")]
-pub(crate) mod yaml;
+pub mod yaml;

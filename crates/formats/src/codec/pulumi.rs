@@ -16,10 +16,10 @@ const REFERENCE: &str = "5cf8f73096256a8f31e491e813e4eb8e";
 const OUTPUT: &str = "d0e6a833031e9bbcd3f4e8bde6ca49a4";
 pub(crate) const UNKNOWN: &str = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 /// What previews and events show in place of a secret.
-pub(crate) const MASK: &str = "[secret]";
+const MASK: &str = "[secret]";
 pub(crate) const DEFAULTS: &str = "__defaults";
 /// Internal at the top of a resource. Deeper down they could only be keys of a map, and so data.
-pub(crate) const TOP_LEVEL_KEYS: [&str; 3] = ["__meta", "__pulumi_raw_state_delta", "__internal"];
+const TOP_LEVEL_KEYS: [&str; 3] = ["__meta", "__pulumi_raw_state_delta", "__internal"];
 /// A secret's plaintext may hold further secrets, each escaped once more.
 const MAX_NESTED_SECRETS: usize = 16;
 
@@ -93,6 +93,9 @@ fn decode_secret(builder: &mut Builder, wrapper: ValueRef<'_>, level: Level) -> 
     if let Some(content) = plaintext.as_ref().map(Value::view).or(wrapper.get("value"))
         && level.secrets_around < MAX_NESTED_SECRETS
     {
+        if plaintext.is_none() {
+            builder.mark(Mark::InlineSecret);
+        }
         let inside = Level { secrets_around: level.secrets_around + 1, ..level };
         return decode_value(builder.mark(Mark::Sensitive), content, inside);
     }
@@ -122,13 +125,17 @@ pub(crate) fn encode(
     new_secrets: NewSecrets,
 ) -> Result<Value, ReadError> {
     let mut wrappers = HashMap::new();
+    let (mut has_inline, mut has_plaintext) = (false, false);
     for part in original.iter().flat_map(|original| original.descendants()) {
         if text(part, SIGNATURE) == Some(SECRET) {
             wrappers.insert(Identity::of(decode(part)?.view()), part);
+            has_inline |= part.get("value").is_some();
+            has_plaintext |= part.get("plaintext").is_some();
         }
     }
     let mut builder = Builder::new();
-    Encoder { wrappers, new_secrets }.value(&mut builder, value);
+    let inlines = if has_inline == has_plaintext { None } else { Some(has_inline) };
+    Encoder { wrappers, new_secrets, inlines }.value(&mut builder, value);
     Ok(builder.finish()?)
 }
 
@@ -149,6 +156,8 @@ impl Identity {
 struct Encoder<'v> {
     wrappers: HashMap<Identity, ValueRef<'v>>,
     new_secrets: NewSecrets,
+    /// Whether the original has its readable secrets under `value`. If it does not tell, each keeps its own form.
+    inlines: Option<bool>,
 }
 
 impl Encoder<'_> {
@@ -164,6 +173,9 @@ impl Encoder<'_> {
             Some(ciphertext) => wrap(builder, "ciphertext", |builder| builder.string(ciphertext)),
             None if self.new_secrets == NewSecrets::InClear || text(value, SIGNATURE) == Some(OUTPUT) => {
                 self.content(builder, value);
+            }
+            None if self.inlines.unwrap_or(value.has(Mark::InlineSecret)) => {
+                wrap(builder, "value", |builder| self.content(builder, value));
             }
             None => self.plaintext(builder, value),
         }

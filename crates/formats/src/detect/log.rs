@@ -18,6 +18,8 @@ const RUNNER_COMMANDS: [&str; 7] =
 const FOLDS: [&str; 3] = ["::group::", "::endgroup::", "##["];
 /// No wrapper's prefix is longer. Looking further for a brace would make a long line quadratic.
 const MAX_PREFIX: usize = 1_024;
+/// Each costs a hundred bytes, however small it is.
+const MAX_OBJECTS: usize = 1_000_000;
 
 /// One JSON object of a log.
 pub(crate) struct Found<'t> {
@@ -40,15 +42,13 @@ impl Found<'_> {
 pub(crate) struct Log<'t> {
     pub(crate) text: &'t str,
     pub(super) objects: Vec<Found<'t>>,
-    /// The lines in which Terraform may sum up changes for people.
-    pub(super) lines: Vec<Span<'t>>,
     /// Whether any text was skipped that is not a known wrapper's.
     has_other_text: bool,
 }
 
 impl<'t> Log<'t> {
     pub(super) fn scan(text: &'t str) -> Result<Self, ReadError> {
-        let mut log = Self { text, objects: Vec::new(), lines: Vec::new(), has_other_text: false };
+        let mut log = Self { text, objects: Vec::new(), has_other_text: false };
         let whole = Span::whole(text);
         let mut rest = text;
         let mut follows_object = false;
@@ -70,6 +70,9 @@ impl<'t> Log<'t> {
                     object,
                     prefix: line.prefix,
                 });
+                if log.objects.len() > MAX_OBJECTS {
+                    return Err(ReadError::limit("the log is past the limit of 1 million JSON objects"));
+                }
                 follows_object = true;
             } else {
                 let (skipped, after) = content.split_once('\n').unwrap_or((content, ""));
@@ -84,16 +87,13 @@ impl<'t> Log<'t> {
         Ok(log)
     }
 
-    fn skip(&mut self, line: Span<'t>) -> Result<(), ReadError> {
+    fn skip(&mut self, line: Span<'_>) -> Result<(), ReadError> {
         if line.text.contains("\":") && signatures::remnant_keys().any(|key| has_key(line.text, key)) {
             let cause = "this is a part of a plan whose start is missing or truncated";
             return Err(ReadError::malformed(cause).at(line.offset));
         }
         if !line.text.trim().is_empty() && !FOLDS.iter().any(|fold| line.text.starts_with(fold)) {
             self.has_other_text = true;
-        }
-        if line.text.contains("Plan: ") {
-            self.lines.push(line);
         }
         Ok(())
     }
@@ -155,6 +155,11 @@ impl<'t> Log<'t> {
         }
     }
 
+    /// Whether the log is one object that would pass for a line of a log only among others.
+    pub(super) fn is_lone_record(&self) -> bool {
+        matches!(&self.objects[..], [only] if !signatures::is_telling_alone(only.content, &only.object))
+    }
+
     /// The one plain object of a log that otherwise has only a CI runner's lines.
     pub(super) fn lone_document(&self) -> Result<Option<Document>, ReadError> {
         if self.has_other_text {
@@ -202,9 +207,7 @@ impl<'t> LineStart<'t> {
         };
         let brace = head.match_indices('{').map(|(brace, _)| brace).find(|&brace| opens_object(brace));
         let prefix = &head[..brace.unwrap_or(head.len())];
-        let is_runner_command =
-            prefix.starts_with("[command]") || RUNNER_COMMANDS.iter().any(|command| prefix.contains(command));
-        Self { rest, head, prefix, is_runner_command }
+        Self { rest, head, prefix, is_runner_command: is_runner_command(prefix) }
     }
 
     fn continues_json(&self) -> bool {
@@ -227,6 +230,10 @@ impl<'t> LineStart<'t> {
         }
         Ok(None)
     }
+}
+
+pub(super) fn is_runner_command(text: &str) -> bool {
+    text.starts_with("[command]") || RUNNER_COMMANDS.iter().any(|command| text.contains(command))
 }
 
 fn explain_broken(error: &serde_json::Error, body: Span<'_>) -> ReadError {

@@ -1,11 +1,12 @@
 //! All guessing: what a file is, and where in a log its parts lie. Nothing here decodes a resource.
 //!
-//! A text is tried as one JSON value, then as a log with a tool's JSON in it, then as one of the texts that
-//! the tools print for people, and last as YAML.
+//! A text is tried as one JSON value, then as a YAML document, then as a log with a tool's JSON in it. What is
+//! none of these is refused with the most telling of the errors on the way.
 
 mod log;
 mod prefixed;
 mod refusals;
+mod remarks;
 mod signatures;
 mod units;
 
@@ -66,6 +67,7 @@ impl Detected<'_> {
 pub(crate) struct Detector<'t> {
     text: &'t str,
     as_json: OnceCell<Result<Document, ReadError>>,
+    as_yaml: OnceCell<Result<Document, ReadError>>,
     /// The text with each object that has a prefix on every line joined into one line.
     joined: OnceCell<Cow<'t, str>>,
 }
@@ -75,7 +77,7 @@ impl<'t> Detector<'t> {
         if text.trim().is_empty() {
             return Err(refusals::empty());
         }
-        Ok(Self { text, as_json: OnceCell::new(), joined: OnceCell::new() })
+        Ok(Self { text, as_json: OnceCell::new(), as_yaml: OnceCell::new(), joined: OnceCell::new() })
     }
 
     /// What the text is, when nobody has said.
@@ -97,10 +99,24 @@ impl<'t> Detector<'t> {
                 _ => {}
             }
         }
+        if let Some(document) = self.as_undoubted_yaml() {
+            refusals::check_for_text_output(self.text)?;
+            return Ok(Detected::of_document(document));
+        }
+        self.in_log()
+    }
+
+    /// Looks for a tool's files among the lines of the text.
+    fn in_log(&self) -> Result<Detected<'_>, ReadError> {
         let log = match self.as_log() {
             Ok(log) => log,
             Err(error) => return self.without_files(Err(error)),
         };
+        if log.is_lone_record()
+            && let Ok(document) = self.as_json()
+        {
+            return Ok(Detected::of_document(document));
+        }
         match log.kind().map_err(|error| error.located(log.text))? {
             Some(kind) => Ok(Detected::Files { kind, log }),
             None => self.without_files(Ok(&log)),
@@ -115,7 +131,8 @@ impl<'t> Detector<'t> {
             Format::PulumiProperties => {
                 Detected::PulumiProperties(self.as_json().or_else(|error| self.as_yaml(error))?)
             }
-            _ => self.any_format()?,
+            Format::PulumiEvents if self.text.trim_start().starts_with('[') => self.any_format()?,
+            _ => self.in_log()?,
         };
         if matches!(format, Format::Json | Format::Yaml) || detected.format() == format {
             Ok(detected)
@@ -140,13 +157,27 @@ impl<'t> Detector<'t> {
         Log::scan(text).map_err(|error| error.located(text))
     }
 
+    /// The text as YAML, if all that looks like a tool's output in it is inside its strings or comments.
+    /// A log such as `output: {"format_version": …}` is valid YAML too.
+    fn as_undoubted_yaml(&self) -> Option<Document> {
+        if starts_like_json(self.text) || self.text.lines().any(is_tools_line) {
+            return None;
+        }
+        let document = self.as_yaml(self.as_json().err()?).ok()?;
+        let is_tools_key = |key: &str| key == "format_version" || DUMP_START.strip_suffix(": ") == Some(key);
+        if document.value().view().descendants().any(|part| is_tools_key(part.key())) {
+            return None;
+        }
+        Some(document)
+    }
+
     /// `json_error` says why the text is no JSON. It is the better message for what was meant to be JSON.
     fn as_yaml(&self, json_error: ReadError) -> Result<Document, ReadError> {
         if !cfg!(feature = "yaml") || starts_like_json(self.text) || json_error.kind() == ReadErrorKind::Limit
         {
             return Err(json_error);
         }
-        let document = Document::from_yaml(self.text)?;
+        let document = self.as_yaml.get_or_init(|| Document::from_yaml(self.text)).clone()?;
         if !matches!(document.value().view().kind(), Kind::Array | Kind::Object) {
             let cause = format!("this is text, and neither JSON nor a YAML map or list. {SHOW_JSON}");
             return Err(ReadError::wrong_kind(cause));
@@ -184,4 +215,13 @@ fn starts_like_json(text: &str) -> bool {
     let Some(inside) = text.trim_start().strip_prefix(['{', '[']) else { return false };
     let inside = inside.trim_start();
     inside.is_empty() || inside.starts_with(['"', '{', '['])
+}
+
+/// Whether a tool's JSON starts on this line, where no indentation, quote or comment makes it a part of YAML.
+fn is_tools_line(line: &str) -> bool {
+    if line.starts_with([' ', '-', '#']) {
+        return false;
+    }
+    line.split_once('{')
+        .is_some_and(|(prefix, rest)| !prefix.contains(['"', '\'', '#']) && signatures::mentions_a_tool(rest))
 }

@@ -1,6 +1,6 @@
 //! What is recognised only to say why it cannot be read, and what to pass instead.
 
-use super::prefixed::is_inside_yaml;
+use super::prefixed::without_colours;
 use crate::error::{ReadError, ReadErrorKind, SHOW_JSON};
 use crate::format::Format;
 
@@ -50,7 +50,7 @@ pub(super) fn mixed_files() -> ReadError {
 
 /// Refuses what Terraform and Pulumi print for people.
 pub(super) fn check_for_text_output(text: &str) -> Result<(), ReadError> {
-    let has_summary = is_said(text, "Plan: ") && text.contains(" to add, ") || text.contains("\x1b[1mPlan:");
+    let has_summary = said_after(text, "Plan:").any(|rest| rest.contains(" to add, "));
     if has_summary || TERRAFORM_PHRASES.iter().any(|phrase| is_said(text, phrase)) {
         return Err(ReadError::wrong_kind(format!("this is Terraform's text output. {SHOW_JSON}")));
     }
@@ -61,14 +61,18 @@ pub(super) fn check_for_text_output(text: &str) -> Result<(), ReadError> {
     Ok(())
 }
 
-/// Whether a tool printed the phrase. Colours and Terragrunt's prefixes may come before it on its line,
-/// whereas in YAML a key or an indentation would.
 fn is_said(text: &str, phrase: &str) -> bool {
-    if !text.contains(phrase) {
-        return false;
-    }
+    said_after(text, phrase).next().is_some()
+}
+
+/// The rest of each line in which a tool printed the phrase. Colours and Terragrunt's prefixes may come
+/// before it, whereas in YAML a key or an indentation would.
+fn said_after<'t>(text: &'t str, phrase: &'t str) -> impl Iterator<Item = &'t str> {
     let lines = text.lines().filter(|line| !line.starts_with([' ', '-', '#']));
-    lines
-        .filter_map(|line| line.split_once(phrase))
-        .any(|(prefix, _)| !is_inside_yaml(prefix) && !prefix.contains('"'))
+    lines.filter_map(move |line| {
+        let (prefix, rest) = line.split_once(phrase)?;
+        let prefix = without_colours(prefix);
+        let is_in_yaml = prefix.split_once(": ").is_some_and(|(key, _)| !key.contains([' ', '[']));
+        if is_in_yaml || prefix.contains('"') { None } else { Some(rest) }
+    })
 }

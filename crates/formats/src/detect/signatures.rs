@@ -6,6 +6,7 @@ use setwise_model::{Kind, ValueRef};
 
 use crate::codec::json::LazyObject;
 use crate::codec::pulumi;
+use crate::fields::text;
 use crate::format::Format;
 
 /// A tool's file that can be read.
@@ -95,7 +96,7 @@ const SIGNATURES: [Signature; 10] = [
     Signature {
         content: Content::Encrypted,
         marking_keys: &["encrypted_data"],
-        fits: |object| object.has("encryption_version"),
+        fits: is_encrypted,
         first_keys: &[],
         remnant_keys: &[],
     },
@@ -115,7 +116,7 @@ const SIGNATURES: [Signature; 10] = [
     },
     Signature {
         content: Content::PulumiSavedPlan,
-        marking_keys: &["resourcePlans", "manifest"],
+        marking_keys: &["manifest"],
         fits: is_pulumi_saved_plan,
         first_keys: &[],
         remnant_keys: &[],
@@ -150,6 +151,8 @@ const SIGNATURES: [Signature; 10] = [
     },
 ];
 
+/// What Pulumi counts in the summary of a preview.
+const COUNTED_OPS: [&str; 8] = ["same", "create", "update", "delete", "replace", "read", "import", "discard"];
 /// Any log of a run has one of these events.
 const OPENING_EVENTS: [&str; 2] = ["preludeEvent", "resourcePreEvent"];
 
@@ -194,55 +197,122 @@ pub(super) fn mentions_a_tool(text: &str) -> bool {
     text.contains("format_version\"") || text.contains("urn:pulumi:")
 }
 
-pub(super) fn is_event_array(value: ValueRef<'_>) -> bool {
-    value.kind() == Kind::Array
-        && value.children().flat_map(ValueRef::children).any(|member| OPENING_EVENTS.contains(&member.key()))
+/// Whether an object is known for what it is when nothing stands beside it. Many programs write a record
+/// with a level and a message, or with a time and an event.
+pub(super) fn is_telling_alone(content: Content, object: &LazyObject<'_>) -> bool {
+    match content {
+        Content::TerraformLogLine => matches!(&*string(object, "@module"), "terraform.ui" | "tofu.ui"),
+        Content::File(FileKind::Event) => {
+            has_any(object, &OPENING_EVENTS) || holds(object, "summaryEvent", "\"resourceChanges\"")
+        }
+        Content::OtherLogLine => false,
+        _ => true,
+    }
 }
 
-/// Whether a bare value has anything that only Pulumi writes.
+pub(super) fn is_event_array(value: ValueRef<'_>) -> bool {
+    let is_opening = |event: ValueRef<'_>| {
+        let payload = OPENING_EVENTS.iter().find_map(|name| event.get(name));
+        payload.is_some_and(|payload| payload.kind() == Kind::Object)
+            && (event.children().len() == 1 || event.get("sequence").or(event.get("timestamp")).is_some())
+    };
+    value.kind() == Kind::Array && value.children().any(is_opening)
+}
+
+/// Whether a bare value has anything that only Pulumi writes. The text `[secret]`, or a key such as `__meta`
+/// with any content, could be anyone's.
 pub(super) fn is_pulumi_value(value: ValueRef<'_>) -> bool {
-    value.children().any(|member| pulumi::TOP_LEVEL_KEYS.contains(&member.key()))
+    // A bridged provider keeps its schema's version there, and its timeouts under a fixed UUID.
+    let is_providers =
+        |meta: &str| meta.starts_with("{\"schema_version\"") || meta.starts_with("{\"e2bfb730-");
+    text(value, "__meta").is_some_and(is_providers)
+        || value.get("__pulumi_raw_state_delta").is_some()
         || value.descendants().any(|part| match part.as_str() {
-            Some(text) => text == pulumi::UNKNOWN || text == pulumi::MASK || part.key() == pulumi::SIGNATURE,
-            None => pulumi::is_defaults(part),
+            Some(text) => text == pulumi::UNKNOWN || part.key() == pulumi::SIGNATURE,
+            None => has_defaults(part),
         })
+}
+
+/// Pulumi's `__defaults` names members of its own object.
+fn has_defaults(object: ValueRef<'_>) -> bool {
+    let Some(defaults) = object.get(pulumi::DEFAULTS).filter(|list| pulumi::is_defaults(*list)) else {
+        return false;
+    };
+    defaults.at(0).and_then(ValueRef::as_str).is_none_or(|name| object.get(name).is_some())
 }
 
 fn is_terraform_plan(object: &LazyObject<'_>) -> bool {
-    let parts =
-        ["planned_values", "resource_changes", "resource_drift", "output_changes", "prior_state", "errored"];
-    has_format_version(object) && has_any(object, &parts) || holds(object, "resource_changes", "\"actions\"")
+    let parts = ["planned_values", "resource_changes", "resource_drift", "output_changes", "prior_state"];
+    // A plan that failed early may have none of those.
+    let keys_of_failure = [
+        "format_version",
+        "terraform_version",
+        "variables",
+        "configuration",
+        "timestamp",
+        "applyable",
+        "complete",
+        "errored",
+    ];
+    if has_format_version(object) {
+        return has_any(object, &parts) || object.has("errored") && has_only(object, &keys_of_failure);
+    }
+    // People cut a plan down to its changes.
+    first_item(object, "resource_changes")
+        .and_then(|entry| inner(&entry, "change"))
+        .is_some_and(|change| change.has("actions"))
 }
 
 fn is_shown_state(object: &LazyObject<'_>) -> bool {
-    let is_empty = has_only(object, &["format_version", "terraform_version", "checks"]);
-    let has_values = || {
-        inner(object, "values").is_some_and(|values| {
-            values.has("root_module") || has_only(&values, &["outputs"]) && object.has("terraform_version")
-        })
-    };
-    has_format_version(object) && (is_empty || has_values())
+    if let Some(values) = inner(object, "values") {
+        let has_only_outputs = has_only(&values, &["outputs"]) && object.has("terraform_version");
+        return has_format_version(object) && (inner(&values, "root_module").is_some() || has_only_outputs);
+    }
+    // The state is empty.
+    let has_own_checks =
+        first_item(object, "checks").is_some_and(|check| check.has("address") && check.has("status"));
+    matches!(&*string(object, "format_version"), "0.1" | "0.2" | "1.0")
+        && has_only(object, &["format_version", "terraform_version", "checks"])
+        && (has_own_checks || !object.has("checks"))
+}
+
+fn is_encrypted(object: &LazyObject<'_>) -> bool {
+    object.has("encryption_version")
+        && (has_any(object, &["meta", "lineage"])
+            || has_only(object, &["encrypted_data", "encryption_version"]))
 }
 
 fn is_raw_state(object: &LazyObject<'_>) -> bool {
-    let own_keys = ["version", "terraform_version", "serial", "outputs", "resources", "check_results"];
-    let is_marked = object.has("lineage") && object.has("serial")
-        || holds(object, "resources", "\"instances\"")
-        || holds(object, "modules", "\"primary\"")
-        || has_only(object, &own_keys);
-    object.has("version") && has_any(object, &["resources", "modules", "serial"]) && is_marked
+    let own_keys =
+        ["version", "terraform_version", "serial", "lineage", "outputs", "resources", "check_results"];
+    let has_items = has_any(object, &["resources", "modules"]);
+    let is_marked = object.has("lineage") && object.has("serial") && has_items
+        || first_item(object, "resources").is_some_and(|resource| resource.has("instances"))
+        || first_item(object, "modules").is_some_and(|module| inner(&module, "resources").is_some())
+        || has_only(object, &own_keys)
+            && (object.has("serial") || has_items && is_empty(object, "resources"));
+    object.read::<Option<u64>>("version").is_ok_and(|version| version.is_some()) && is_marked
 }
 
 fn is_pulumi_saved_plan(object: &LazyObject<'_>) -> bool {
-    object.has("resourcePlans")
-        || holds(object, "manifest", "\"magic\"") && has_only(object, &["manifest", "config"])
+    inner(object, "manifest").is_some_and(|manifest| {
+        object.has("resourcePlans") || manifest.has("magic") && has_only(object, &["manifest", "config"])
+    })
 }
 
 fn is_preview(object: &LazyObject<'_>) -> bool {
+    if let Some(step) = first_item(object, "steps") {
+        return step.has("op") && step.has("urn") && holds(object, "steps", "\"urn:pulumi:");
+    }
+    // With no steps, there is a summary or an error.
     let own_keys = ["config", "steps", "diagnostics", "duration", "changeSummary", "maybeCorrupt"];
-    let has_failed = holds(object, "diagnostics", "\"severity\"");
-    holds(object, "steps", "\"urn:pulumi:")
-        || (object.has("changeSummary") || has_failed) && has_only(object, &own_keys)
+    let has_summary = inner(object, "changeSummary").is_some_and(|summary| has_only(&summary, &COUNTED_OPS));
+    let has_error = holds(object, "diagnostics", "\"error\"")
+        && first_item(object, "diagnostics").is_some_and(|diagnostic| {
+            has_only(&diagnostic, &["urn", "prefix", "message", "severity"])
+                && (has_any(object, &["config", "duration"]) || holds(object, "diagnostics", "\"error: "))
+        });
+    has_only(object, &own_keys) && is_empty(object, "steps") && (has_summary || has_error)
 }
 
 fn is_event(object: &LazyObject<'_>) -> bool {
@@ -250,21 +320,24 @@ fn is_event(object: &LazyObject<'_>) -> bool {
 }
 
 fn is_event_page(object: &LazyObject<'_>) -> bool {
-    OPENING_EVENTS.iter().any(|event| holds(object, "events", &format!("\"{event}\"")))
+    first_item(object, "events").is_some_and(|event| is_event(&event))
+        && OPENING_EVENTS.iter().any(|event| holds(object, "events", &format!("\"{event}\"")))
 }
 
 fn is_export(object: &LazyObject<'_>) -> bool {
     let checkpoint = inner(object, "checkpoint");
     if let Some(checkpoint) = &checkpoint {
         let is_new_stack = checkpoint.has("stack") && has_only(checkpoint, &["stack", "config", "metadata"]);
-        if is_new_stack && has_only(object, &["version", "features", "checkpoint"]) {
+        if is_new_stack && object.has("version") && has_only(object, &["version", "features", "checkpoint"]) {
             return true;
         }
     }
     let deployment =
         inner(object, "deployment").or_else(|| inner(checkpoint.as_ref().unwrap_or(object), "latest"));
     deployment.is_some_and(|deployment| {
-        holds(&deployment, "manifest", "\"magic\"") || holds(&deployment, "resources", "\"urn:pulumi:")
+        inner(&deployment, "manifest").is_some_and(|manifest| manifest.has("magic"))
+            || first_item(&deployment, "resources")
+                .is_some_and(|first| string(&first, "urn").starts_with("urn:pulumi:"))
     })
 }
 
@@ -287,4 +360,22 @@ fn holds(object: &LazyObject<'_>, key: &str, word: &str) -> bool {
 
 fn inner<'t>(object: &LazyObject<'t>, key: &str) -> Option<LazyObject<'t>> {
     object.get(key)?.object().ok()
+}
+
+/// A member that is a string, or else an empty one.
+fn string(object: &LazyObject<'_>, key: &str) -> String {
+    object.read(key).unwrap_or_default()
+}
+
+/// Whether a member is left out, null, or an empty array.
+fn is_empty(object: &LazyObject<'_>, key: &str) -> bool {
+    object
+        .get(key)
+        .is_none_or(|list| list.text.strip_prefix('[').is_some_and(|rest| rest.trim_start() == "]"))
+}
+
+/// The object that an array starts with. The rest of the array is not looked at.
+fn first_item<'t>(object: &LazyObject<'t>, key: &str) -> Option<LazyObject<'t>> {
+    let list = object.get(key)?;
+    list.part(list.text.strip_prefix('[')?).leading_object().ok()
 }

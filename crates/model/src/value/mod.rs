@@ -67,6 +67,8 @@ pub enum Mark {
     /// A string that may stand for the number that it spells. A saved plan writes both alike, and no
     /// schema told them apart.
     MayBeNumber,
+    /// A Pulumi secret that was written with its content under `value`, and not as JSON text under `plaintext`.
+    InlineSecret,
 }
 
 impl Mark {

@@ -1,12 +1,24 @@
-//! YAML, read from the parser's events, because a serde reader would round numbers.
+//! YAML that keeps the digits of its numbers, its tags, and the quotes of what is ambiguous without them.
+//!
+//! It is read from the parser's events, because a serde reader would round numbers.
+//!
+//! ```
+//! use setwise_formats::codec::yaml;
+//!
+//! let text = "countries:\n  - NO\n  - \"no\"\nbucket: !Ref logs\nrate: 1.50\n";
+//! assert_eq!(yaml::encode(yaml::decode(text)?.view()), text);
+//! # Ok::<(), setwise_formats::ReadError>(())
+//! ```
 
+mod lookahead;
 mod read;
 mod write;
 
 use setwise_model::Value;
 
-pub(crate) use read::decode;
-pub(crate) use write::encode;
+pub use read::decode;
+pub use write::encode;
+pub(crate) use write::encode_like;
 
 /// Reads one YAML document; `None` if the text is not one. It fits `Options::yaml_reader` of setwise-diff.
 pub fn parse_yaml(text: &str) -> Option<Value> {

@@ -3,31 +3,36 @@ use std::collections::{HashMap, HashSet};
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 use setwise_model::{Builder, Kind, Mark, Number, Value, ValueRef};
 
-use super::is_ambiguous;
-use crate::error::{ReadError, ReadErrorKind};
+use super::{is_ambiguous, lookahead};
+use crate::error::ReadError;
 
 /// YAML is read far more slowly than JSON.
 const MAX_BYTES: usize = 64 << 20;
 /// How much anchors and aliases may copy: a value costs 16, and a byte of text 1.
 const ALIAS_BUDGET: usize = 64 << 20;
 const VALUE_COST: usize = 16;
+/// The spellings of null and of the booleans that are not written back as they are.
+const RESPELLED: [&str; 8] = ["", "~", "Null", "NULL", "True", "TRUE", "False", "FALSE"];
 
-pub(crate) fn decode(text: &str) -> Result<Value, ReadError> {
+/// Reads one document. Anchors and `<<` are resolved, and a tag becomes an object with the tag as its one key.
+pub fn decode(text: &str) -> Result<Value, ReadError> {
     if text.len() > MAX_BYTES {
-        return Err(ReadError::new(
-            ReadErrorKind::Limit,
-            format!("this is no JSON, and past the limit of {} MiB for YAML", MAX_BYTES >> 20),
-        ));
+        return Err(ReadError::limit(format!(
+            "this is no JSON, and past the limit of {} MiB for YAML",
+            MAX_BYTES >> 20
+        )));
     }
     // The parser would take a NUL for the end of the text.
     if text.contains('\0') {
         return Err(ReadError::not_text());
     }
+    lookahead::check(text)?;
     let mut reader = YamlReader {
         parser: Parser::new_from_str(text),
         anchors: HashMap::new(),
         budget: ALIAS_BUDGET,
-        place: (1, 1),
+        line: 1,
+        column: 1,
     };
     let mut document = None;
     loop {
@@ -46,23 +51,30 @@ pub(crate) fn decode(text: &str) -> Result<Value, ReadError> {
     }
 }
 
+struct Anchored {
+    value: Value,
+    /// What one copy takes from the budget.
+    cost: usize,
+}
+
 struct YamlReader<'t> {
     parser: Parser<'t, StrInput<'t>>,
-    /// Each with its cost.
-    anchors: HashMap<usize, (Value, usize)>,
+    anchors: HashMap<usize, Anchored>,
     budget: usize,
-    place: (usize, usize),
+    line: usize,
+    column: usize,
 }
 
 impl<'t> YamlReader<'t> {
     fn here(&self, error: ReadError) -> ReadError {
-        error.at_line(self.place.0, self.place.1)
+        error.at_line(self.line, self.column)
     }
 
     fn next(&mut self) -> Result<Event<'t>, ReadError> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
-                self.place = (span.start.line(), span.start.col() + 1);
+                self.line = span.start.line();
+                self.column = span.start.col() + 1;
                 Ok(event)
             }
             Some(Err(error)) => {
@@ -82,7 +94,7 @@ impl<'t> YamlReader<'t> {
     fn node(&mut self, mut event: Event<'t>, builder: &mut Builder, depth: usize) -> Result<(), ReadError> {
         if depth > Value::MAX_DEPTH {
             let cause = format!("nesting is past the limit of {} levels", Value::MAX_DEPTH);
-            return Err(self.here(ReadError::new(ReadErrorKind::Limit, cause)));
+            return Err(self.here(ReadError::limit(cause)));
         }
         let (anchor, tag) = match &mut event {
             Event::Alias(anchor) => return self.copy(*anchor, builder),
@@ -101,13 +113,20 @@ impl<'t> YamlReader<'t> {
                 .descendants()
                 .map(|part| VALUE_COST + part.key().len() + text_length(part))
                 .sum();
-            self.anchors.insert(anchor, (value, cost));
+            self.anchors.insert(anchor, Anchored { value, cost });
             return self.copy(anchor, builder);
         }
         // A tag such as CloudFormation's `!Ref` is data.
         if let Some(tag) = tag {
             builder.mark(Mark::Tagged).begin_object();
-            self.node(event, builder.key(&tag_name(&tag)), depth + 1)?;
+            builder.key(&tag_name(&tag));
+            match event {
+                // The tag decides what its text means, so `True` must not become `true`, nor nothing `null`.
+                Event::Scalar(text, ScalarStyle::Plain, ..) if RESPELLED.contains(&&*text) => {
+                    builder.mark(Mark::Unquoted).string(&text);
+                }
+                event => self.node(event, builder, depth + 1)?,
+            }
             builder.end();
             return Ok(());
         }
@@ -119,8 +138,11 @@ impl<'t> YamlReader<'t> {
             },
             Event::SequenceStart(..) => {
                 builder.begin_array();
-                while let Some(event) = Some(self.next()?).filter(|event| *event != Event::SequenceEnd) {
-                    self.node(event, builder, depth + 1)?;
+                loop {
+                    match self.next()? {
+                        Event::SequenceEnd => break,
+                        event => self.node(event, builder, depth + 1)?,
+                    }
                 }
                 builder.end();
             }
@@ -163,25 +185,23 @@ impl<'t> YamlReader<'t> {
             if source.kind() != Kind::Object {
                 return Err(self.here(ReadError::malformed("`<<` merges something that is no map")));
             }
-            source
-                .children()
-                .filter(|member| keys.insert(member.key().to_owned()))
-                .for_each(|member| builder.key(member.key()).value(member));
+            for member in source.children() {
+                if keys.insert(member.key().to_owned()) {
+                    builder.key(member.key()).value(member);
+                }
+            }
         }
         builder.end();
         Ok(())
     }
 
     fn copy(&mut self, anchor: usize, builder: &mut Builder) -> Result<(), ReadError> {
-        let (value, cost) = self
+        let Anchored { value, cost } = self
             .anchors
             .get(&anchor)
             .ok_or_else(|| self.here(ReadError::malformed("an alias is inside its own anchor")))?;
         let cause = "YAML aliases expand past the limit of 4 million values or 64 MiB";
-        self.budget = self
-            .budget
-            .checked_sub(*cost)
-            .ok_or_else(|| self.here(ReadError::new(ReadErrorKind::Limit, cause)))?;
+        self.budget = self.budget.checked_sub(*cost).ok_or_else(|| self.here(ReadError::limit(cause)))?;
         builder.value(value.view());
         builder.error().map_or(Ok(()), |error| Err(self.here(error.clone().into())))
     }
