@@ -37,6 +37,11 @@ impl FromStr for Path {
         if text.starts_with('.') {
             return Err(parser.error("a path cannot start with a dot"));
         }
+        if text.starts_with("$.") || text.starts_with("$[") {
+            return Err(
+                parser.error("this is JSONPath, not a property path; a key named $ is written [\"$\"]")
+            );
+        }
         let mut segments = Vec::new();
         while !parser.rest.is_empty() {
             if parser.rest == "." {

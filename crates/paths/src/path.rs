@@ -5,7 +5,7 @@ use setwise_model::{Kind, Value, ValueRef};
 use crate::Matcher;
 
 /// One step of a [`Path`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Segment {
     /// `name` or `["name"]`: a member of an object. A numeric key indexes an array too.
@@ -61,10 +61,8 @@ impl fmt::Display for Segment {
             Self::Exact(value) => write!(f, "[={value}]"),
             Self::Select(terms) => {
                 for (index, (field, value)) in terms.iter().enumerate() {
-                    [if index == 0 { "[" } else { "," }, field, "="]
-                        .into_iter()
-                        .try_for_each(|part| f.write_str(part))?;
-                    write!(f, "{value}")?;
+                    f.write_str(if index == 0 { "[" } else { "," })?;
+                    write!(f, "{field}={value}")?;
                 }
                 f.write_str("]")
             }
@@ -73,7 +71,7 @@ impl fmt::Display for Segment {
 }
 
 /// A property path. `str::parse` reads one, and `Display` writes text that means the same.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Path(Vec<Segment>);
 
 impl Path {
@@ -104,7 +102,9 @@ impl Path {
                         if length == 1 { next.union(cursor.skip_index()) } else { next }
                     }
                 };
-                pending.extend((!next.is_exhausted()).then_some((child, next)));
+                if !next.is_exhausted() {
+                    pending.push((child, next));
+                }
             }
             pending[start..].reverse();
         }

@@ -66,6 +66,8 @@ fn selects(#[case] path: &str, #[case] expected: &str) {
 #[case("é[0", 4)]
 #[case(r#"a["b"#, 3)]
 #[case("a.", 2)]
+#[case("$..note", 1)]
+#[case("$[0]", 1)]
 fn an_error_points_at_the_character(#[case] text: &str, #[case] column: usize) {
     let error = text.parse::<Path>().unwrap_err();
     assert_eq!(error.column(), column);
