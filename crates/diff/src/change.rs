@@ -71,6 +71,28 @@ pub(crate) struct Element {
     /// The label as it is printed.
     pub(crate) text: String,
     pub(crate) pairing: Option<Pairing>,
+    /// Whether the element is paired, and not surely.
+    pub(crate) is_likely: bool,
+}
+
+/// How sure it is that the elements around a change are the same on both sides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Certainty {
+    /// Every pair around it [is sure](crate::Pair::is_sure).
+    Sure,
+    /// One of them may really be a removal and an addition.
+    Likely,
+}
+
+impl Certainty {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sure => "sure",
+            Self::Likely => "likely",
+        }
+    }
 }
 
 /// One difference between two values. It holds no secret, unless the options asked for them.
@@ -192,6 +214,30 @@ impl Change {
             }
             _ => None,
         })
+    }
+
+    /// How sure the pairs around the change are. None if it lies in no paired element but one-item blocks.
+    pub fn certainty(&self) -> Option<Certainty> {
+        let mut certainty = None;
+        for step in &self.steps {
+            let Step::Element(element) = step else { continue };
+            if element.is_likely {
+                return Some(Certainty::Likely);
+            }
+            if element.pairing.is_some() && element.label.is_some() {
+                certainty = Some(Certainty::Sure);
+            }
+        }
+        certainty
+    }
+
+    /// The path of the outermost element around the change whose pair is only likely.
+    pub fn likely_element(&self) -> Option<Path> {
+        let depth = self
+            .steps
+            .iter()
+            .rposition(|step| matches!(step, Step::Element(element) if element.is_likely))?;
+        Some(path_of(&self.steps[depth..]))
     }
 
     /// Something to know about the change.

@@ -16,7 +16,7 @@ mod serialize;
 mod side;
 mod walk;
 
-pub use change::{Change, ChangeKind};
+pub use change::{Certainty, Change, ChangeKind};
 pub use diff::{Diff, SetAside};
 pub use hint::Hint;
 pub use options::Options;

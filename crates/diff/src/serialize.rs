@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use crate::{Change, Diff, Note, ResourceDiff, Review, SetAside};
+use crate::{Certainty, Change, Diff, Note, ResourceDiff, Review, SetAside};
 
 impl Serialize for Change {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -83,6 +83,7 @@ fn change_entries<M: SerializeMap>(map: &mut M, change: &Change) -> Result<(), M
     optional(map, "new", change.new_value())?;
     flag(map, "embedded", change.is_embedded())?;
     flag(map, "forces_replacement", change.forces_replacement())?;
+    optional(map, "certainty", change.certainty().map(Certainty::name))?;
     optional(map, "hint", change.hint().map(|hint| hint.to_string()))
 }
 

@@ -139,6 +139,9 @@ struct Change<'r> {
     /// A remark for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     hint: Option<String>,
+    /// Inside a paired element: `sure`, or `likely` if an element on the path may really be another one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certainty: Option<&'static str>,
     /// If the report explains, why each element on the path was paired.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     paired: Vec<Paired>,
@@ -299,6 +302,7 @@ impl<'r> Converter<'r> {
             forces_replacement: change.forces_replacement(),
             old_from: if change.is_from_outputs() { Some("outputs") } else { is_pulumi.then_some("inputs") },
             hint: change.hint().map(|hint| self.report.controls.hint(hint)),
+            certainty: change.certainty().map(setwise_diff::Certainty::name),
             paired,
         }
     }

@@ -62,6 +62,28 @@ fn the_same_change_in_many_resources_is_shown_once() {
     assert_eq!((text.matches("1 → 2").count(), text.matches("a_b.c[").count()), (1, 3));
 }
 
+#[rstest]
+#[case::the_same_name("a", "sure")]
+#[case::renamed("b", "likely")]
+fn every_format_tells_a_likely_pair_from_a_sure_one(#[case] name: &str, #[case] certainty: &str) {
+    let rules = |name: &str, limit: u8| {
+        value(json!({"rule": [{"name": name, "path": "/login", "host": "a.example.org", "limit": limit}]}))
+    };
+    let options = Options::new().set(&"rule".parse().unwrap());
+    let mut report =
+        report_of(Review::of_values(&Resource::default(), &rules("a", 1), &rules(name, 2), &options));
+    assert_eq!(resources(&report)[0]["changes"][0]["certainty"], certainty);
+    for text in [report.text(), report.markdown(10_000), report.html()] {
+        assert_eq!(
+            text.matches("likely the same element").count(),
+            usize::from(certainty == "likely"),
+            "{text}"
+        );
+    }
+    report.set_explain(true);
+    assert_eq!(report.text().contains("surely paired by"), certainty == "sure");
+}
+
 /// So many are reviewed on several threads.
 #[test]
 fn a_thousand_changed_resources_keep_their_order_and_their_own_changes() {

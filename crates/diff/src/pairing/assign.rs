@@ -8,25 +8,40 @@ use petgraph::unionfind::UnionFind;
 
 /// Optimal assignment is cubic, so a component with more elements on a side is assigned greedily.
 const MAX_OPTIMAL: usize = 64;
+/// Past so many differing fields, only the score ranks a pair.
+const MAX_HALVINGS: u32 = 8;
 
 /// A candidate pair. The numbers follow the elements' content, so ties break by content.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Edge {
     pub(super) old: usize,
     pub(super) new: usize,
-    pub(super) score: u64,
+    pub(super) score: u32,
+    pub(super) differing_fields: u32,
+    /// Whether the pair is sure, if it has no rival.
+    pub(super) is_convincing: bool,
+}
+
+impl Edge {
+    /// What choosing the edge is worth. The score is cubed, and halved for each field that differs, so
+    /// that one close pair is not broken up to make two poor ones.
+    fn worth(&self) -> i64 {
+        (i64::from(self.score).pow(3) >> self.differing_fields.min(MAX_HALVINGS)).max(1)
+    }
 }
 
 /// Groups edges so that no two groups share an element.
-pub(super) fn components(mut edges: Vec<Edge>, mut each: impl FnMut(&mut [Edge])) {
+pub(super) fn components(edges: &mut [Edge], mut each: impl FnMut(&mut [Edge])) {
     let bound = edges.iter().map(|edge| edge.old.max(edge.new) + 1).max().unwrap_or(0);
     let mut sets = UnionFind::<usize>::new(2 * bound);
-    for edge in &edges {
+    for edge in &*edges {
         sets.union(edge.old, bound + edge.new);
     }
     let labels = sets.into_labeling();
     edges.sort_by_key(|edge| labels[edge.old]);
-    edges.chunk_by_mut(|a, b| labels[a.old] == labels[b.old]).for_each(&mut each);
+    for component in edges.chunk_by_mut(|a, b| labels[a.old] == labels[b.old]) {
+        each(component);
+    }
 }
 
 /// The distinct elements that the edges name on one side, sorted.
@@ -42,7 +57,7 @@ pub(super) fn rank(ends: &[usize], end: usize) -> usize {
 }
 
 /// Chooses edges that share no element. `tie_break` is lower for the better of two equal scores.
-pub(super) fn assign(edges: Vec<Edge>, tie_break: impl Fn(&Edge) -> usize) -> Vec<Edge> {
+pub(super) fn assign(edges: &mut [Edge], tie_break: impl Fn(&Edge) -> usize) -> Vec<Edge> {
     let mut chosen = Vec::new();
     components(edges, |edges| {
         if let [only] = edges {
@@ -53,7 +68,7 @@ pub(super) fn assign(edges: Vec<Edge>, tie_break: impl Fn(&Edge) -> usize) -> Ve
             chosen.extend(optimal(edges, &old, &new, &tie_break));
             return;
         }
-        edges.sort_by_key(|edge| (Reverse(edge.score), tie_break(edge), edge.new, edge.old));
+        edges.sort_by_key(|edge| (Reverse(edge.worth()), tie_break(edge), edge.new, edge.old));
         let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
         for edge in edges {
             let (old, new) = (rank(&old, edge.old), rank(&new, edge.new));
@@ -72,10 +87,9 @@ fn optimal(edges: &[Edge], old: &[usize], new: &[usize], tie_break: impl Fn(&Edg
     let (mut weights, mut cells) = (Matrix::new(size, size, 0_i64), Matrix::new(size, size, None));
     for edge in edges {
         let cell = (rank(old, edge.old), rank(new, edge.new));
-        // Cubed, so that one close pair is not broken up to make two poor ones.
-        weights[cell] =
-            (edge.score as i64).pow(3) * TIE_RANGE + (TIE_RANGE - 1 - tie_break(edge) as i64).max(0);
+        weights[cell] = edge.worth() * TIE_RANGE + (TIE_RANGE - 1 - tie_break(edge) as i64).max(0);
         cells[cell] = Some(*edge);
     }
-    kuhn_munkres(&weights).1.into_iter().enumerate().filter_map(|cell| cells[cell]).collect()
+    let (_, columns) = kuhn_munkres(&weights);
+    columns.into_iter().enumerate().filter_map(|cell| cells[cell]).collect()
 }

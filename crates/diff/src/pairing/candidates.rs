@@ -3,8 +3,9 @@
 //! Each element gives tokens, and elements that give the same token are candidates. Later rounds are
 //! broader, and only look at the elements that earlier ones did not settle.
 
-use super::leaves::{Bag, Leaf};
+use super::leaves::{Bag, Leaf, Spread};
 use crate::fingerprint::mix;
+use crate::side::{Both, Side};
 
 /// Up to this many pairs, all are scored.
 pub(super) const ALL_PAIRS: usize = 32 * 32;
@@ -14,6 +15,8 @@ const PER_TOKEN: usize = 4;
 const TOKENS: usize = 32;
 /// Each band keeps about two thirds of the paths, so 12 of them find two edits 3 times in 4.
 const BANDS: u64 = 12;
+/// How many of its rarest leaves an element gives in the broad round.
+const RAREST: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Round {
@@ -27,60 +30,86 @@ pub(super) enum Round {
     Broad,
 }
 
+/// An old and a new bag that gave the same token.
+pub(super) struct Proposal {
+    pub(super) old: usize,
+    pub(super) new: usize,
+    /// Whether no other bag gave it.
+    pub(super) is_alone: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Token {
+    hash: u64,
+    side: Side,
+    bag: u32,
+}
+
 impl Round {
     pub(super) const ALL: [Self; 4] = [Self::UniqueLeaf, Self::Combination, Self::AllButOne, Self::Broad];
 
-    fn tokens(self, bag: &Bag, mut give: impl FnMut(u64)) {
-        let sum = |leaves: &[Leaf]| {
-            leaves.iter().filter(|l| l.is_shared).fold(0_u64, |sum, l| sum.wrapping_add(l.id))
-        };
-        match self {
-            Self::UniqueLeaf => {
-                bag.leaves.iter().filter(|l| l.is_unique).take(TOKENS).for_each(|l| give(l.id))
-            }
-            Self::Combination => give(sum(&bag.leaves)),
-            Self::AllButOne => {
-                let all = sum(&bag.leaves);
-                give(all);
-                bag.groups()
-                    .map(sum)
-                    .filter(|&part| part != 0)
-                    .take(TOKENS)
-                    .for_each(|part| give(all.wrapping_sub(part)));
-            }
-            Self::Broad => {
-                let mut rarest: Vec<_> = bag.leaves.iter().filter(|leaf| leaf.is_shared).collect();
-                rarest.sort_by_key(|leaf| std::cmp::Reverse(leaf.weight));
-                rarest.iter().take(3).for_each(|leaf| give(leaf.id));
-                for band in 0..BANDS {
-                    let kept = bag.groups().filter(|group| !mix(band, group[0].path).is_multiple_of(3));
-                    give(kept.map(sum).fold(band, u64::wrapping_add));
-                }
-            }
-        }
-    }
-
-    /// Pairs of an old and a new bag among `open`, each with whether no other bag gave their token.
-    pub(super) fn propose(self, bags: [&[Bag]; 2], open: [&[usize]; 2]) -> Vec<(usize, usize, bool)> {
-        let mut tokens: Vec<(u64, u32, u32)> = Vec::new();
-        for side in 0..2 {
-            for &index in open[side] {
-                self.tokens(&bags[side][index], |token| tokens.push((token, side as u32, index as u32)));
+    /// The candidates among the `unsettled` bags, each once.
+    pub(super) fn propose(self, bags: &Both<Vec<Bag>>, unsettled: &Both<Vec<usize>>) -> Vec<Proposal> {
+        let mut tokens = Vec::new();
+        for side in Side::BOTH {
+            for &index in &unsettled[side] {
+                self.tokens(&bags[side][index], |hash| tokens.push(Token { hash, side, bag: index as u32 }));
             }
         }
         tokens.sort_unstable();
         let mut proposals = Vec::new();
-        for bucket in tokens.chunk_by(|a, b| a.0 == b.0) {
-            let (old, new) = bucket.split_at(bucket.partition_point(|token| token.1 == 0));
+        for bucket in tokens.chunk_by(|a, b| a.hash == b.hash) {
+            let (old, new) = bucket.split_at(bucket.partition_point(|token| token.side == Side::Old));
             let width = old.len().min(PER_TOKEN);
+            let is_alone = bucket.len() == 2;
             for (rank, token) in new.iter().enumerate() {
                 let start = (rank * old.len() / new.len()).min(old.len() - width);
-                let near = old[start..][..width].iter();
-                proposals.extend(near.map(|other| (other.2 as usize, token.2 as usize, bucket.len() == 2)));
+                for near in &old[start..][..width] {
+                    proposals.push(Proposal { old: near.bag as usize, new: token.bag as usize, is_alone });
+                }
             }
         }
-        proposals.sort_unstable_by_key(|&(old, new, is_alone)| (new, old, !is_alone));
-        proposals.dedup_by_key(|proposal| (proposal.0, proposal.1));
+        proposals.sort_unstable_by_key(|proposal| (proposal.new, proposal.old, !proposal.is_alone));
+        proposals.dedup_by_key(|proposal| (proposal.new, proposal.old));
         proposals
     }
+
+    fn tokens(self, bag: &Bag, mut give: impl FnMut(u64)) {
+        match self {
+            Self::UniqueLeaf => {
+                for leaf in bag.leaves.iter().filter(|leaf| leaf.spread == Spread::Unique).take(TOKENS) {
+                    give(leaf.id);
+                }
+            }
+            Self::Combination => give(sum_of_shared(&bag.leaves)),
+            Self::AllButOne => {
+                let all = sum_of_shared(&bag.leaves);
+                give(all);
+                for part in bag.paths().map(sum_of_shared).filter(|&part| part != 0).take(TOKENS) {
+                    give(all.wrapping_sub(part));
+                }
+            }
+            Self::Broad => {
+                let mut rarest: Vec<_> =
+                    bag.leaves.iter().filter(|leaf| leaf.spread != Spread::OneSided).collect();
+                rarest.sort_by_key(|leaf| (leaf.count, std::cmp::Reverse(leaf.grade)));
+                for leaf in rarest.iter().take(RAREST) {
+                    give(leaf.id);
+                }
+                for band in 0..BANDS {
+                    let kept = bag.paths().filter(|leaves| !mix(band, leaves[0].path).is_multiple_of(3));
+                    give(kept.map(sum_of_shared).fold(band, u64::wrapping_add));
+                }
+            }
+        }
+    }
+}
+
+/// One hash of the leaves that both arrays have somewhere.
+fn sum_of_shared(leaves: &[Leaf]) -> u64 {
+    leaves
+        .iter()
+        .filter(|leaf| leaf.spread != Spread::OneSided)
+        .map(|leaf| leaf.id)
+        .fold(0, u64::wrapping_add)
 }

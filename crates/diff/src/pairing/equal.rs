@@ -1,37 +1,50 @@
-//! The first stage: equal fingerprints.
+//! Pairing by equal fingerprints.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::{Alignment, Pairing};
-use crate::side::Side;
+use super::{Alignment, Hashed, Pairing};
+use crate::side::{Both, Side};
 
-type Run<'r> = &'r [(u64, usize)];
+/// The elements of one fingerprint, where a side has several. They differ only in what is ignored or set aside.
+type Twins<'t> = Both<&'t [Hashed]>;
+
+/// The choices that a pair of twins had.
+struct Choices {
+    /// One old twin for each distinct content.
+    rivals: Arc<[usize]>,
+    has_spare_new: bool,
+}
 
 impl Alignment<'_, '_> {
     /// `by` says what the fingerprints are of.
     pub(super) fn pair_equal(&mut self, by: &Pairing) {
-        let (old, new) = (self.by_content(Side::Old), self.by_content(Side::New));
-        let mut new_runs = new.chunk_by(|a, b| a.0 == b.0).peekable();
-        let mut twins = Vec::new();
-        for old_run in old.chunk_by(|a, b| a.0 == b.0) {
-            while new_runs.next_if(|run| run[0].0 < old_run[0].0).is_some() {}
-            match (old_run, new_runs.next_if(|run| run[0].0 == old_run[0].0)) {
-                (&[(_, old)], Some(&[(_, new)])) => _ = self.link(old, new, by.clone()),
-                (_, Some(new_run)) => twins.push((old_run, new_run)),
-                (_, None) => {}
+        let sorted = Both::from_fn(|side| self.by_content(side));
+        let same = |a: &Hashed, b: &Hashed| a.fingerprint == b.fingerprint;
+        let mut new_runs = sorted.new.chunk_by(same).peekable();
+        let mut all_twins = Vec::new();
+        for old in sorted.old.chunk_by(same) {
+            let fingerprint = old[0].fingerprint;
+            while new_runs.next_if(|run| run[0].fingerprint < fingerprint).is_some() {}
+            let Some(new) = new_runs.next_if(|run| run[0].fingerprint == fingerprint) else { continue };
+            if let ([old], [new]) = (old, new) {
+                self.link(old.index, new.index, by.clone());
+            } else {
+                all_twins.push(Twins { old, new });
             }
         }
         let first_twin = self.pairs.len();
-        if !self.is_set && !twins.is_empty() {
+        if !self.is_set && !all_twins.is_empty() {
             self.pair_common_subsequence();
         }
-        twins.iter().for_each(|(old, new)| self.pair_twins(old, new));
-        // Twins differ only in what is ignored, so with no rule there is nothing to choose wrongly.
+        for &twins in &all_twins {
+            self.pair_twins(twins);
+        }
+        // With no rule, nothing is ignored, so there is nothing to choose wrongly.
         if self.at.has_rules() {
-            self.note_rivals(&twins, first_twin);
+            self.note_choices(&all_twins, first_twin);
         }
     }
 
@@ -49,46 +62,50 @@ impl Alignment<'_, '_> {
     }
 
     /// Pairs those of the same content first, and the rest in order.
-    fn pair_twins(&mut self, old: Run<'_>, new: Run<'_>) {
+    fn pair_twins(&mut self, twins: Twins<'_>) {
         let mut waiting: HashMap<u64, Vec<usize>> = HashMap::default();
-        for &(_, index) in old.iter().rev().filter(|twin| !self.old.is_paired[twin.1]) {
-            waiting.entry(self.content_hash(Side::Old, index)).or_default().push(index);
+        for old in self.unpaired_among(Side::Old, twins).into_iter().rev() {
+            waiting.entry(self.content_hash(Side::Old, old)).or_default().push(old);
         }
-        for &(_, index) in new {
-            if !self.new.is_paired[index]
-                && let Some(same) = waiting.get_mut(&self.content_hash(Side::New, index)).and_then(Vec::pop)
-            {
-                self.link(same, index, Pairing::Equal);
+        for new in self.unpaired_among(Side::New, twins) {
+            if let Some(old) = waiting.get_mut(&self.content_hash(Side::New, new)).and_then(Vec::pop) {
+                self.link(old, new, Pairing::Equal);
             }
         }
-        let old = old.iter().filter(|twin| !self.old.is_paired[twin.1]);
-        let rest: Vec<_> = old.zip(new.iter().filter(|twin| !self.new.is_paired[twin.1])).collect();
-        for (old, new) in rest {
-            self.link(old.1, new.1, Pairing::Equal);
+        let rest = Both::from_fn(|side| self.unpaired_among(side, twins));
+        for (old, new) in rest.old.into_iter().zip(rest.new) {
+            self.link(old, new, Pairing::Equal);
         }
     }
 
-    fn note_rivals(&mut self, twins: &[(Run<'_>, Run<'_>)], first_twin: usize) {
-        let mut groups: HashMap<u64, (Arc<[usize]>, bool)> = HashMap::default();
-        for (old, new) in twins {
-            let mut distinct: Vec<_> =
-                old.iter().map(|twin| (self.content_hash(Side::Old, twin.1), twin.1)).collect();
+    fn unpaired_among(&self, side: Side, twins: Twins<'_>) -> Vec<usize> {
+        twins[side].iter().map(|twin| twin.index).filter(|&index| !self.side(side).is_paired[index]).collect()
+    }
+
+    /// Records what else each pair from `first` on could have been.
+    fn note_choices(&mut self, all_twins: &[Twins<'_>], first: usize) {
+        let mut choices = HashMap::default();
+        for twins in all_twins {
+            let by_content =
+                |twin: &Hashed| Hashed { fingerprint: self.content_hash(Side::Old, twin.index), ..*twin };
+            let mut distinct: Vec<_> = twins.old.iter().map(by_content).collect();
             distinct.sort_unstable();
-            distinct.dedup_by_key(|twin| twin.0);
-            groups
-                .insert(old[0].0, (distinct.into_iter().map(|twin| twin.1).collect(), new.len() > old.len()));
+            distinct.dedup_by_key(|twin| twin.fingerprint);
+            let rivals = distinct.iter().map(|twin| twin.index).collect();
+            choices.insert(
+                twins.old[0].fingerprint,
+                Choices { rivals, has_spare_new: twins.new.len() > twins.old.len() },
+            );
         }
         let position_decides = self.position_decides();
-        for pair in
-            self.pairs[first_twin..].iter_mut().filter(|pair| !(position_decides && pair.old == pair.new))
-        {
-            let (rivals, contested) = &groups[&self.old.fingerprints[pair.old]];
-            (pair.rivals, pair.contested) = (Some(Arc::clone(rivals)), *contested);
+        for pair in &mut self.pairs[first..] {
+            if position_decides && pair.old == pair.new {
+                continue;
+            }
+            let Choices { rivals, has_spare_new } = &choices[&self.old.fingerprints[pair.old]];
+            pair.is_sure = rivals.len() == 1 && !has_spare_new;
+            pair.rivals = Some(Arc::clone(rivals));
+            pair.is_contested = *has_spare_new;
         }
-    }
-
-    /// Whether an equal index settles a tie. An array with no schema may be a set, so there it does not.
-    pub(super) fn position_decides(&self) -> bool {
-        self.is_known_list() && self.old.values.len() == self.new.values.len()
     }
 }

@@ -1,104 +1,208 @@
-//! The second stage: a declared key, or else an inferred one.
-
-use std::sync::Arc;
+//! Pairing by a declared key, or else an inferred one.
 
 use foldhash::{HashMap, HashSet};
 use setwise_model::{Kind, ValueRef};
 use setwise_paths::selector_field;
 
+use super::names::{is_own_name, is_positional, name_rank};
 use super::{Alignment, Pairing};
 use crate::fingerprint::{mix, scalar};
-use crate::side::Side;
+use crate::side::{Both, Side};
 
 /// Each costs a pass over both arrays.
 const MAX_INFERRED: usize = 8;
 /// Comparing members by key is quadratic.
 const MAX_MEMBERS: usize = 64;
-const NAMES: [&str; 5] = ["name", "key", "sid", "identifier", "id"];
-const SUFFIXES: [&str; 8] = ["_name", "Name", "_id", "Id", "ID", "_key", "Key", "_identifier"];
+/// A field that differs in each of this many elements does not do so by chance.
+const PROVES_A_KEY: usize = 16;
 
-/// How much a field's name suggests an identity; lower is more. `None` if it does not.
-pub(crate) fn name_rank(field: &str) -> Option<usize> {
-    let whole = NAMES.iter().position(|name| field.eq_ignore_ascii_case(name));
-    whole.or_else(|| SUFFIXES.iter().any(|suffix| field.ends_with(suffix)).then_some(NAMES.len()))
+/// The fields that identify the elements of an array.
+pub(super) struct Key {
+    pub(super) fields: Vec<String>,
+    pub(super) pairing: Pairing,
+    strength: Strength,
 }
 
-/// Whether a field tells where an element stands, and so is apt to pass from one element to another.
-pub(crate) fn is_positional(field: &str) -> bool {
-    let names = ["priority", "order", "position", "index", "sequence", "precedence", "rank"];
-    let numbered = ["rule_no", "ruleNo", "rule_number", "ruleNumber", "rule_sequence", "ruleSequence"];
-    names.iter().chain(&numbered).any(|name| field.eq_ignore_ascii_case(name))
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Strength {
+    /// It names the element, and so outranks content.
+    Name,
+    /// A declared priority or rule number. An insertion passes it on to another element.
+    Number,
+    /// A field such as `subnet_id`, which is unique in a small set, perhaps by chance.
+    Guess,
 }
+
+impl Key {
+    pub(super) fn is_name(&self) -> bool {
+        self.strength == Strength::Name
+    }
+}
+
+/// By the hash of a key, the element that has it, or `None` where several do.
+type Holders = HashMap<u64, Option<usize>>;
 
 /// Whether two objects differ in name and in several other members, so that even alone in their lists
 /// they may be unrelated.
 pub(super) fn may_be_unrelated(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
     let both = |name| old.get(name).and_then(ValueRef::as_str).zip(new.get(name).and_then(ValueRef::as_str));
-    ["name", "Name"].into_iter().filter_map(both).any(|(old, new)| old != new)
-        && old.children().take(MAX_MEMBERS).filter(|member| new.get(member.key()) != Some(*member)).count()
-            > 2
+    let is_renamed = ["name", "Name"].into_iter().filter_map(both).any(|(old, new)| old != new);
+    let differing = old.children().take(MAX_MEMBERS).filter(|member| new.get(member.key()) != Some(*member));
+    is_renamed && differing.count() > 2
 }
 
-impl<'v> Alignment<'_, 'v> {
-    /// Each element's declared key, if every element has one that no other on its side has.
-    pub(super) fn distinct_keys(&self) -> Option<[Vec<u64>; 2]> {
+impl Alignment<'_, '_> {
+    pub(super) fn declared_key(&self) -> Option<Key> {
         let fields = self.at.declared_key();
-        let keys = |side| {
-            let keys = (0..self.side(side).values.len()).map(|index| self.key_of(fields, side, index));
-            keys.collect::<Option<Vec<_>>>()
-                .filter(|keys| keys.iter().collect::<HashSet<_>>().len() == keys.len())
-        };
-        Some([keys(Side::Old)?, keys(Side::New)?])
+        if fields.is_empty() {
+            return None;
+        }
+        let is_number = fields.iter().all(|field| is_positional(field));
+        let strength = if is_number { Strength::Number } else { Strength::Name };
+        Some(Key { fields: fields.to_vec(), pairing: Pairing::Key(fields.into()), strength })
     }
 
-    /// Returns the fields that name the elements, whether or not they paired any.
-    pub(super) fn pair_by_key(&mut self) -> Vec<String> {
-        let mut fields = self.at.declared_key().to_vec();
-        let by = if fields.is_empty() {
-            let Some(field) = self.infer_key() else { return fields };
-            fields.push(field.to_owned());
-            Pairing::InferredKey(field.into())
-        } else {
-            Pairing::Key(Arc::from(fields.as_slice()))
-        };
-        let [old, new] = [Side::Old, Side::New].map(|side| self.index_by(&fields, side, false));
-        for (key, new) in new {
-            if let (Some(&Some(old)), Some(new)) = (old.get(&key), new) {
-                self.link(old, new, by.clone());
+    /// The most name-like field that is unique on both sides; among equals, the one that pairs most.
+    pub(super) fn inferred_key(&self) -> Option<Key> {
+        let first = self.old.unpaired().min_by_key(|&index| self.old.fingerprints[index])?;
+        let (at, sample) = self.alone(Side::Old, first);
+        let mut ranked = Vec::new();
+        at.identifying_members(sample, |at, member| {
+            // The legacy SDK leaves a computed `id` at its index when the elements shift.
+            let is_computed_id = at.field().is_some_and(|field| field.is_computed() && field.name() == "id");
+            if !is_computed_id && let Some(rank) = name_rank(member.key()) {
+                ranked.push((rank, member.key()));
+            }
+        });
+        ranked.sort_unstable();
+
+        let mut best: Option<&str> = None;
+        let mut most_shared = 0;
+        for (rank, field) in ranked.into_iter().take(MAX_INFERRED) {
+            if best.is_some_and(|best| name_rank(best) < Some(rank)) {
+                break;
+            }
+            let Some(old) = self.unique_values(field, Side::Old) else { continue };
+            let Some(new) = self.unique_values(field, Side::New) else { continue };
+            let shared = old.intersection(&new).count();
+            if best.is_none() || shared > most_shared {
+                best = Some(field);
+                most_shared = shared;
             }
         }
-        fields
+        let field = best?;
+        let is_proven =
+            is_own_name(field) || self.old.values.len().min(self.new.values.len()) >= PROVES_A_KEY;
+        let strength = if is_proven { Strength::Name } else { Strength::Guess };
+        Some(Key { fields: vec![field.to_owned()], pairing: Pairing::InferredKey(field.into()), strength })
+    }
+
+    /// The hash of each element's key, if that is a name and every element has one of its own.
+    pub(super) fn distinct_names(&self, key: &Key) -> Option<Both<Vec<u64>>> {
+        if !key.is_name() {
+            return None;
+        }
+        let old = self.distinct_keys(&key.fields, Side::Old)?;
+        Some(Both { old, new: self.distinct_keys(&key.fields, Side::New)? })
+    }
+
+    pub(super) fn distinct_keys(&self, fields: &[String], side: Side) -> Option<Vec<u64>> {
+        let indexes = 0..self.side(side).values.len();
+        let keys: Vec<_> = indexes.map(|index| self.key_of(fields, side, index)).collect::<Option<_>>()?;
+        (keys.iter().collect::<HashSet<_>>().len() == keys.len()).then_some(keys)
+    }
+
+    pub(super) fn pair_by_name(&mut self, key: &Key) {
+        let holders = Both::from_fn(|side| self.holders(&key.fields, side, self.side(side).unpaired()));
+        for (hash, new) in &holders.new {
+            if let (Some(&Some(old)), Some(new)) = (holders.old.get(hash), *new) {
+                self.link(old, new, key.pairing.clone());
+            }
+        }
+    }
+
+    /// Runs after content has had its say. The key confirms the pairs that agree with it, casts doubt on
+    /// those that go against it, and pairs what is left.
+    pub(super) fn pair_by_weak_key(&mut self, key: &Key) {
+        let holders = Both::from_fn(|side| self.holders(&key.fields, side, 0..self.side(side).values.len()));
+        // For each element, the only one on the other side that has its key.
+        let mut namesakes = Both::from_fn(|side| vec![None; self.side(side).values.len()]);
+        for (hash, new) in &holders.new {
+            if let (Some(&Some(old)), Some(new)) = (holders.old.get(hash), *new) {
+                namesakes.old[old] = Some(new);
+                namesakes.new[new] = Some(old);
+            }
+        }
+        let goes_against = |old: usize, new: usize| {
+            namesakes.old[old] != Some(new) && (namesakes.old[old].is_some() || namesakes.new[new].is_some())
+        };
+        // Between two single elements any field is unique, even one that never varies.
+        let is_meaningful = key.strength == Strength::Number || !self.has_one_item();
+        let is_reliable = is_meaningful && !self.pairs.iter().any(|pair| goes_against(pair.old, pair.new));
+
+        for pair in self.pairs.iter_mut().filter(|pair| matches!(pair.by, Pairing::Similarity(_))) {
+            if namesakes.old[pair.old] == Some(pair.new) {
+                pair.by = key.pairing.clone();
+                pair.is_sure |= is_reliable;
+            } else if key.strength == Strength::Guess && goes_against(pair.old, pair.new) {
+                pair.is_sure = false;
+            }
+        }
+        if !is_meaningful {
+            return;
+        }
+        // A number alone does not make two unlike elements the same, unless the user has said so.
+        let is_from_schema =
+            self.at.schema.is_some_and(|schema| std::ptr::eq(schema.key(), self.at.declared_key()));
+        let suffices = key.strength == Strength::Guess || !is_from_schema;
+        for (old, new) in namesakes.old.iter().enumerate() {
+            if let Some(new) = *new
+                && !self.old.is_paired[old]
+                && !self.new.is_paired[new]
+            {
+                self.link(old, new, key.pairing.clone()).is_sure = is_reliable && suffices;
+            }
+        }
+    }
+
+    /// Whether both elements have a known key, and it is not the same.
+    pub(super) fn is_renamed(&self, key: &Key, old: usize, new: usize) -> bool {
+        let keys = self.key_of(&key.fields, Side::Old, old).zip(self.key_of(&key.fields, Side::New, new));
+        keys.is_some_and(|(old, new)| old != new)
     }
 
     pub(super) fn repeats_a_key(&self) -> bool {
         let fields = self.at.declared_key();
-        !fields.is_empty()
-            && Side::BOTH.iter().any(|&side| self.index_by(fields, side, true).values().any(Option::is_none))
+        let has_repeat =
+            |side| self.holders(fields, side, 0..self.side(side).values.len()).values().any(Option::is_none);
+        !fields.is_empty() && Side::BOTH.into_iter().any(has_repeat)
     }
 
-    /// Each key's element, or `None` where several have it.
-    fn index_by(&self, fields: &[String], side: Side, all: bool) -> HashMap<u64, Option<usize>> {
-        let elements = self.side(side);
-        let mut index = HashMap::with_capacity_and_hasher(elements.unpaired().count(), Default::default());
-        for position in (0..elements.values.len()).filter(|&position| all || !elements.is_paired[position]) {
-            if let Some(key) = self.key_of(fields, side, position) {
-                index.entry(key).and_modify(|shared| *shared = None).or_insert(Some(position));
+    fn holders(&self, fields: &[String], side: Side, indexes: impl Iterator<Item = usize>) -> Holders {
+        let mut holders =
+            Holders::with_capacity_and_hasher(self.side(side).unpaired().count(), Default::default());
+        for index in indexes {
+            if let Some(key) = self.key_of(fields, side, index) {
+                holders.entry(key).and_modify(|holder| *holder = None).or_insert(Some(index));
             }
         }
-        index
+        holders
     }
 
-    /// `None` if a part is unknown, or if every part is empty or ignored.
-    fn key_of(&self, fields: &[impl AsRef<str>], side: Side, index: usize) -> Option<u64> {
-        let (at, element) = self.alone(side, index);
+    /// The hash of an element's key. `None` if a part is unknown, or if every part is empty or ignored.
+    pub(super) fn key_of(&self, fields: &[String], side: Side, index: usize) -> Option<u64> {
+        let (element_at, element) = self.alone(side, index);
         let mut key = None;
-        for (field, number) in fields.iter().map(AsRef::as_ref).zip(0..) {
+        for (field, number) in fields.iter().zip(0..) {
             let Some(value) = selector_field(element, field) else { continue };
-            let (first, rest) =
-                if value.key() == field { (field, "") } else { field.split_once('.').unwrap_or((field, "")) };
-            let at = rest.split_terminator('.').fold(at.member(first), |at, step| at.member(step));
+            let at = if value.key() == field {
+                element_at.member(field)
+            } else {
+                field.split('.').fold(element_at.clone(), |at, step| at.member(step))
+            };
             match value.kind() {
                 Kind::Unknown | Kind::Sealed => return None,
+                Kind::Array | Kind::Object if value.contains_unknown() => return None,
                 Kind::Null => {}
                 _ if value.as_str() == Some("") || at.ignored_by().is_some() => {}
                 _ => key = Some(mix(mix(key.unwrap_or(0), number), at.fingerprint(value, side))),
@@ -107,33 +211,7 @@ impl<'v> Alignment<'_, 'v> {
         key
     }
 
-    /// The most name-like field that is unique on both sides; among equals, the one that pairs most.
-    fn infer_key(&self) -> Option<&'v str> {
-        let (at, sample) =
-            self.alone(Side::Old, self.old.unpaired().min_by_key(|&i| self.old.fingerprints[i])?);
-        let mut ranked = Vec::new();
-        at.identifying_members(sample, |at, member| {
-            // The legacy SDK leaves a computed `id` at its index when the elements shift.
-            let is_computed_id = at.field().is_some_and(|field| field.is_computed() && field.name() == "id");
-            ranked
-                .extend(name_rank(member.key()).filter(|_| !is_computed_id).map(|rank| (rank, member.key())));
-        });
-        ranked.sort_unstable();
-        let mut best: Option<(usize, usize, &str)> = None;
-        for (rank, field) in ranked.into_iter().take(MAX_INFERRED) {
-            if best.is_some_and(|best| best.0 < rank) {
-                break;
-            }
-            if let Some((old, new)) =
-                self.unique_values(field, Side::Old).zip(self.unique_values(field, Side::New))
-            {
-                let shared = old.intersection(&new).count();
-                best = best.filter(|best| best.1 >= shared).or(Some((rank, shared, field)));
-            }
-        }
-        best.map(|best| best.2)
-    }
-
+    /// The hashes of the field's values, if it has any and no two are equal.
     fn unique_values(&self, field: &str, side: Side) -> Option<HashSet<u64>> {
         let mut seen = HashSet::default();
         for value in self.side(side).values.iter().filter_map(|element| element.get(field)) {

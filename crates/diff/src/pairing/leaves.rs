@@ -1,103 +1,55 @@
-//! An element as a bag of (path, value) leaves. Indexes are no part of a path.
+//! An element as a bag of leaves: each scalar or empty block in it, with its path. Indexes are no part of a path.
 
 use foldhash::HashMap;
-use setwise_model::{Kind, Mark, ValueRef};
+use setwise_model::{Kind, Mark, Value, ValueRef};
 
-use super::keys::{is_positional, name_rank};
+use super::grade::Grade;
+use super::names::range_of;
 use crate::Position;
 use crate::fingerprint::{hash, mix, scalar};
 use crate::side::Side;
 
-/// The start of a long string is enough to tell what it is.
-const MAX_CLASSIFIED: usize = 256;
-
-/// How much a leaf tells about which element it is in. In a small set, rarity alone says little.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Class {
-    /// A boolean, a tiny value, a priority, or a mere echo of the name.
-    Flag,
-    /// A number, an empty block, or a word that looks like one of an enumeration.
-    Word,
-    /// An address, a path, an ARN, a sentence.
-    Text,
-    /// A part of the element's key.
-    Name,
-}
-
-impl Class {
-    pub(super) fn weight(self) -> u32 {
-        match self {
-            Self::Flag => 1,
-            Self::Word => 2,
-            Self::Text | Self::Name => 3,
-        }
-    }
-
-    fn of(value: ValueRef<'_>, name: &str) -> Self {
-        match (value.kind(), value.as_str()) {
-            (_, Some(text)) => Self::of_text(text, name),
-            (Kind::Number, _) if is_positional(value.key()) => Self::Flag,
-            (Kind::Bool | Kind::Null, _) => Self::Flag,
-            _ => Self::Word,
-        }
-    }
-
-    fn of_text(text: &str, name: &str) -> Self {
-        // One sum counts all three kinds of byte, each in its own third.
-        const KINDS: [u64; 256] = {
-            let (mut kinds, mut byte) = ([0; 256], 0);
-            while byte < 256 {
-                kinds[byte] = match byte as u8 {
-                    b'0'..=b'9' => 1,
-                    b'.' => 1 << 20,
-                    b'/' | b':' | b'@' | b' ' => 1 << 40,
-                    _ => 0,
-                };
-                byte += 1;
-            }
-            kinds
-        };
-        let counts: u64 = text.bytes().take(MAX_CLASSIFIED).map(|byte| KINDS[usize::from(byte)]).sum();
-        let (digits, has_dot, has_separator) =
-            (counts & 0xf_ffff, (counts >> 20) & 0xf_ffff > 0, counts >> 40 > 0);
-        if text.len() <= 2
-            || matches!(text, "true" | "false")
-            || !has_dot && !has_separator && echoes(text, name)
-        {
-            return Self::Flag;
-        }
-        let is_text = has_separator
-            || text.len() >= 24
-            || text.len() >= 8 && (has_dot || digits > 0)
-            || text.len() >= 5 && digits >= 2 && !has_dot;
-        if is_text { Self::Text } else { Self::Word }
-    }
-}
-
-/// Whether a value is made from the name, like a rule's `metric_name`, and so changes with it.
-fn echoes(text: &str, name: &str) -> bool {
-    let [text_letters, name_letters] = [text, name]
-        .map(|text| text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()));
-    name.len() >= 3
-        && (text.starts_with(name)
-            || text.ends_with(name)
-            || name.is_ascii() && text_letters.eq(name_letters))
-}
+/// The path of the element itself.
+const ROOT: u64 = 0;
+/// These bits of a path's hash stand for the element's own field that it leads through. So sorting
+/// leaves by path puts those of one field together.
+const FIELD_BITS: u64 = u64::MAX << 32;
+/// No value nests deeper. A longer chain of parents could only be a circle of colliding hashes.
+const MAX_ANCESTORS: usize = Value::MAX_DEPTH + 1;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Leaf {
     pub(super) path: u64,
     /// The hash of the path and the value together.
     pub(super) id: u64,
-    pub(super) class: Class,
-    pub(super) is_string: bool,
+    pub(super) grade: Grade,
     pub(super) is_block: bool,
-    /// Whether it is a text, or stands in one of the element's own name-like fields.
-    pub(super) is_content: bool,
-    pub(super) weight: u32,
-    /// Whether both arrays have the leaf somewhere, and whether each has it in exactly one element.
-    pub(super) is_shared: bool,
-    pub(super) is_unique: bool,
+    /// Whether it stands in one of the element's own fields, and not in a block below one.
+    pub(super) is_direct: bool,
+    /// A `0` or `false` that the provider may have written for nothing. It can agree, but never differs.
+    pub(super) may_be_unset: bool,
+    /// In how many elements the census found it, on the side that has it more often.
+    pub(super) count: u32,
+    pub(super) spread: Spread,
+}
+
+impl Leaf {
+    /// Equal for the leaves under one of the element's own fields. The two ends of a range are one field.
+    pub(super) fn field(&self) -> u64 {
+        self.path & FIELD_BITS
+    }
+}
+
+/// Where else a leaf occurs in the two arrays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Spread {
+    /// Only one side has it.
+    OneSided,
+    /// Each side has it in exactly one element.
+    Unique,
+    Shared,
+    /// Most elements have it, so it is boilerplate.
+    Common,
 }
 
 #[derive(Debug, Default)]
@@ -105,110 +57,138 @@ pub(super) struct Bag {
     /// Sorted by path and id, without repeats.
     pub(super) leaves: Vec<Leaf>,
     /// The paths at which the element is unknown or sealed.
-    pub(super) open: Vec<u64>,
+    unreadable: Vec<u64>,
 }
 
 impl Bag {
     /// The leaves of each path.
-    pub(super) fn groups(&self) -> impl Iterator<Item = &[Leaf]> {
+    pub(super) fn paths(&self) -> impl Iterator<Item = &[Leaf]> {
         self.leaves.chunk_by(|a, b| a.path == b.path)
+    }
+
+    /// The leaves of each of the element's own fields.
+    pub(super) fn fields(&self) -> impl Iterator<Item = &[Leaf]> {
+        self.leaves.chunk_by(|a, b| a.field() == b.field())
     }
 }
 
 /// Makes the bags of one array's elements.
 #[derive(Default)]
 pub(super) struct Collector<'k> {
+    /// The fields that name an element.
     pub(super) key: &'k [String],
     /// Each path's parent. Kept only if some element has an unknown, which covers the paths below it.
     pub(super) parents: Option<HashMap<u64, u64>>,
 }
 
+/// One bag in the making.
+struct Filling<'f> {
+    bag: Bag,
+    side: Side,
+    element_name: &'f str,
+    /// How many leaves and unknowns so far are surely something.
+    substance: usize,
+}
+
+/// Where in its element a value stands.
+#[derive(Clone, Copy)]
+struct Within<'w> {
+    path: u64,
+    /// The element's own field, unless an object lies between that and the value.
+    field: Option<&'w str>,
+}
+
 impl Collector<'_> {
     pub(super) fn bag(&mut self, at: &Position<'_>, element: ValueRef<'_>, side: Side) -> Bag {
-        let name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
-        let mut bag = Bag { leaves: Vec::with_capacity(16), open: Vec::new() };
-        self.collect(&mut Gathering { bag: &mut bag, name, side, depth: at.depth }, at, element, 0, false);
+        let element_name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
+        let bag = Bag { leaves: Vec::with_capacity(16), unreadable: Vec::new() };
+        let mut filling = Filling { bag, side, element_name, substance: 0 };
+        self.collect(&mut filling, at, element, Within { path: ROOT, field: None });
+        let mut bag = filling.bag;
         bag.leaves.sort_unstable_by_key(|leaf| (leaf.path, leaf.id));
         bag.leaves.dedup_by_key(|leaf| leaf.id);
         bag
     }
 
-    /// Whether `path` lies at or below a place where the bag is unknown.
-    pub(super) fn is_open(&self, bag: &Bag, path: u64) -> bool {
-        let Some(parents) = self.parents.as_ref().filter(|_| !bag.open.is_empty()) else { return false };
-        std::iter::successors(Some(path), |path| parents.get(path).copied())
-            .any(|path| bag.open.contains(&path))
+    /// Whether `path` lies at or below a place where the bag is unknown or sealed.
+    #[inline]
+    pub(super) fn is_unreadable(&self, bag: &Bag, path: u64) -> bool {
+        let Some(parents) = &self.parents else { return false };
+        let ancestors = std::iter::successors(Some(path), |path| parents.get(path).copied());
+        !bag.unreadable.is_empty() && ancestors.take(MAX_ANCESTORS).any(|path| bag.unreadable.contains(&path))
     }
 
     fn collect(
         &mut self,
-        into: &mut Gathering<'_>,
+        into: &mut Filling<'_>,
         at: &Position<'_>,
         value: ValueRef<'_>,
-        path: u64,
-        is_key: bool,
+        within: Within<'_>,
     ) {
-        let before = (into.bag.leaves.len(), into.bag.open.len());
         match value.kind() {
-            Kind::Unknown | Kind::Sealed => return into.bag.open.push(path),
+            Kind::Unknown | Kind::Sealed => {
+                into.bag.unreadable.push(within.path);
+                into.substance += 1;
+            }
             Kind::Array => {
-                for (index, element) in value.children().enumerate() {
-                    let at = at.element_on(into.side, index, element, value.children().len() == 1);
+                for (at, element) in at.elements(value, into.side) {
                     if at.ignored_by().is_none() {
-                        self.collect(into, &at, element, path, false);
+                        self.collect(into, &at, element, within);
                     }
                 }
-                return;
             }
             Kind::Object => {
+                let before = into.substance;
                 at.identifying_members(value, |at, member| {
-                    let below = mix(path, hash(member.key()));
-                    if let Some(parents) = &mut self.parents {
-                        parents.insert(below, path);
-                    }
-                    let is_key = path == 0 && self.key.iter().any(|field| field == member.key());
-                    if !at.is_legacy_zero(member) {
-                        self.collect(into, at, member, below, is_key);
-                    }
+                    let inner = self.step(within.path, member.key());
+                    self.collect(into, at, member, inner);
                 });
                 // A block with nothing in it, such as `allow {}`, is a leaf itself.
-                if path == 0 || before != (into.bag.leaves.len(), into.bag.open.len()) {
-                    return;
+                if within.path != ROOT && into.substance == before {
+                    self.add_leaf(into, at, value, Within { field: None, ..within });
                 }
             }
-            _ => {}
+            _ => self.add_leaf(into, at, value, within),
         }
-        let is_string = value.kind() == Kind::String;
-        let id = mix(path, if is_string { at.scalar_fingerprint(value, into.side) } else { scalar(value) });
-        let class =
-            if is_key && !is_positional(value.key()) { Class::Name } else { Class::of(value, into.name) };
+    }
+
+    fn step<'w>(&mut self, parent: u64, key: &'w str) -> Within<'w> {
+        let field = if parent == ROOT { mix(ROOT, hash(range_of(key).unwrap_or(key))) } else { parent };
+        let path = (field & FIELD_BITS) | (mix(parent, hash(key)) & !FIELD_BITS);
+        if let Some(parents) = &mut self.parents {
+            parents.insert(path, parent);
+        }
+        Within { path, field: (parent == ROOT).then_some(key) }
+    }
+
+    fn add_leaf(&self, into: &mut Filling<'_>, at: &Position<'_>, value: ValueRef<'_>, within: Within<'_>) {
+        let grade = match within.field {
+            Some(field) if self.key.iter().any(|part| part == field) => Grade::Name,
+            Some(field) => Grade::in_field(field, value, into.element_name),
+            None => Grade::nested(value, into.element_name),
+        };
+        let content = if value.kind() == Kind::String {
+            at.scalar_fingerprint(value, into.side)
+        } else {
+            scalar(value)
+        };
+        let may_be_unset = at.is_legacy_zero(value);
+        into.substance += usize::from(!may_be_unset);
         into.bag.leaves.push(Leaf {
-            path,
-            id,
-            class,
-            is_string,
+            path: within.path,
+            id: mix(within.path, content),
+            grade,
             is_block: value.kind() == Kind::Object,
-            is_content: class == Class::Text
-                || class == Class::Word
-                    && is_string
-                    && at.depth == into.depth + 1
-                    && name_rank(value.key()).is_some(),
-            weight: class.weight(),
-            is_shared: false,
-            is_unique: false,
+            is_direct: within.field.is_some(),
+            may_be_unset,
+            count: 0,
+            spread: Spread::OneSided,
         });
     }
 }
 
-struct Gathering<'g> {
-    bag: &'g mut Bag,
-    name: &'g str,
-    side: Side,
-    depth: u16,
-}
-
 /// Whether anything inside is unknown or sealed.
-pub(crate) fn has_open_parts(value: ValueRef<'_>) -> bool {
+pub(super) fn has_unreadable_parts(value: ValueRef<'_>) -> bool {
     value.contains_unknown()
         || value.contains(Mark::Sensitive) && value.descendants().any(|part| part.kind() == Kind::Sealed)
 }

@@ -2,6 +2,42 @@
 
 use super::{Alignment, Pair, Pairing};
 use crate::equivalence::is_container;
+use crate::side::Both;
+
+/// A run of pairs whose old indexes rise. The greater of two is the better.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Run {
+    length: usize,
+    /// How many of its elements are at their old index.
+    stayers: usize,
+    /// The number of its last pair.
+    last: Option<usize>,
+}
+
+/// The best run that ends below each old index, as a Fenwick tree.
+struct BestRuns {
+    tree: Vec<Run>,
+}
+
+impl BestRuns {
+    fn ending_below(&self, old: usize) -> Run {
+        let mut best = Run::default();
+        let mut node = old;
+        while node > 0 {
+            best = best.max(self.tree[node]);
+            node &= node - 1;
+        }
+        best
+    }
+
+    fn insert(&mut self, old: usize, run: Run) {
+        let mut node = old + 1;
+        while let Some(known) = self.tree.get_mut(node) {
+            *known = run.max(*known);
+            node += 1 << node.trailing_zeros();
+        }
+    }
+}
 
 /// For each pair, whether it is in a largest group that kept its order. The pairs are in new order.
 ///
@@ -10,64 +46,78 @@ pub(crate) fn unmoved(pairs: &[Pair]) -> Vec<bool> {
     if pairs.is_sorted_by_key(|pair| pair.old) {
         return vec![true; pairs.len()];
     }
-    // A Fenwick tree over old indexes, of the best rising run that ends below each: length, stayers, last pair.
-    let mut best = vec![(0, 0, None); pairs.iter().map(|pair| pair.old + 2).max().unwrap_or(0)];
-    let (mut previous, mut longest) = (Vec::new(), (0, 0, None));
+    let size = pairs.iter().map(|pair| pair.old + 2).max().unwrap_or(0);
+    let mut best_runs = BestRuns { tree: vec![Run::default(); size] };
+    let mut previous = Vec::with_capacity(pairs.len());
+    let mut longest = Run::default();
     for (number, pair) in pairs.iter().enumerate() {
-        let below = std::iter::successors(Some(pair.old), |&at| (at > 0).then(|| at & (at - 1)));
-        let (length, stayers, last) = below.map(|at| best[at]).max().unwrap_or_default();
-        let run = (length + 1, stayers + usize::from(pair.old == pair.new), Some(number));
-        previous.push(last);
+        let before = best_runs.ending_below(pair.old);
+        let stayers = before.stayers + usize::from(pair.old == pair.new);
+        let run = Run { length: before.length + 1, stayers, last: Some(number) };
+        previous.push(before.last);
         longest = longest.max(run);
-        let mut at = pair.old + 1;
-        while let Some(known) = best.get_mut(at) {
-            *known = run.max(*known);
-            at += at & at.wrapping_neg();
-        }
+        best_runs.insert(pair.old, run);
     }
     let mut kept = vec![false; pairs.len()];
-    std::iter::successors(longest.2, |&number| previous[number]).for_each(|number| kept[number] = true);
+    let mut next = longest.last;
+    while let Some(number) = next {
+        kept[number] = true;
+        next = previous[number];
+    }
     kept
 }
 
-impl Alignment<'_, '_> {
-    /// The last stage: a scalar that takes the place of another is an edit of it.
-    pub(super) fn pair_in_gaps(&mut self) {
-        // An element that is ignored whole has nothing to be known by but its place.
-        let is_covered = |old, new| {
-            [(Some(old), None), (None, Some(new))]
-                .iter()
-                .all(|alone| self.position(alone.0, alone.1).ignored_by().is_some())
-        };
-        let covered: Vec<_> = match self.at.has_rules() {
-            true => self.facing_in_gaps(true).filter(|&(old, new)| is_covered(old, new)).collect(),
-            false => Vec::new(),
-        };
-        covered.into_iter().for_each(|(old, new)| _ = self.link(old, new, Pairing::Position));
+/// Which gaps between unmoved neighbours to look at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gaps {
+    All,
+    /// Those in which both sides have as many leftovers.
+    Even,
+}
 
-        let is_scalar = |old: usize, new: usize| {
-            !is_container(self.old.values[old]) || !is_container(self.new.values[new])
-        };
-        let scalars: Vec<_> = self.facing_in_gaps(false).filter(|&(old, new)| is_scalar(old, new)).collect();
-        scalars.into_iter().for_each(|(old, new)| _ = self.link(old, new, Pairing::Position));
+impl Alignment<'_, '_> {
+    /// Pairs the leftovers that have nothing to be known by but their place.
+    pub(super) fn pair_in_gaps(&mut self) {
+        // An element that is ignored whole is whatever stands at its place.
+        if self.at.has_rules() {
+            for Both { old, new } in self.facing_in(Gaps::All) {
+                let alone = [self.position(Some(old), None), self.position(None, Some(new))];
+                if alone.iter().all(|at| at.ignored_by().is_some()) {
+                    self.link(old, new, Pairing::Position);
+                }
+            }
+        }
+        // A scalar that takes the place of another is an edit of it.
+        let is_same_length = self.old.values.len() == self.new.values.len();
+        for Both { old, new } in self.facing_in(Gaps::Even) {
+            if !is_container(self.old.values[old]) || !is_container(self.new.values[new]) {
+                self.link(old, new, Pairing::Position).is_sure = is_same_length && old == new;
+            }
+        }
     }
 
-    /// Unpaired elements that stand between the same two unmoved neighbours, first with first.
-    /// Unless `uneven`, only where both sides have as many there.
-    pub(super) fn facing_in_gaps(&self, uneven: bool) -> impl Iterator<Item = (usize, usize)> + use<> {
+    /// The leftovers that stand between the same two unmoved neighbours, first with first.
+    pub(super) fn facing_in(&self, gaps: Gaps) -> Vec<Both<usize>> {
         let mut pairs = self.pairs.clone();
         pairs.sort_unstable_by_key(|pair| pair.new);
-        let anchors =
-            pairs.iter().zip(unmoved(&pairs)).filter(|pair| pair.1).map(|(pair, _)| (pair.old, pair.new));
-        let (mut facing, mut start) = (Vec::new(), (0, 0));
-        for end in anchors.chain([(self.old.values.len(), self.new.values.len())]) {
-            let old = (start.0..end.0).filter(|&index| !self.old.is_paired[index]);
-            let new = (start.1..end.1).filter(|&index| !self.new.is_paired[index]);
-            if uneven || old.clone().count() == new.clone().count() {
-                facing.extend(old.zip(new));
+        let mut ends = Vec::new();
+        for (pair, is_unmoved) in pairs.iter().zip(unmoved(&pairs)) {
+            if is_unmoved {
+                ends.push(Both { old: pair.old, new: pair.new });
             }
-            start = (end.0 + 1, end.1 + 1);
         }
-        facing.into_iter()
+        ends.push(Both::from_fn(|side| self.side(side).values.len()));
+
+        let mut facing = Vec::new();
+        let mut start = Both::default();
+        for end in ends {
+            let old = (start.old..end.old).filter(|&index| !self.old.is_paired[index]);
+            let new = (start.new..end.new).filter(|&index| !self.new.is_paired[index]);
+            if gaps == Gaps::All || old.clone().count() == new.clone().count() {
+                facing.extend(old.zip(new).map(|(old, new)| Both { old, new }));
+            }
+            start = end.map(|index| index + 1);
+        }
+        facing
     }
 }

@@ -9,8 +9,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::assign::{Edge, components, ends, rank};
 use super::candidates::ALL_PAIRS;
-use super::leaves::{Bag, Collector, has_open_parts};
-use super::{Alignment, Pairing};
+use super::leaves::{Bag, Collector, has_unreadable_parts};
+use super::{Alignment, Hashed, Pairing};
 use crate::side::Side;
 
 /// The indexes of elements that are interchangeable.
@@ -36,7 +36,7 @@ impl Alignment<'_, '_> {
             planned[class].iter().for_each(|&index| self.old.is_paired[index] = true);
         }
         let compatible = ends(&edges, |edge| edge.new);
-        components(edges, |edges| {
+        components(&mut edges, |edges| {
             for (edge, units) in edges.iter().zip(flow(edges, &planned, &later)) {
                 for _ in 0..units {
                     if let (Some(old), Some(new)) = (planned[edge.old].pop(), later[edge.new].pop()) {
@@ -60,15 +60,15 @@ impl Alignment<'_, '_> {
         let values = &self.side(side).values;
         let order = self.by_content(side);
         // A rule may name an element by its index, and then equal elements are not interchangeable.
-        let same = |a: &(u64, usize), b: &(u64, usize)| {
-            !self.at.has_rules() && a.0 == b.0 && values[a.1] == values[b.1]
+        let same = |a: &Hashed, b: &Hashed| {
+            !self.at.has_rules() && a.fingerprint == b.fingerprint && values[a.index] == values[b.index]
         };
-        order.chunk_by(same).map(|class| class.iter().map(|element| element.1).collect()).collect()
+        order.chunk_by(same).map(|class| class.iter().map(|element| element.index).collect()).collect()
     }
 
     /// The pairs of classes that may be compatible: they must share every leaf that is known.
     fn candidates(&self, planned: &[Class], later: &[Class]) -> Vec<Edge> {
-        let edge = |old, new| Edge { old, new, score: 0 };
+        let edge = |old, new| Edge { old, new, ..Edge::default() };
         if planned.len() * later.len() <= ALL_PAIRS {
             return (0..planned.len())
                 .flat_map(|old| (0..later.len()).map(move |new| edge(old, new)))
@@ -78,7 +78,7 @@ impl Alignment<'_, '_> {
         for (number, class) in later.iter().enumerate() {
             equal.entry(self.new.fingerprints[class[0]]).or_default().push(number);
         }
-        let is_open = |side, class: &Class| has_open_parts(self.side(side).values[class[0]]);
+        let is_open = |side, class: &Class| has_unreadable_parts(self.side(side).values[class[0]]);
         let open_later: Vec<_> =
             (0..later.len()).filter(|&number| is_open(Side::New, &later[number])).collect();
         let may_differ =

@@ -1,92 +1,47 @@
 //! Which element of an old array is which element of a new one. Diff, ignore and verify all ask here.
 //!
-//! The stages run cheapest first, each on what the ones before left: equal fingerprints, a key,
-//! similarity, and in lists the place between paired neighbours.
+//! The stages run cheapest first, each on the leftovers of the ones before:
+//!
+//! 1. equal fingerprints (`equal`);
+//! 2. a key that names the elements (`keys`);
+//! 3. their content (`content`, which weighs `evidence`);
+//! 4. a key that is weaker than content, such as a rule number (`keys`);
+//! 5. the kind of block that they hold (`kinds`);
+//! 6. in a list, the place between paired neighbours (`list`).
+//!
+//! Verify pairs sets in another way, which is in `matching`.
 
 mod assign;
 mod candidates;
+mod census;
+mod content;
 mod equal;
+mod evidence;
+mod grade;
 mod keys;
+mod kinds;
 mod leaves;
 mod list;
 mod matching;
-mod score;
-mod similar;
-
-use std::fmt;
-use std::sync::Arc;
+mod names;
+mod pair;
+mod settle;
 
 use setwise_model::{Kind, Mark, Shape, ValueRef};
 
+use self::keys::Key;
 use crate::Position;
 use crate::side::{Both, Side};
 
-pub(crate) use keys::{is_positional, name_rank};
 pub(crate) use list::unmoved;
+pub(crate) use names::{is_positional, name_rank};
+pub use pair::{Pair, Pairing};
 
-/// Why two elements were taken for the same one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Pairing {
-    /// They are equal, apart from what is set aside or ignored.
-    Equal,
-    /// They agree in a declared key.
-    Key(Arc<[String]>),
-    /// They agree in a name-like field that is unique on both sides.
-    InferredKey(Arc<str>),
-    /// They share this percentage of their content, in which rare values weigh most.
-    Similarity(u8),
-    /// They stand at the same place in a list.
-    Position,
-}
-
-impl fmt::Display for Pairing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Equal => f.write_str("equal content"),
-            Self::Key(fields) => write!(f, "key {}", fields.join(", ")),
-            Self::InferredKey(field) => write!(f, "inferred key {field}"),
-            Self::Similarity(percent) => write!(f, "similarity {percent}%"),
-            Self::Position => f.write_str("position"),
-        }
-    }
-}
-
-/// An old and a new element that are taken for the same one.
-#[derive(Clone, Debug)]
-pub struct Pair {
-    pub(crate) old: usize,
-    pub(crate) new: usize,
-    pub(crate) by: Pairing,
-    rivals: Option<Arc<[usize]>>,
-    contested: bool,
-}
-
-impl Pair {
-    /// The index in the old array.
-    pub fn old_index(&self) -> usize {
-        self.old
-    }
-
-    /// The index in the new array.
-    pub fn new_index(&self) -> usize {
-        self.new
-    }
-
-    /// Why they are paired.
-    pub fn pairing(&self) -> &Pairing {
-        &self.by
-    }
-
-    /// Old elements that fit the new one just as well, one for each distinct content.
-    pub fn rivals(&self) -> &[usize] {
-        self.rivals.as_deref().unwrap_or_default()
-    }
-
-    /// Whether a new element that was left unpaired fits the old one just as well.
-    pub fn is_contested(&self) -> bool {
-        self.contested
-    }
+/// An element's index with its fingerprint, by which these sort.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Hashed {
+    fingerprint: u64,
+    index: usize,
 }
 
 /// The elements of one array.
@@ -102,8 +57,11 @@ pub(crate) struct Elements<'v> {
 impl<'v> Elements<'v> {
     fn of(array: Option<ValueRef<'v>>) -> Self {
         let is_bare = array.is_some_and(|value| value.kind() != Kind::Array);
-        let values: Vec<_> = array.iter().flat_map(|array| array.children()).collect();
-        let values = if is_bare { array.into_iter().collect() } else { values };
+        let values = match array {
+            Some(element) if is_bare => vec![element],
+            Some(array) => array.children().collect(),
+            None => Vec::new(),
+        };
         Self { is_paired: vec![false; values.len()], values, is_bare, fingerprints: Vec::new() }
     }
 
@@ -160,14 +118,16 @@ impl<'a, 'v> Alignment<'a, 'v> {
 
     pub(crate) fn pair(&mut self) {
         if self.is_one_block() {
-            self.link(0, 0, Pairing::Position);
-        } else if self.has_open_sides() {
+            let is_sure = self.at.is_single() || self.one_block_is_sure();
+            self.link(0, 0, Pairing::Position).is_sure = is_sure;
+        } else if self.has_leftovers() {
             // Equal elements have equal keys. Where keys tell all apart, they can stand in for fingerprints.
-            if let Some(keys) = self.distinct_keys() {
-                [self.old.fingerprints, self.new.fingerprints] = keys;
-                let key = self.at.declared_key();
-                self.pair_equal(&Pairing::Key(key.into()));
-                self.pair_leftovers(key);
+            if let Some(key) = self.declared_key()
+                && let Some(hashes) = self.distinct_names(&key)
+            {
+                Both { old: self.old.fingerprints, new: self.new.fingerprints } = hashes;
+                self.pair_equal(&key.pairing);
+                self.pair_leftovers(Some(&key));
             } else {
                 self.take_fingerprints();
                 self.pair_equal(&Pairing::Equal);
@@ -177,17 +137,32 @@ impl<'a, 'v> Alignment<'a, 'v> {
         self.pairs.sort_unstable_by_key(|pair| pair.new);
     }
 
+    /// The stages after the first.
     fn pair_different(&mut self) {
-        if self.has_open_sides() {
-            let key = self.pair_by_key();
-            self.pair_leftovers(&key);
+        if !self.has_leftovers() {
+            return;
         }
+        let key = self.declared_key().or_else(|| self.inferred_key());
+        if let Some(key) = &key
+            && key.is_name()
+        {
+            self.pair_by_name(key);
+        }
+        self.pair_leftovers(key.as_ref());
     }
 
-    /// `key` names the elements.
-    fn pair_leftovers(&mut self, key: &[String]) {
-        self.pair_similar(key);
-        if !self.is_set && self.has_open_sides() {
+    /// The stages after the second.
+    fn pair_leftovers(&mut self, key: Option<&Key>) {
+        self.pair_by_content(key);
+        if let Some(key) = key
+            && !key.is_name()
+        {
+            self.pair_by_weak_key(key);
+        }
+        if self.has_leftovers() {
+            self.pair_by_kind();
+        }
+        if !self.is_set && self.has_leftovers() {
             self.pair_in_gaps();
         }
     }
@@ -209,7 +184,7 @@ impl<'a, 'v> Alignment<'a, 'v> {
         !self.is_set && self.at.shape() == Some(Shape::List)
     }
 
-    fn has_open_sides(&self) -> bool {
+    fn has_leftovers(&self) -> bool {
         self.old.unpaired().next().is_some() && self.new.unpaired().next().is_some()
     }
 
@@ -236,20 +211,31 @@ impl<'a, 'v> Alignment<'a, 'v> {
     }
 
     /// The unpaired elements by fingerprint. In a set, the order depends on their content alone.
-    fn by_content(&self, side: Side) -> Vec<(u64, usize)> {
+    fn by_content(&self, side: Side) -> Vec<Hashed> {
         let elements = self.side(side);
-        let mut order: Vec<_> =
-            elements.unpaired().map(|index| (elements.fingerprints[index], index)).collect();
+        let mut order: Vec<_> = elements
+            .unpaired()
+            .map(|index| Hashed { fingerprint: elements.fingerprints[index], index })
+            .collect();
         order.sort_unstable();
-        for twins in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|twins| self.is_set && twins.len() > 1) {
-            twins.sort_by_cached_key(|&(_, index)| self.content_hash(side, index));
+        if self.is_set {
+            for twins in order.chunk_by_mut(|a, b| a.fingerprint == b.fingerprint) {
+                twins.sort_by_cached_key(|twin| self.content_hash(side, twin.index));
+            }
         }
         order
     }
 
+    /// Whether an equal index settles a doubt. An array with no schema may be a set, so there it does not.
+    fn position_decides(&self) -> bool {
+        self.is_known_list() && self.old.values.len() == self.new.values.len()
+    }
+
+    /// Adds a pair. It is sure unless the caller says otherwise.
     pub(crate) fn link(&mut self, old: usize, new: usize, by: Pairing) -> &mut Pair {
-        (self.old.is_paired[old], self.new.is_paired[new]) = (true, true);
-        self.pairs.push(Pair { old, new, by, rivals: None, contested: false });
+        self.old.is_paired[old] = true;
+        self.new.is_paired[new] = true;
+        self.pairs.push(Pair { old, new, by, is_sure: true, rivals: None, is_contested: false });
         self.pairs.last_mut().expect("a pair was just added")
     }
 }

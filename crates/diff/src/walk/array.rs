@@ -129,7 +129,9 @@ impl<'w> Walker<'w> {
         let labels = found.labels.get_or_insert_with(|| Labels::new(found.alignment, self.walk.secrets));
         let label = if self.is_hidden() { None } else { labels.of(old, new) };
         let text = label.as_ref().map(ToString::to_string).unwrap_or_default();
-        let element = Element { old, new, label, text, pairing: pair.map(|pair| pair.by.clone()) };
+        let pairing = pair.map(|pair| pair.by.clone());
+        let is_likely = pair.is_some_and(|pair| !pair.is_sure());
+        let element = Element { old, new, label, text, pairing, is_likely };
         found.groups.push(Group { element, findings: self.outcome.findings.drain(found.start..).collect() });
     }
 

@@ -6,7 +6,7 @@ use setwise_diff::{Change, ChangeKind, ResourceDiff};
 use setwise_model::{Action, Schema};
 use setwise_paths::Segment;
 
-use super::item::{Item, text_of};
+use super::item::{Item, LIKELY, text_of};
 use super::line::{Line, Sign, WIDTH};
 use super::repeats;
 use super::values::pack;
@@ -132,6 +132,11 @@ fn by_element(items: Vec<Item<'_>>, action: Action, explains: bool) -> Vec<Line>
             path.pop();
         }
         let mut heading = Line::new(0, Sign::None, text_of(&path[..length]));
+        // A doubt about the outermost element is said once, beside its name.
+        if length > 0 && change.likely_element().is_some_and(|element| element.segments().len() <= length) {
+            head.remarks.retain(|remark| remark != LIKELY);
+            heading.remarks.push(LIKELY.to_owned());
+        }
         if explains {
             explain_pairings(change, length, &mut heading, &mut head);
         }
@@ -158,10 +163,12 @@ fn by_element(items: Vec<Item<'_>>, action: Action, explains: bool) -> Vec<Line>
 
 /// Says why the outermost element, whose path has `length` segments, was paired, and why those inside it were.
 fn explain_pairings(change: &Change, length: usize, heading: &mut Line, head: &mut Line) {
+    let doubted_from = change.likely_element().map_or(usize::MAX, |element| element.segments().len());
     for (element, by) in change.pairings() {
+        let paired = if element.segments().len() < doubted_from { "surely paired" } else { "paired" };
         match element.segments().get(length..) {
-            Some([]) => heading.remarks.push(format!("paired by {by}")),
-            Some(inner) => head.remarks.push(format!("{} paired by {by}", text_of(inner))),
+            Some([]) => heading.remarks.push(format!("{paired} by {by}")),
+            Some(inner) => head.remarks.push(format!("{} {paired} by {by}", text_of(inner))),
             None => {}
         }
     }

@@ -1,12 +1,15 @@
 //! One change as lines, before any folding.
 
-use setwise_diff::{Change, ChangeKind, SetAside};
+use setwise_diff::{Certainty, Change, ChangeKind, SetAside};
 use setwise_model::{Kind, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
 use super::line::{Line, Sign};
 use super::{strings, values};
 use crate::wording::Controls;
+
+/// The remark on a change inside a pair that is not sure.
+pub(super) const LIKELY: &str = "likely the same element";
 
 pub(super) struct Item<'c> {
     pub(super) change: &'c Change,
@@ -46,6 +49,9 @@ impl<'c> Item<'c> {
         }
         if change.kind() == ChangeKind::Incomparable {
             remarks.push("cannot be compared".to_owned());
+        }
+        if change.certainty() == Some(Certainty::Likely) {
+            remarks.push(LIKELY.to_owned());
         }
         if let Some(hint) = change.hint() {
             remarks.push(controls.hint(hint));

@@ -1,0 +1,291 @@
+//! Pairing by content: the evidence on each candidate, the best choice among them, and how sure it is.
+
+use foldhash::HashMap;
+use setwise_model::Kind;
+
+use super::assign::{Edge, assign};
+use super::candidates::{ALL_PAIRS, Proposal, Round};
+use super::census::Census;
+use super::evidence::{Evidence, Setting};
+use super::grade::Grade;
+use super::keys::Key;
+use super::leaves::{Bag, Collector, has_unreadable_parts};
+use super::list::Gaps;
+use super::{Alignment, Hashed, Pairing};
+use crate::equivalence::is_container;
+use crate::side::{Both, Side};
+
+/// How many of the elements that are paired already go into the census of what is common.
+const SAMPLE: usize = 256;
+/// A candidate that differs in no more fields than the chosen one is its rival, unless it scores this
+/// many thousandths less.
+const RIVAL_RANGE: u32 = 150;
+
+/// The unpaired arrays and objects of both sides, ready to be weighed. Edges count these, not all elements.
+struct Leftovers<'k> {
+    /// For each bag, the index of its element.
+    indexes: Both<Vec<usize>>,
+    bags: Both<Vec<Bag>>,
+    setting: Setting<'k>,
+    /// In a list, for an old index, the new one that stands between the same neighbours.
+    facing: HashMap<usize, usize>,
+    /// Verify asks for the nearest element, to name the field in which it fails.
+    wants_nearest: bool,
+    position_decides: bool,
+}
+
+impl Alignment<'_, '_> {
+    pub(super) fn pair_by_content(&mut self, key: Option<&Key>) {
+        let name = key.filter(|key| key.is_name());
+        let Some(leftovers) = self.leftovers(name.map_or(&[], |key| &key.fields)) else { return };
+        let indexes = &leftovers.indexes;
+        let mut edges = leftovers.edges();
+        let distance =
+            |edge: &Edge| if self.is_set { 0 } else { indexes.old[edge.old].abs_diff(indexes.new[edge.new]) };
+        let chosen = assign(&mut edges, distance);
+
+        let first = self.pairs.len();
+        for edge in &chosen {
+            let (old, new) = (indexes.old[edge.old], indexes.new[edge.new]);
+            let is_sure = edge.is_convincing && !name.is_some_and(|key| self.is_renamed(key, old, new));
+            self.link(old, new, Pairing::Similarity((edge.score / 10) as u8)).is_sure = is_sure;
+        }
+        self.note_rivals(&leftovers, &edges, &chosen, first);
+    }
+
+    /// Whether the only elements of two lists surely are the same one. Their place says so, unless a
+    /// value by which people would know them differs.
+    pub(super) fn one_block_is_sure(&self) -> bool {
+        let (at, old) = self.alone(Side::Old, 0);
+        let new = self.new.values[0];
+        if old.kind() != Kind::Object || new.kind() != Kind::Object {
+            return true;
+        }
+        let new_members: HashMap<_, _> = new.children().map(|member| (member.key(), member)).collect();
+        let mut telling_differs = false;
+        at.identifying_members(old, |_, member| {
+            let value = member.at(0).unwrap_or(member);
+            telling_differs |= !is_container(value)
+                && Grade::in_field(member.key(), value, "").is_telling()
+                && new_members.get(member.key()) != Some(&member);
+        });
+        if !telling_differs {
+            return true;
+        }
+        self.leftovers(&[]).is_some_and(|leftovers| {
+            leftovers.edge(0, 0, leftovers.evidence(0, 0)).is_some_and(|edge| edge.is_convincing)
+        })
+    }
+
+    /// `None` if a side has none. `name` is the key that names the elements, if there is one.
+    fn leftovers<'k>(&self, name: &'k [String]) -> Option<Leftovers<'k>> {
+        // Bags are made in the order of the file, which is far kinder to the cache than that of the content.
+        let mut indexes = Both::from_fn(|side| {
+            let elements = self.side(side);
+            elements.unpaired().filter(|&index| is_container(elements.values[index])).collect::<Vec<_>>()
+        });
+        if indexes.old.is_empty() || indexes.new.is_empty() {
+            return None;
+        }
+        let has_unreadable = |side: Side| {
+            indexes[side].iter().any(|&index| has_unreadable_parts(self.side(side).values[index]))
+        };
+        let parents = Side::BOTH.into_iter().any(has_unreadable).then(HashMap::default);
+        let mut collector = Collector { key: name, parents };
+        let mut bags = Both::from_fn(|side| {
+            indexes[side].iter().map(|&index| self.bag_of(&mut collector, side, index)).collect::<Vec<_>>()
+        });
+        let census = self.census(&bags, &mut collector);
+        for side in Side::BOTH {
+            for bag in &mut bags[side] {
+                census.annotate(bag);
+            }
+            if self.is_set {
+                self.sort_by_content(side, &mut indexes[side], &mut bags[side]);
+            }
+        }
+
+        let mut facing = HashMap::default();
+        if !self.is_set {
+            facing.extend(self.facing_in(Gaps::Even).into_iter().map(|Both { old, new }| (old, new)));
+        }
+        let options = self.at.options;
+        let outputs = if options.is_outputs_to_inputs() {
+            Some(Side::Old)
+        } else {
+            options.is_inputs_to_outputs().then_some(Side::New)
+        };
+        Some(Leftovers {
+            indexes,
+            bags,
+            setting: Setting {
+                collector,
+                is_large: census.is_large(),
+                fields_in_use: census.fields_in_use(),
+                outputs,
+            },
+            facing,
+            wants_nearest: options.is_verifying(),
+            position_decides: self.position_decides(),
+        })
+    }
+
+    fn bag_of(&self, collector: &mut Collector<'_>, side: Side, index: usize) -> Bag {
+        let (at, element) = self.alone(side, index);
+        collector.bag(&at, element, side)
+    }
+
+    /// Counts the leftovers, and a sample of the paired elements that does not depend on their order.
+    fn census(&self, bags: &Both<Vec<Bag>>, collector: &mut Collector<'_>) -> Census {
+        let mut census =
+            Census::with_capacity(bags.old.iter().map(|bag| bag.leaves.len()).sum::<usize>() / 2);
+        for bag in &bags.old {
+            census.count(bag, Both { old: 1, new: 0 });
+        }
+        for bag in &bags.new {
+            census.count(bag, Both { old: 0, new: 1 });
+        }
+        let hashed = |index: usize| Hashed { fingerprint: self.old.fingerprints[index], index };
+        let mut paired: Vec<_> = self.pairs.iter().map(|pair| hashed(pair.old)).collect();
+        paired.sort_unstable();
+        for element in paired.iter().take(SAMPLE) {
+            census.count(&self.bag_of(collector, Side::Old, element.index), Both { old: 1, new: 1 });
+        }
+        census
+    }
+
+    /// Puts a set's bags, which are in the order of the file, in an order that no shuffle changes.
+    fn sort_by_content(&self, side: Side, indexes: &mut Vec<usize>, bags: &mut Vec<Bag>) {
+        let file_order = std::mem::take(indexes);
+        let mut unsorted = std::mem::take(bags);
+        for Hashed { index, .. } in self.by_content(side) {
+            if let Ok(number) = file_order.binary_search(&index) {
+                indexes.push(index);
+                bags.push(std::mem::take(&mut unsorted[number]));
+            }
+        }
+    }
+
+    /// Finds the other choices that were about as good as the `chosen`, which are the pairs from `first` on.
+    fn note_rivals(&mut self, leftovers: &Leftovers<'_>, edges: &[Edge], chosen: &[Edge], first: usize) {
+        let mut choice_of = Both::from_fn(|side| vec![None; leftovers.bags[side].len()]);
+        for (number, edge) in chosen.iter().enumerate() {
+            choice_of.old[edge.old] = Some(number);
+            choice_of.new[edge.new] = Some(number);
+        }
+        let lists_rivals = self.at.has_rules();
+        let mut rivals: HashMap<usize, Vec<usize>> = HashMap::default();
+        for edge in edges {
+            let choices = Both { old: choice_of.old[edge.old], new: choice_of.new[edge.new] };
+            // An element that has a clearly better partner of its own is no rival.
+            if choices.old == choices.new
+                || [choices.old, choices.new]
+                    .into_iter()
+                    .flatten()
+                    .any(|number| !rivals_with(edge, &chosen[number]))
+            {
+                continue;
+            }
+            for side in Side::BOTH {
+                let Some(number) = choices[side] else { continue };
+                let pair = &mut self.pairs[first + number];
+                if leftovers.position_decides && pair.old == pair.new {
+                    continue;
+                }
+                pair.is_sure = false;
+                if side == Side::Old {
+                    pair.is_contested = true;
+                } else if lists_rivals {
+                    rivals.entry(number).or_default().push(leftovers.indexes.old[edge.old]);
+                }
+            }
+        }
+        for (number, rivals) in rivals {
+            self.pairs[first + number].rivals = Some(rivals.into());
+        }
+    }
+}
+
+fn rivals_with(edge: &Edge, chosen: &Edge) -> bool {
+    edge.score >= chosen.score
+        || edge.differing_fields <= chosen.differing_fields && edge.score + RIVAL_RANGE > chosen.score
+}
+
+impl Leftovers<'_> {
+    /// The candidates that are likely the same element.
+    fn edges(&self) -> Vec<Edge> {
+        let sizes = Both::from_fn(|side| self.bags[side].len());
+        let mut edges = Vec::new();
+        if sizes.old * sizes.new <= ALL_PAIRS || sizes.old.min(sizes.new) == 1 {
+            for new in 0..sizes.new {
+                for old in 0..sizes.old {
+                    edges.extend(self.edge(old, new, self.evidence(old, new)));
+                }
+            }
+            return edges;
+        }
+        self.add_proposed_edges(&mut edges);
+        // In a long list, the index may miss elements that face each other.
+        for (old, index) in self.indexes.old.iter().enumerate() {
+            if let Some(facing) = self.facing.get(index)
+                && let Ok(new) = self.indexes.new.binary_search(facing)
+            {
+                edges.extend(self.edge(old, new, self.evidence(old, new)));
+            }
+        }
+        edges.sort_unstable_by_key(|edge| (edge.new, edge.old, std::cmp::Reverse(edge.score)));
+        edges.dedup_by_key(|edge| (edge.new, edge.old));
+        edges
+    }
+
+    fn add_proposed_edges(&self, edges: &mut Vec<Edge>) {
+        let mut unsettled = Both::from_fn(|side| (0..self.bags[side].len()).collect::<Vec<_>>());
+        for round in Round::ALL {
+            let mut is_settled = Both::from_fn(|side| vec![false; self.bags[side].len()]);
+            for Proposal { old, new, is_alone } in round.propose(&self.bags, &unsettled) {
+                let mut evidence = self.evidence(old, new);
+                let is_unique_combination = is_alone && round == Round::Combination && self.setting.is_large;
+                if is_unique_combination && !evidence.shares_unique_value {
+                    evidence = evidence.with_circumstance();
+                }
+                let Some(edge) = self.edge(old, new, evidence) else { continue };
+                edges.push(edge);
+                // A unique leaf may be a priority that passed to another element.
+                if is_alone && (round != Round::UniqueLeaf || evidence.shares_unique_value) {
+                    is_settled.old[old] = true;
+                    is_settled.new[new] = true;
+                }
+            }
+            for side in Side::BOTH {
+                unsettled[side].retain(|&index| !is_settled[side][index]);
+            }
+        }
+    }
+
+    fn evidence(&self, old: usize, new: usize) -> Evidence {
+        Evidence::of(Both { old: &self.bags.old[old], new: &self.bags.new[new] }, &self.setting)
+    }
+
+    /// `None` if the elements are not likely the same.
+    fn edge(&self, old: usize, new: usize, evidence: Evidence) -> Option<Edge> {
+        let indexes = Both { old: self.indexes.old[old], new: self.indexes.new[new] };
+        // A sole leftover that is wholly unknown has nothing to compare, and nothing else to be.
+        let is_sole = self.bags.old.len() == 1
+            && self.bags.new.len() == 1
+            && (self.bags.old[old].leaves.is_empty() || self.bags.new[new].leaves.is_empty());
+        let is_in_place =
+            self.wants_nearest || is_sole || self.facing.get(&indexes.old) == Some(&indexes.new);
+        let with_place = if is_in_place { evidence.with_circumstance() } else { evidence };
+        if !with_place.is_likely() {
+            return None;
+        }
+        let place_counts = self.position_decides && indexes.old == indexes.new;
+        Some(Edge {
+            old,
+            new,
+            score: evidence.score(),
+            differing_fields: evidence.differing_fields,
+            is_convincing: if place_counts { with_place.is_convincing() } else { evidence.is_convincing() },
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! How much a value tells about which element it is in. Among five elements rarity says little, so
+//! this goes by what the value looks like.
+
+use setwise_model::{Kind, ValueRef};
+
+use super::names::{is_port, is_positional, is_remark, name_rank};
+
+/// The start of a long string is enough to tell what it is.
+const MAX_READ: usize = 256;
+
+/// From the least telling to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Grade {
+    /// A priority or a rule number, which passes from one element to another.
+    #[default]
+    Rank,
+    /// A boolean, a zero, a tiny string, or a mere echo of the element's name.
+    Flag,
+    /// A number, an empty block, a description, or a word that looks like one of an enumeration.
+    Word,
+    /// One of the element's own ports.
+    Port,
+    /// An address, a path, an ARN, or the name of something else.
+    Text,
+    /// A part of the key that names the element.
+    Name,
+}
+
+impl Grade {
+    /// How much it speaks for two elements being the same that they agree in such a value.
+    ///
+    /// These weights and the next are log-odds, scaled and rounded. They come from a logistic fit to edits
+    /// and swaps in small sets; docs/performance.md has the method.
+    pub(super) fn agreement(self) -> u32 {
+        match self {
+            Self::Rank => 10,
+            Self::Flag => 15,
+            Self::Word => 25,
+            Self::Port => 35,
+            Self::Text | Self::Name => 50,
+        }
+    }
+
+    /// How much it speaks against it that they differ. It varies less: any field may be the edited one.
+    pub(super) fn disagreement(self) -> u32 {
+        match self {
+            Self::Rank => 20,
+            Self::Flag | Self::Word => 30,
+            Self::Port => 35,
+            Self::Text => 40,
+            Self::Name => 60,
+        }
+    }
+
+    /// Whether people would know an element by such a value.
+    pub(super) fn is_telling(self) -> bool {
+        self >= Self::Port
+    }
+
+    /// The grade of a scalar or an empty block in one of the element's own fields.
+    pub(super) fn in_field(field: &str, value: ValueRef<'_>, element_name: &str) -> Self {
+        if is_port(field) && value.kind() != Kind::Bool {
+            return Self::Port;
+        }
+        let grade = Self::nested(value, element_name);
+        if is_remark(field) {
+            return grade.min(Self::Word);
+        }
+        if grade == Self::Word && value.kind() == Kind::String && name_rank(field).is_some() {
+            return Self::Text;
+        }
+        grade
+    }
+
+    /// The grade of a scalar or an empty block further down, where the names of fields say little.
+    pub(super) fn nested(value: ValueRef<'_>, element_name: &str) -> Self {
+        match value.kind() {
+            Kind::String => Self::of_text(value.as_str().unwrap_or_default(), element_name),
+            Kind::Number if is_positional(value.key()) => Self::Rank,
+            Kind::Number if value.as_number().is_some_and(|number| number.as_str() == "0") => Self::Flag,
+            Kind::Bool | Kind::Null => Self::Flag,
+            _ => Self::Word,
+        }
+    }
+
+    fn of_text(text: &str, element_name: &str) -> Self {
+        let start = &text.as_bytes()[..text.len().min(MAX_READ)];
+        if text.len() <= 2 {
+            return if start.iter().any(u8::is_ascii_alphanumeric) { Self::Word } else { Self::Flag };
+        }
+        if start.iter().any(|byte| matches!(byte, b'/' | b':' | b'@' | b' ')) {
+            return Self::Text;
+        }
+        let has_dot = start.contains(&b'.');
+        if matches!(text, "true" | "false") || !has_dot && echoes(text, element_name) {
+            return Self::Flag;
+        }
+        let digits = start.iter().filter(|byte| byte.is_ascii_digit()).count();
+        let is_long = text.len() >= 24;
+        let is_address = text.len() >= 8 && (has_dot || digits > 0);
+        let is_serial = text.len() >= 5 && digits >= 2 && !has_dot;
+        if is_long || is_address || is_serial { Self::Text } else { Self::Word }
+    }
+}
+
+/// Whether a value is made from the name, like a rule's `metric_name`, and so changes with it.
+fn echoes(text: &str, name: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
+    }
+    name.len() >= 3
+        && (text.starts_with(name)
+            || text.ends_with(name)
+            || name.is_ascii() && letters(text).eq(letters(name)))
+}
