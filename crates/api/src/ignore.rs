@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
 use crate::source::{Named, Source, decode_alike, refusal};
 use crate::subjects::{Subjects, bare_resource};
-use crate::warning::{Warning, WarningKind};
+use crate::warning::Warning;
 
 /// How many addresses a message offers.
 const MAX_LISTED: usize = 20;
@@ -20,7 +20,6 @@ const MAX_LISTED: usize = 20;
 pub struct Rewritten {
     #[serde(skip)]
     text: String,
-    #[serde(skip)]
     carries: Vec<Carry>,
     warnings: Vec<Warning>,
     drops_comments: bool,
@@ -82,7 +81,7 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
         carry_over(value, document.value(), &options)
     });
     for skip in carried.iter().flat_map(Carried::skips) {
-        warnings.push(Warning::new(WarningKind::NotCarried, skip));
+        warnings.push(Warning::not_carried(skip));
     }
     let result = carried.as_ref().map_or(document.value(), Carried::value);
     let text = match tool {

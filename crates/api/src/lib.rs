@@ -25,4 +25,5 @@ pub use warning::{Warning, WarningKind};
 
 // What the calls take, so that this crate alone is enough for them.
 pub use setwise_formats::{Format, MAX_BYTES, Syntax};
+pub use setwise_ignore::{Carry, Skip, SkipReason, SuggestedKey};
 pub use setwise_report::{Controls, FailOn};

@@ -1,12 +1,15 @@
 use std::fmt;
 
 use serde::Serialize;
+use setwise_ignore::Skip;
 
 /// Something that the user should hear of, and that does not change the verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Warning {
     kind: WarningKind,
     message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skip: Option<Skip>,
 }
 
 /// What a [`Warning`] is about.
@@ -28,7 +31,16 @@ pub enum WarningKind {
 
 impl Warning {
     pub(crate) fn new(kind: WarningKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), skip: None }
+    }
+
+    pub(crate) fn not_carried(skip: &Skip) -> Self {
+        Self { skip: Some(skip.clone()), ..Self::new(WarningKind::NotCarried, skip) }
+    }
+
+    /// For [`WarningKind::NotCarried`]: where and why, and the key that would settle it.
+    pub fn skip(&self) -> Option<&Skip> {
+        self.skip.as_ref()
     }
 
     /// What it is about.

@@ -1,6 +1,6 @@
 //! What the libraries say, with the flags and commands that would help.
 
-use setwise_api::{Controls, Error, ErrorKind, Warning, WarningKind};
+use setwise_api::{Controls, Error, ErrorKind, Skip, SkipReason, Warning, WarningKind};
 
 use crate::output;
 
@@ -34,6 +34,19 @@ pub(crate) fn warn(warnings: &[Warning]) {
             WarningKind::NoType => "; name the type with --type",
             _ => "",
         };
-        output::diagnose("warning", &format!("{warning}{advice}"));
+        let key = warning.skip().map(key_flag).unwrap_or_default();
+        output::diagnose("warning", &format!("{warning}{advice}{key}"));
+    }
+}
+
+/// The flag that would settle a pair that is in doubt, quoted for a shell.
+fn key_flag(skip: &Skip) -> String {
+    match (skip.key(), skip.reason()) {
+        (Some(key), _) => {
+            let argument = format!("{}={}", key.path(), key.fields().join(","));
+            format!(": --key '{}'", argument.replace('\'', r"'\''"))
+        }
+        (None, SkipReason::Ambiguous | SkipReason::Unsure) => ": --key PATH=FIELD".to_owned(),
+        (None, _) => String::new(),
     }
 }

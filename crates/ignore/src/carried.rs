@@ -2,11 +2,15 @@ use std::fmt;
 use std::sync::Arc;
 
 use setwise_model::Value;
+use setwise_paths::Path;
 
 /// The result of [`carry_over`](crate::carry_over).
 #[derive(Clone, Debug)]
 pub struct Carried {
     pub(crate) value: Value,
+    /// The value with what its schema calls sensitive marked so, for `Serialize`.
+    #[cfg(feature = "serde")]
+    pub(crate) marked: Value,
     pub(crate) carries: Vec<Carry>,
     pub(crate) skips: Vec<Skip>,
 }
@@ -29,6 +33,8 @@ impl Carried {
 }
 
 /// One value that was carried over, or removed because the old side has none.
+///
+/// A pointer ends at a string that holds a document, and at a secret, whose keys are secret too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Carry {
     pub(crate) rule: Arc<str>,
@@ -68,15 +74,64 @@ impl fmt::Display for Carry {
 pub enum SkipReason {
     /// Several elements fit equally well, and the choice would matter.
     Ambiguous,
-    /// The path leads into an encrypted secret, an unknown, or a string that holds no JSON.
+    /// The path leads into an encrypted secret, an unknown, or a string that cannot be read or rewritten.
     Opaque,
+    /// The element is likely an edit of an old one, but not surely. [`Skip::key`] may settle it.
+    Unsure,
+    /// The old value is not at hand: it is masked, unknown, or encrypted where the new one is not.
+    Masked,
+    /// The old side has a value, and the new side lacks the object or array that would hold it.
+    NoPlace,
+    /// An old element has a value, and no new element is taken for the same one.
+    NoPartner,
+    /// The result would be past the limits of a value, so nothing at all was carried.
+    TooLarge,
+}
+
+impl SkipReason {
+    /// The reason's name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ambiguous => "ambiguous",
+            Self::Opaque => "opaque",
+            Self::Unsure => "unsure",
+            Self::Masked => "masked",
+            Self::NoPlace => "no-place",
+            Self::NoPartner => "no-partner",
+            Self::TooLarge => "too-large",
+        }
+    }
+}
+
+/// A key that would make a pair sure, as [`Options::key`](setwise_diff::Options::key) takes it.
+///
+/// It fits the data. Only the user knows whether these fields really identify an element.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SuggestedKey {
+    pub(crate) path: Path,
+    pub(crate) fields: Vec<String>,
+}
+
+impl SuggestedKey {
+    /// The path of the array.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The fields that together tell its elements apart.
+    pub fn fields(&self) -> &[String] {
+        &self.fields
+    }
 }
 
 /// A place where nothing was carried.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Skip {
     pub(crate) reason: SkipReason,
+    pub(crate) rule: Option<Arc<str>>,
+    pub(crate) from: Option<String>,
     pub(crate) at: String,
+    pub(crate) key: Option<SuggestedKey>,
 }
 
 impl Skip {
@@ -85,20 +140,51 @@ impl Skip {
         self.reason
     }
 
-    /// The JSON pointer into the new value.
+    /// The ignore rule that found a value. None where the path could not be followed to its end.
+    pub fn rule(&self) -> Option<&str> {
+        self.rule.as_deref()
+    }
+
+    /// The JSON pointer to what was left in the old value.
+    pub fn from(&self) -> Option<&str> {
+        self.from.as_deref()
+    }
+
+    /// The JSON pointer into the new value. Where the place is missing, it leads to the nearest that exists.
     pub fn at(&self) -> &str {
         &self.at
+    }
+
+    /// For a pair that is not sure, a key that would settle it, if the data has one.
+    pub fn key(&self) -> Option<&SuggestedKey> {
+        self.key.as_ref()
     }
 }
 
 impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let why = match self.reason {
-            SkipReason::Ambiguous => {
-                "it is ambiguous, as several elements fit equally well; a key would settle it"
-            }
-            SkipReason::Opaque => "a path leads into a value that cannot be opened",
-        };
-        write!(f, "nothing was carried to {}: {why}", self.at)
+        let (from, at) = (self.from().unwrap_or_default(), self.at());
+        match self.reason {
+            SkipReason::NoPlace | SkipReason::NoPartner => write!(f, "nothing was carried from {from}")?,
+            _ if at.is_empty() => f.write_str("nothing was carried")?,
+            _ => write!(f, "nothing was carried to {at}")?,
+        }
+        if let Some(rule) = self.rule() {
+            write!(f, " ({rule})")?;
+        }
+        match self.reason {
+            SkipReason::Ambiguous => f.write_str(": it is ambiguous, as several elements fit equally well"),
+            SkipReason::Unsure => write!(f, ": the element is likely an edit of {from}, but not surely"),
+            SkipReason::Opaque => f.write_str(": a path leads into a value that cannot be opened"),
+            SkipReason::Masked => f.write_str(": the old value is masked, encrypted or unknown"),
+            SkipReason::NoPlace => f.write_str(": the new value has no place for it"),
+            SkipReason::NoPartner => f.write_str(": its element has no partner in the new value"),
+            SkipReason::TooLarge => f.write_str(": the result would be past the limits of a value"),
+        }?;
+        match (&self.key, self.reason) {
+            (Some(key), _) => write!(f, "; the key {} would settle it", key.fields.join(", ")),
+            (None, SkipReason::Ambiguous | SkipReason::Unsure) => f.write_str("; a key would settle it"),
+            (None, _) => Ok(()),
+        }
     }
 }

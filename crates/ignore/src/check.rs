@@ -5,7 +5,7 @@ use std::fmt;
 use setwise_model::{Mark, Resource, Value};
 use setwise_paths::{Path, Segment};
 
-use crate::fit::{Fit, Subject, fit, index_of};
+use crate::fit::{Subject, fit, index_of};
 use crate::ruleset::Effect;
 use crate::{Rule, Ruleset};
 
@@ -25,7 +25,7 @@ pub enum ProblemKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     kind: ProblemKind,
-    path: String,
+    pub(crate) path: String,
     type_name: String,
     suggestion: Option<Path>,
     line: Option<usize>,
@@ -70,40 +70,48 @@ impl fmt::Display for Problem {
                 "the path {path} has an index into a set. It counts on the new side, and any edit can reorder a set: prefer a selector such as [name=\"x\"]"
             ),
         }?;
-        self.suggestion.iter().try_for_each(|suggestion| write!(f, "; did you mean {suggestion}?"))
+        if let Some(suggestion) = &self.suggestion {
+            write!(f, "; did you mean {suggestion}?")?;
+        }
+        Ok(())
     }
+}
+
+/// A resource in a rule's scope, with whatever values of it are at hand.
+struct InScope<'s> {
+    resource: &'s Resource,
+    values: &'s [&'s Value],
 }
 
 impl Ruleset {
     /// Holds each rule against the resources in its scope, each with whatever values of it are at hand.
     ///
     /// A rule whose scope matches no resource has no problem, so that one configuration serves many stacks.
+    ///
+    /// A key in the data may be a copy of a secret that is kept elsewhere, as in a plan's variables. So
+    /// a suggestion takes its names from a schema, from the top-level fields of a resource, or from bare
+    /// values in which nothing is secret.
     pub fn check(&self, subjects: &[(&Resource, Vec<&Value>)]) -> Vec<Problem> {
+        let has_secrets = subjects.iter().any(|(resource, values)| may_hold_secrets(resource, values));
         let mut problems = Vec::new();
         for rule in &self.rules {
-            let in_scope: Vec<_> = subjects.iter().filter(|subject| rule.applies_to(subject.0)).collect();
-            let Some(path) = rule.pattern.as_path() else {
-                let mut values = in_scope.iter().flat_map(|subject| &subject.1).peekable();
-                if values.peek().is_some()
-                    && values.all(|value| rule.pattern.paths(Some(value.view()), None).is_empty())
-                {
-                    problems.push(Problem::new(ProblemKind::Unmatched, rule, &rule.pattern));
-                }
-                continue;
-            };
-            let problem = self.check_path(rule, path, &in_scope);
-            if let (Effect::Key(fields), None) = (&rule.effect, &problem) {
-                for field in fields {
-                    let steps = path
-                        .segments()
-                        .iter()
-                        .cloned()
-                        .chain([Segment::Wildcard])
-                        .chain(field.split('.').map(Segment::key));
-                    problems.extend(self.check_path(rule, &steps.collect(), &in_scope));
+            let mut in_scope = Vec::new();
+            for (resource, values) in subjects {
+                if rule.applies_to(resource) {
+                    in_scope.push(InScope { resource, values });
                 }
             }
-            problems.extend(problem);
+            let Some(path) = rule.pattern.as_path() else {
+                problems.extend(check_query(rule, &in_scope));
+                continue;
+            };
+            if let Some(problem) = self.check_path(rule, path, &in_scope, has_secrets) {
+                problems.push(problem);
+            } else if let Effect::Key(fields) = &rule.effect {
+                for field in fields {
+                    problems.extend(self.check_path(rule, &path_of_key(path, field), &in_scope, has_secrets));
+                }
+            }
         }
         problems
     }
@@ -112,37 +120,49 @@ impl Ruleset {
         &self,
         rule: &Rule,
         path: &Path,
-        in_scope: &[&(&Resource, Vec<&Value>)],
+        in_scope: &[InScope<'_>],
+        has_secrets: bool,
     ) -> Option<Problem> {
-        let (mut misfit, mut suggestion, mut has_subject) = (None, None, false);
-        for (resource, values) in in_scope {
-            let by_schema = resource.schema.as_ref().filter(|_| !resource.is_output);
-            let by_schema = by_schema.and_then(|schema| fit(path, Subject::Schema(vec![schema.view()])));
-            let by_data = || fit(path, Subject::Data(values.iter().map(|&value| value.clone()).collect()));
-            let is_exact = |fit: &&Fit| fit.nearest == path.segments();
-            let indexes_a_set = by_schema.as_ref().filter(is_exact).map(|fit| fit.indexes_a_set);
-            let by_data = indexes_a_set.is_none().then(by_data).flatten();
-            if indexes_a_set.is_some() || by_data.as_ref().filter(is_exact).is_some() {
-                let indexes_a_set = indexes_a_set == Some(true) || self.indexes_declared_set(path, resource);
-                return indexes_a_set.then(|| Problem::new(ProblemKind::IndexIntoSet, rule, path));
+        let mut problem = Problem::new(ProblemKind::Unmatched, rule, path);
+        let mut has_subject = false;
+        for &InScope { resource, values } in in_scope {
+            let by_schema = match &resource.schema {
+                Some(schema) if !resource.is_output => fit(path, Subject::Schema(vec![schema.view()])),
+                _ => None,
+            };
+            if let Some(fit) = &by_schema
+                && fit.nearest == *path
+            {
+                return self.check_indexes(rule, path, resource, fit.indexes_a_set);
             }
-            // Keys inside a secret are secret too, so data that has any is not asked for names.
-            let may_be_secret = resource.schema.iter().any(|schema| schema.view().holds_secrets())
-                || resource.may_lack_marks
-                || values.iter().any(|value| value.view().contains(Mark::Sensitive));
-            suggestion = suggestion.or(by_schema).or(by_data.filter(|_| !may_be_secret));
+            let by_data = fit(path, Subject::Data(values.iter().map(|&value| value.clone()).collect()));
+            if by_data.as_ref().is_some_and(|fit| fit.nearest == *path) {
+                return self.check_indexes(rule, path, resource, false);
+            }
+            if problem.suggestion.is_none() {
+                let by_data =
+                    by_data.filter(|fit| !has_secrets && names_are_public(resource, path, &fit.nearest));
+                problem.suggestion = by_schema.or(by_data).map(|fit| fit.nearest);
+            }
             has_subject |= !values.is_empty() || resource.schema.is_some();
             if resource.schema.is_some() && rule.is_tied_to(&resource.type_name) {
-                misfit = Some(resource.type_name.clone());
+                problem.kind = ProblemKind::Misfit;
+                problem.type_name.clone_from(&resource.type_name);
             }
         }
-        let kind = if misfit.is_some() { ProblemKind::Misfit } else { ProblemKind::Unmatched };
-        let suggestion = suggestion.map(|fit| fit.nearest.into_iter().collect());
-        has_subject.then(|| Problem {
-            type_name: misfit.unwrap_or_default(),
-            suggestion,
-            ..Problem::new(kind, rule, path)
-        })
+        has_subject.then_some(problem)
+    }
+
+    /// What may still be wrong with a path that fits.
+    fn check_indexes(
+        &self,
+        rule: &Rule,
+        path: &Path,
+        resource: &Resource,
+        by_schema: bool,
+    ) -> Option<Problem> {
+        let indexes_a_set = by_schema || self.indexes_declared_set(path, resource);
+        indexes_a_set.then(|| Problem::new(ProblemKind::IndexIntoSet, rule, path))
     }
 
     fn indexes_declared_set(&self, path: &Path, resource: &Resource) -> bool {
@@ -154,4 +174,35 @@ impl Ruleset {
             leads_there && path.segments().get(set.segments().len()).and_then(index_of).is_some()
         })
     }
+}
+
+fn check_query(rule: &Rule, in_scope: &[InScope<'_>]) -> Option<Problem> {
+    let mut values = in_scope.iter().flat_map(|subject| subject.values).peekable();
+    values.peek()?;
+    let finds_nothing = values.all(|value| rule.pattern.paths(Some(value.view()), None).is_empty());
+    finds_nothing.then(|| Problem::new(ProblemKind::Unmatched, rule, &rule.pattern))
+}
+
+/// The path to one field of a key, in every element of the array.
+fn path_of_key(array: &Path, field: &str) -> Path {
+    let mut segments = array.segments().to_vec();
+    segments.push(Segment::Wildcard);
+    segments.extend(field.split('.').map(Segment::key));
+    segments.into_iter().collect()
+}
+
+fn may_hold_secrets(resource: &Resource, values: &[&Value]) -> bool {
+    resource.may_lack_marks
+        || resource.schema.as_ref().is_some_and(|schema| schema.view().holds_secrets())
+        || values.iter().any(|value| value.view().is_secret() || value.view().contains(Mark::Sensitive))
+}
+
+/// Whether the names that `suggestion` took from the resource's data cannot be secrets of the file around it.
+fn names_are_public(resource: &Resource, path: &Path, suggestion: &Path) -> bool {
+    if resource.is_output {
+        return false;
+    }
+    let is_bare = resource.address.is_empty();
+    let is_given = |segment: &Segment| *segment == Segment::Wildcard || path.segments().contains(segment);
+    is_bare || suggestion.segments().iter().skip(1).all(is_given)
 }

@@ -1,7 +1,9 @@
 //! Whether a path fits a schema or some values, and if not, the nearest path that does.
+//!
+//! In values, setwise-paths says what each step matches, so a path fits exactly where a rule applies.
 
 use setwise_model::{Kind, SchemaRef, Shape, Value, ValueRef};
-use setwise_paths::{Path, Segment, selector_field};
+use setwise_paths::{Path, Segment};
 
 /// How alike a misspelt key and a real one must be, from 0 to 1.
 const MIN_LIKENESS: f64 = 0.7;
@@ -9,37 +11,40 @@ const MIN_LIKENESS: f64 = 0.7;
 const MAX_BRANCHES: usize = 256;
 
 /// What a path is held against at one step.
-#[derive(Clone)]
 pub(crate) enum Subject<'s> {
     Schema(Vec<SchemaRef<'s>>),
     Data(Vec<Value>),
 }
 
-#[derive(Default)]
 pub(crate) struct Fit {
     /// The path itself if it fits.
-    pub(crate) nearest: Vec<Segment>,
+    pub(crate) nearest: Path,
     pub(crate) indexes_a_set: bool,
 }
 
 /// `None` if nothing near the path fits either.
 pub(crate) fn fit(path: &Path, mut subject: Subject<'_>) -> Option<Fit> {
-    let mut fit = Fit::default();
+    let mut nearest = Vec::new();
+    let mut indexes_a_set = false;
     for segment in path.segments() {
-        fit.indexes_a_set |= subject.is_set() && index_of(segment).is_some();
-        let mut segment = segment.clone();
-        if subject.step(&segment).is_none() {
-            // A key straight after an array lacks its `[*]`.
-            if let (Segment::Key(_), Some(elements)) = (&segment, subject.elements(|_, _| true)) {
-                fit.nearest.extend(subject.is_many().then_some(Segment::Wildcard));
-                subject = elements;
-            }
-            segment = subject.respell(&segment)?;
+        indexes_a_set |= subject.is_set() && index_of(segment).is_some();
+        if let Some(next) = subject.step(segment) {
+            subject = next;
+            nearest.push(segment.clone());
+            continue;
         }
-        subject = subject.step(&segment)?;
-        fit.nearest.push(segment);
+        // A key straight after an array lacks its `[*]`.
+        if let (Segment::Key(_), Some(elements)) = (segment, subject.elements()) {
+            if subject.is_many() {
+                nearest.push(Segment::Wildcard);
+            }
+            subject = elements;
+        }
+        let respelled = subject.respell(segment)?;
+        subject = subject.step(&respelled)?;
+        nearest.push(respelled);
     }
-    Some(fit)
+    Some(Fit { nearest: nearest.into_iter().collect(), indexes_a_set })
 }
 
 pub(crate) fn index_of(segment: &Segment) -> Option<usize> {
@@ -50,52 +55,45 @@ pub(crate) fn index_of(segment: &Segment) -> Option<usize> {
     }
 }
 
-fn is_array(schema: SchemaRef<'_>) -> bool {
-    matches!(schema.shape(), Shape::List | Shape::Set)
-}
-
-impl<'s> Subject<'s> {
+impl Subject<'_> {
+    /// What one segment leads to, if anything.
     fn step(&self, segment: &Segment) -> Option<Self> {
-        let member = |key: &str| self.members(|name| name == key);
-        match segment {
-            Segment::Wildcard => self.elements(|_, _| true).or_else(|| self.members(|_| true)),
-            Segment::Key(key) => member(key)
-                .or_else(|| {
-                    self.elements(|index, _| key.parse() == Ok(index)).filter(|_| index_of(segment).is_some())
-                })
-                .or_else(|| {
-                    self.elements(|_, _| true).filter(|_| !self.is_many())?.members(|name| name == key)
-                }),
-            Segment::Exact(value) => {
-                value.view().as_str().and_then(member).or_else(|| self.elements(|_, e| e == value.view()))
-            }
-            Segment::Index(_) => {
-                index_of(segment).and_then(|wanted| self.elements(|index, _| index == wanted))
-            }
-            Segment::OldIndex(wanted) | Segment::NewIndex(wanted) => {
-                self.elements(|index, _| index == *wanted)
-            }
-            Segment::Select(terms) => {
-                let selected = self.elements(|_, e| {
-                    terms.iter().all(|(field, value)| selector_field(e, field) == Some(value.view()))
-                })?;
-                let has = |field: &str| {
-                    selected.members(|name| name == field || field.split('.').next() == Some(name)).is_some()
-                };
-                terms.iter().all(|term| has(&term.0)).then(|| selected.clone())
-            }
-            _ => None,
+        match self {
+            Self::Schema(schemas) => Self::Schema(step_in_schemas(schemas, segment)).unless_empty(),
+            Self::Data(values) => Self::Data(step_in_values(values, segment)).unless_empty(),
         }
+    }
+
+    /// The elements of the arrays here, if there are any.
+    fn elements(&self) -> Option<Self> {
+        match self {
+            Self::Schema(schemas) => Self::Schema(elements_of(schemas)).unless_empty(),
+            Self::Data(values) => {
+                let arrays: Vec<_> =
+                    values.iter().map(opened).filter(|v| v.view().kind() == Kind::Array).collect();
+                Self::Data(arrays).step(&Segment::Wildcard)
+            }
+        }
+    }
+
+    fn unless_empty(self) -> Option<Self> {
+        let is_empty = match &self {
+            Self::Schema(schemas) => schemas.is_empty(),
+            Self::Data(values) => values.is_empty(),
+        };
+        if is_empty { None } else { Some(self) }
     }
 
     fn respell(&self, segment: &Segment) -> Option<Segment> {
         match segment {
             Segment::Key(key) => self.nearest_name(key).map(Segment::Key),
             Segment::Select(terms) => {
-                let elements = self.elements(|_, _| true)?;
-                let term =
-                    |(field, value): &(String, Value)| Some((elements.nearest_name(field)?, value.clone()));
-                terms.iter().map(term).collect::<Option<_>>().map(Segment::Select)
+                let elements = self.elements()?;
+                let mut respelled = Vec::new();
+                for (field, value) in terms {
+                    respelled.push((elements.nearest_name(field)?, value.clone()));
+                }
+                Some(Segment::Select(respelled))
             }
             _ => None,
         }
@@ -103,101 +101,117 @@ impl<'s> Subject<'s> {
 
     /// Letter case and underscores do not count, so Pulumi's names find Terraform's and back.
     fn nearest_name(&self, wanted: &str) -> Option<String> {
-        let names: Vec<String> = match self {
+        let names: Vec<&str> = match self {
             Self::Schema(schemas) => {
-                schemas.iter().flat_map(|s| s.fields()).map(|field| field.name().to_owned()).collect()
+                schemas.iter().flat_map(|schema| schema.fields()).map(|field| field.name()).collect()
             }
             Self::Data(values) => {
                 let objects = values.iter().map(Value::view).filter(|value| value.kind() == Kind::Object);
-                objects
-                    .take(MAX_BRANCHES)
-                    .flat_map(ValueRef::children)
-                    .map(|member| member.key().to_owned())
-                    .collect()
+                objects.take(MAX_BRANCHES).flat_map(ValueRef::children).map(ValueRef::key).collect()
             }
         };
         let plain = |name: &str| name.replace('_', "").to_lowercase();
-        let scored = names
-            .into_iter()
-            .map(|name| (strsim::normalized_damerau_levenshtein(&plain(wanted), &plain(&name)), name));
-        scored.filter(|name| name.0 >= MIN_LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0)).map(|name| name.1)
-    }
-
-    fn members(&self, wanted: impl Fn(&str) -> bool) -> Option<Self> {
-        match self {
-            Self::Schema(schemas) => Self::of_schemas(schemas.iter().flat_map(|&schema| {
-                let schema = schema.document().unwrap_or(schema);
-                let rest = match schema.shape() {
-                    Shape::Dynamic => Some(schema),
-                    _ => schema.element().filter(|_| !is_array(schema)),
-                };
-                schema.fields().filter(|field| wanted(field.name())).map(|field| field.schema()).chain(rest)
-            })),
-            Self::Data(values) => Self::of_children(values, Kind::Object, |_, member| wanted(member.key())),
+        let wanted = plain(wanted);
+        let mut nearest = None;
+        let mut to_reach = MIN_LIKENESS;
+        for name in names {
+            let likeness = strsim::normalized_damerau_levenshtein(&wanted, &plain(name));
+            if likeness >= to_reach {
+                nearest = Some(name);
+                to_reach = likeness;
+            }
         }
-    }
-
-    /// A schema knows no values, so there every element is `wanted`.
-    fn elements(&self, wanted: impl Fn(usize, ValueRef<'_>) -> bool) -> Option<Self> {
-        match self {
-            Self::Schema(schemas) => Self::of_schemas(schemas.iter().filter_map(|&schema| {
-                let schema = schema.document().unwrap_or(schema);
-                if schema.shape() == Shape::Dynamic {
-                    Some(schema)
-                } else {
-                    schema.element().filter(|_| is_array(schema))
-                }
-            })),
-            Self::Data(values) => Self::of_children(values, Kind::Array, wanted),
-        }
-    }
-
-    fn of_schemas(schemas: impl Iterator<Item = SchemaRef<'s>>) -> Option<Self> {
-        let schemas: Vec<_> = schemas.take(MAX_BRANCHES).collect();
-        (!schemas.is_empty()).then_some(Self::Schema(schemas))
-    }
-
-    fn of_children(
-        values: &[Value],
-        kind: Kind,
-        wanted: impl Fn(usize, ValueRef<'_>) -> bool,
-    ) -> Option<Self> {
-        let mut children = Vec::new();
-        for value in values {
-            // Text of several lines may be YAML, in which any path may fit.
-            children.extend(
-                value
-                    .view()
-                    .as_str()
-                    .filter(|text| {
-                        text.contains('\n') && text.contains(": ") && !text.starts_with(['{', '['])
-                    })
-                    .map(|_| value.clone()),
-            );
-            let document = value.view().as_str().and_then(|text| text.parse::<Value>().ok());
-            let parent =
-                Some(document.as_ref().unwrap_or(value).view()).filter(|parent| parent.kind() == kind);
-            let found = parent
-                .iter()
-                .flat_map(|parent| parent.children())
-                .enumerate()
-                .filter(|&(n, child)| wanted(n, child));
-            children.extend(found.map(|child| child.1.to_value()));
-        }
-        (!children.is_empty()).then_some(Self::Data(children))
+        nearest.map(str::to_owned)
     }
 
     /// Whether this is an array that needs an index or a wildcard, and no one-item block.
     fn is_many(&self) -> bool {
         match self {
-            Self::Schema(schemas) => {
-                schemas.iter().any(|s| !s.is_single() && (s.shape() == Shape::Set || !s.key().is_empty()))
-            }
-            Self::Data(values) => values.iter().all(|value| value.view().children().len() != 1),
+            Self::Schema(schemas) => schemas.iter().any(|&schema| needs_an_index(schema)),
+            Self::Data(values) => values.iter().all(|value| opened(value).view().children().len() != 1),
         }
     }
 
     fn is_set(&self) -> bool {
         matches!(self, Self::Schema(schemas) if schemas.iter().any(|s| s.shape() == Shape::Set && !s.is_single()))
     }
+}
+
+fn step_in_values(values: &[Value], segment: &Segment) -> Vec<Value> {
+    let step: Path = [segment.clone()].into_iter().collect();
+    let mut found = Vec::new();
+    for value in values.iter().map(opened) {
+        // Text of several lines may be YAML. There is no reader for it here, so any path may fit.
+        if value.view().as_str().is_some_and(|text| text.contains('\n') && text.contains(": ")) {
+            found.push(value);
+        } else {
+            found.extend(step.select(value.view()).into_iter().map(ValueRef::to_value));
+        }
+    }
+    found
+}
+
+/// The document that a string holds, and any other value as it is.
+fn opened(value: &Value) -> Value {
+    value.view().as_str().and_then(Value::from_embedded_json).unwrap_or_else(|| value.clone())
+}
+
+/// A schema knows no values, so there a selector fits if the elements have its fields.
+fn step_in_schemas<'s>(schemas: &[SchemaRef<'s>], segment: &Segment) -> Vec<SchemaRef<'s>> {
+    let elements = elements_of(schemas);
+    let members = match segment {
+        Segment::Wildcard if elements.is_empty() => members_of(schemas, |_| true),
+        Segment::Key(key) => members_of(schemas, |name| name == key),
+        Segment::Exact(key) if key.view().kind() == Kind::String => {
+            members_of(schemas, |name| key.view().as_str() == Some(name))
+        }
+        _ => Vec::new(),
+    };
+    if !members.is_empty() {
+        return members;
+    }
+    let has_field = |field: &str| {
+        !members_of(&elements, |name| name == field || field.split('.').next() == Some(name)).is_empty()
+    };
+    match segment {
+        Segment::Wildcard | Segment::Exact(_) | Segment::OldIndex(_) | Segment::NewIndex(_) => elements,
+        Segment::Select(terms) if terms.iter().all(|(field, _)| has_field(field)) => elements,
+        _ if index_of(segment).is_some() => elements,
+        Segment::Key(key) if !schemas.iter().any(|&schema| needs_an_index(schema)) => {
+            members_of(&elements, |name| name == key)
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn members_of<'s>(schemas: &[SchemaRef<'s>], is_wanted: impl Fn(&str) -> bool) -> Vec<SchemaRef<'s>> {
+    let mut members = Vec::new();
+    for &schema in schemas {
+        let schema = schema.document().unwrap_or(schema);
+        members.extend(schema.fields().filter(|field| is_wanted(field.name())).map(|field| field.schema()));
+        match schema.shape() {
+            Shape::Dynamic => members.push(schema),
+            Shape::List | Shape::Set => {}
+            _ => members.extend(schema.element()),
+        }
+    }
+    members.truncate(MAX_BRANCHES);
+    members
+}
+
+fn elements_of<'s>(schemas: &[SchemaRef<'s>]) -> Vec<SchemaRef<'s>> {
+    let mut elements = Vec::new();
+    for &schema in schemas {
+        let schema = schema.document().unwrap_or(schema);
+        match schema.shape() {
+            Shape::Dynamic => elements.push(schema),
+            Shape::List | Shape::Set => elements.extend(schema.element()),
+            _ => {}
+        }
+    }
+    elements
+}
+
+fn needs_an_index(schema: SchemaRef<'_>) -> bool {
+    !schema.is_single() && (schema.shape() == Shape::Set || !schema.key().is_empty())
 }

@@ -11,8 +11,10 @@ mod ruleset;
 mod config;
 #[cfg(feature = "jsonpath")]
 mod jsonpath;
+#[cfg(feature = "serde")]
+mod serialize;
 
-pub use carried::{Carried, Carry, Skip, SkipReason};
+pub use carried::{Carried, Carry, Skip, SkipReason, SuggestedKey};
 pub use carry::carry_over;
 pub use check::{Problem, ProblemKind};
 #[cfg(feature = "config")]

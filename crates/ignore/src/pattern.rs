@@ -34,22 +34,21 @@ impl FromStr for Pattern {
     type Err = PatternError;
 
     fn from_str(text: &str) -> Result<Self, PatternError> {
-        let form = match text.starts_with("$.") || text.starts_with("$[") {
-            false => Form::Path(text.parse()?),
-            #[cfg(feature = "jsonpath")]
-            true => {
-                let query = crate::jsonpath::Query::parse(text).map_err(PatternError::JsonPath)?;
-                crate::jsonpath::as_path(text).map_or(Form::Query(query), Form::Path)
-            }
-            #[cfg(not(feature = "jsonpath"))]
-            true => {
-                return Err(PatternError::JsonPath(
-                    "setwise-ignore was built without the feature `jsonpath`".into(),
-                ));
-            }
-        };
+        let is_query = text.starts_with("$.") || text.starts_with("$[");
+        let form = if is_query { parse_query(text)? } else { Form::Path(text.parse()?) };
         Ok(Self { text: text.to_owned(), form })
     }
+}
+
+#[cfg(feature = "jsonpath")]
+fn parse_query(text: &str) -> Result<Form, PatternError> {
+    let query = crate::jsonpath::Query::parse(text).map_err(PatternError::JsonPath)?;
+    Ok(crate::jsonpath::as_path(text).map_or(Form::Query(query), Form::Path))
+}
+
+#[cfg(not(feature = "jsonpath"))]
+fn parse_query(_: &str) -> Result<Form, PatternError> {
+    Err(PatternError::JsonPath("setwise-ignore was built without the feature `jsonpath`".into()))
 }
 
 impl From<Path> for Pattern {

@@ -91,3 +91,39 @@ fn a_bad_configuration_names_its_line(#[case] text: &str, #[case] line: usize, #
     assert_eq!(error.line(), line);
     assert!(error.to_string().contains(cause), "{error}");
 }
+
+#[rstest]
+#[case::absent_is_null("r[zone=null].v", true)]
+#[case::into_json("text.a[0]", true)]
+#[case::one_item_block("r.v", true)]
+#[case::a_wildcard_is_one_level("r[*][*][*]", false)]
+#[case::another_value(r#"r[zone="a"].v"#, false)]
+fn a_path_is_unmatched_exactly_if_it_covers_nothing(#[case] path: &str, #[case] matches: bool) {
+    let [old, new] = [1, 2]
+        .map(|n| Value::try_from(json!({"r": [{"v": n}], "text": format!(r#"{{"a":[{n}]}}"#)})).unwrap());
+    let (mut rules, resource) = (Ruleset::default(), Resource::default());
+    rules.add(Rule::ignore(path.parse().unwrap()));
+    assert_eq!(rules.check(&[(&resource, vec![&old, &new])]).is_empty(), matches);
+    let review = Review::of_values(&resource, &old, &new, &rules);
+    assert_eq!(review.resources[0].diff.count(setwise_diff::Reason::Ignored) > 0, matches);
+}
+
+#[rstest]
+#[case::bare_value(Resource::default(), "tokens.abcdef", Some("tokens.abcdeg"))]
+#[case::field_of_a_resource(Resource::new("a_b.c", "a_b"), "token.abcdeg", Some("tokens.abcdeg"))]
+#[case::key_in_a_resource(Resource::new("a_b.c", "a_b"), "tokens.abcdef", None)]
+#[case::output(Resource::output("o"), "tokenz", None)]
+fn a_suggestion_has_no_name_that_may_be_a_secret(
+    #[case] mut resource: Resource,
+    #[case] path: &str,
+    #[case] expected: Option<&str>,
+) {
+    resource.schema = None;
+    let mut rules = Ruleset::default();
+    rules.add(Rule::ignore(path.parse().unwrap()));
+    let problems =
+        rules.check(&[(&resource, vec![&Value::try_from(json!({"tokens": {"abcdeg": 1}})).unwrap()])]);
+    assert_eq!(problems[0].suggestion().map(ToString::to_string).as_deref(), expected);
+    #[cfg(feature = "serde")]
+    assert_eq!(serde_json::to_value(&problems[0]).unwrap()["suggestion"], json!(expected));
+}
