@@ -98,8 +98,17 @@ impl Builder {
         self
     }
 
-    /// Gives the next value the marks that `value` has.
+    /// Attaches a codec's own bytes to the next value, in place of any earlier ones. See [`ValueRef::annotation`].
+    pub fn annotate(&mut self, bytes: &[u8]) -> &mut Self {
+        self.arena.annotations.set(self.arena.nodes.len() as u32, bytes);
+        self
+    }
+
+    /// Gives the next value the marks and the annotation that `value` has.
     pub fn marks_of(&mut self, value: ValueRef<'_>) -> &mut Self {
+        if let Some(bytes) = value.annotation() {
+            self.annotate(bytes);
+        }
         self.marks |= value.node().marks;
         self
     }

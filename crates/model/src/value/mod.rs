@@ -1,5 +1,6 @@
 //! Immutable JSON-like values, stored as one flat array of nodes in document order.
 
+mod annotation;
 mod builder;
 mod convert;
 mod error;
@@ -110,6 +111,7 @@ struct Arena {
     /// Every mark that occurs, so that most searches for one end at once.
     marks: u16,
     has_unknowns: bool,
+    annotations: annotation::Annotations,
 }
 
 impl Arena {
