@@ -3,6 +3,7 @@
 mod browser;
 mod cases;
 mod commands;
+mod cty;
 mod docs;
 mod pulumi;
 mod reports;

@@ -2,6 +2,8 @@
 //!
 //! A codec is public only if decoding what it has encoded gives the same value again.
 
+#[cfg(feature = "cty")]
+pub mod cty;
 pub(crate) mod json;
 pub(crate) mod pulumi;
 pub(crate) mod text;

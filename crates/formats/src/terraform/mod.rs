@@ -17,8 +17,6 @@ mod archive;
 #[cfg(feature = "saved-plan")]
 mod decimals;
 #[cfg(feature = "saved-plan")]
-mod msgpack;
-#[cfg(feature = "saved-plan")]
 mod prior;
 #[cfg(feature = "saved-plan")]
 mod saved;

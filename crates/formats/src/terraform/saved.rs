@@ -14,7 +14,8 @@ use super::state::read_raw_state;
 use super::wire::{
     self, Change, Decoder, Deferred, Encoded, Entry, File, Output, Path, Step, decode, refuse,
 };
-use super::{decimals, msgpack, prior, secrets, sources, variables};
+use super::{decimals, prior, secrets, sources, variables};
+use crate::codec::cty;
 use crate::codec::json::Span;
 use crate::codec::text::to_text;
 use crate::context::Context;
@@ -230,7 +231,7 @@ impl SavedPlanReader<'_> {
             let wire::Variable { name, value } = decode(bytes)?;
             // An ephemeral variable is listed with no value.
             if !value.msgpack.is_empty() {
-                given.insert(name, msgpack::read(&value.msgpack, None).map_err(refuse)?);
+                given.insert(name, cty::decode(&value.msgpack, None).map_err(refuse)?);
             }
         }
         variables::collect_secrets(&sources::modules(archive, given)?, &mut self.plan.secrets)
@@ -284,7 +285,7 @@ impl SavedPlanReader<'_> {
         schema: Option<SchemaRef<'_>>,
         mut sensitive: Places,
     ) -> Result<Value, ReadError> {
-        let value = decimals::mark_untyped(msgpack::read(&encoded.msgpack, schema).map_err(refuse)?, schema)?;
+        let value = decimals::mark_untyped(cty::decode(&encoded.msgpack, schema).map_err(refuse)?, schema)?;
         for path in sensitive_paths {
             sensitive.add_path(self.keys_of(path)?);
         }
@@ -298,7 +299,7 @@ impl SavedPlanReader<'_> {
     fn keys_of(&mut self, path: &Bytes) -> Result<Vec<String>, ReadError> {
         let key = |step: Step| match step.attribute {
             Some(name) => Some(name),
-            None => step_as_key(msgpack::read(&step.key?.msgpack, None).ok()?.view()),
+            None => step_as_key(cty::decode(&step.key?.msgpack, None).ok()?.view()),
         };
         Ok(self.decoder.decode::<Path>(path)?.steps.into_iter().map_while(key).collect())
     }
