@@ -1,8 +1,12 @@
 //! `setwise.toml`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
+use setwise_model::{Builder, Value};
+use setwise_paths::{Path, Segment};
 use toml::Spanned;
 
 use crate::{Pattern, Rule, Ruleset};
@@ -18,11 +22,32 @@ struct Config {
     #[schemars(range(min = 1, max = 1))]
     version: Option<u32>,
     /// Paths whose changes are set aside, and whose old values `setwise ignore` carries over.
-    ignore: Vec<PathRule>,
+    ignore: Vec<IgnoreRule>,
     /// Arrays whose order means nothing.
     set: Vec<PathRule>,
     /// Fields that identify the elements of an array.
     key: Vec<KeyRule>,
+}
+
+// Each kind of rule spells out the common fields, since serde cannot both flatten and refuse unknown keys.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct IgnoreRule {
+    /// A property path, or JSONPath if it starts with `$.` or `$[`.
+    #[schemars(with = "String")]
+    path: Spanned<String>,
+    /// Only for resources whose type matches this glob.
+    r#type: Option<String>,
+    /// Only for resources whose address or URN matches this glob.
+    address: Option<String>,
+    /// Only for existing resources that have all these values, each under its path.
+    #[serde(default, rename = "where")]
+    conditions: Conditions,
+    /// Why the rule exists.
+    reason: Option<String>,
+    /// Whether `setwise run` keeps the existing values in a real apply. It needs a `type`.
+    #[serde(default)]
+    enforce: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -35,6 +60,9 @@ struct PathRule {
     r#type: Option<String>,
     /// Only for resources whose address or URN matches this glob.
     address: Option<String>,
+    /// Only for existing resources that have all these values, each under its path.
+    #[serde(default, rename = "where")]
+    conditions: Conditions,
     /// Why the rule exists.
     reason: Option<String>,
 }
@@ -52,8 +80,24 @@ struct KeyRule {
     r#type: Option<String>,
     /// Only for resources whose address or URN matches this glob.
     address: Option<String>,
+    /// Only for existing resources that have all these values, each under its path.
+    #[serde(default, rename = "where")]
+    conditions: Conditions,
     /// Why the rule exists.
     reason: Option<String>,
+}
+
+type Conditions = BTreeMap<String, Wanted>;
+
+/// A value that a resource must have, or a table of such values by their keys.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string, a number, a boolean, or a table of those")]
+enum Wanted {
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    String(String),
+    Table(Conditions),
 }
 
 /// Why a configuration could not be read.
@@ -80,39 +124,104 @@ pub fn config_schema() -> String {
 impl Ruleset {
     /// Adds the rules of a `setwise.toml`. An unknown key is an error, and then no rule is added.
     pub fn add_config(&mut self, text: &str) -> Result<(), ConfigError> {
-        let error = |offset: usize, cause: String| ConfigError {
-            line: 1 + text.bytes().take(offset).filter(|&b| b == b'\n').count(),
-            cause,
-        };
-        let config: Config = toml::from_str(text)
-            .map_err(|e| error(e.span().map_or(0, |span| span.start), e.message().to_owned()))?;
-        if let Some(version) = config.version.filter(|version| *version != VERSION) {
-            return Err(error(
-                0,
-                format!("version {version} of the format is not known; this release reads {VERSION}"),
-            ));
+        let lines = Lines::of(text);
+        let config: Config = toml::from_str(text).map_err(|error| ConfigError {
+            line: lines.at(error.span().map_or(0, |span| span.start)),
+            cause: error.message().to_owned(),
+        })?;
+        if let Some(version) = config.version
+            && version != VERSION
+        {
+            let cause = format!("version {version} of the format is not known; this release reads {VERSION}");
+            return Err(ConfigError { line: 1, cause });
         }
-        let rule = |given: PathRule, make: &dyn Fn(Pattern) -> Rule| {
-            let pattern = given
-                .path
-                .get_ref()
-                .parse::<Pattern>()
-                .map_err(|e| error(given.path.span().start, e.to_string()))?;
-            let mut rule = make(pattern);
-            rule.line = Some(error(given.path.span().start, String::new()).line);
-            let rule = given.r#type.iter().fold(rule, |rule, glob| rule.for_type(glob));
-            let rule = given.address.iter().fold(rule, |rule, glob| rule.for_address(glob));
-            Ok(given.reason.into_iter().fold(rule, Rule::because))
-        };
-        let ignores = config.ignore.into_iter().map(|given| rule(given, &Rule::ignore));
-        let sets = config.set.into_iter().map(|given| rule(given, &Rule::set));
-        let keys = config.key.into_iter().map(|KeyRule { path, fields, r#type, address, reason }| {
-            if fields.is_empty() {
-                return Err(error(path.span().start, "a key needs at least one field".into()));
+
+        let mut rules = Vec::new();
+        for IgnoreRule { path, r#type, address, conditions, reason, enforce } in config.ignore {
+            let given = PathRule { path, r#type, address, conditions, reason };
+            if enforce && given.r#type.is_none() {
+                return Err(given.error(&lines, "a rule with `enforce` needs a `type`"));
             }
-            rule(PathRule { path, r#type, address, reason }, &|pattern| Rule::key(pattern, &fields))
-        });
-        self.rules.extend(ignores.chain(sets).chain(keys).collect::<Result<Vec<_>, _>>()?);
+            let rule = given.to_rule(&lines, Rule::ignore)?;
+            rules.push(if enforce { rule.enforce() } else { rule });
+        }
+        for given in config.set {
+            rules.push(given.to_rule(&lines, Rule::set)?);
+        }
+        for KeyRule { path, fields, r#type, address, conditions, reason } in config.key {
+            let given = PathRule { path, r#type, address, conditions, reason };
+            if fields.is_empty() {
+                return Err(given.error(&lines, "a key needs at least one field"));
+            }
+            rules.push(given.to_rule(&lines, |pattern| Rule::key(pattern, fields))?);
+        }
+        for rule in rules {
+            self.add(rule);
+        }
         Ok(())
+    }
+}
+
+impl PathRule {
+    fn to_rule(&self, lines: &Lines, make: impl FnOnce(Pattern) -> Rule) -> Result<Rule, ConfigError> {
+        let mut rule = make(self.path.get_ref().parse().map_err(|error| self.error(lines, error))?);
+        rule.line = Some(lines.at(self.path.span().start));
+        if let Some(glob) = &self.r#type {
+            rule = rule.for_type(glob);
+        }
+        if let Some(glob) = &self.address {
+            rule = rule.for_address(glob);
+        }
+        for (path, wanted) in &self.conditions {
+            let in_where = |cause: String| self.error(lines, format_args!("in `where`: {cause}"));
+            let path = path.parse::<Path>().map_err(|error| in_where(error.to_string()))?;
+            rule = wanted.add_to(rule, path).map_err(in_where)?;
+        }
+        if let Some(reason) = &self.reason {
+            rule = rule.because(reason);
+        }
+        Ok(rule)
+    }
+
+    fn error(&self, lines: &Lines, cause: impl ToString) -> ConfigError {
+        ConfigError { line: lines.at(self.path.span().start), cause: cause.to_string() }
+    }
+}
+
+impl Wanted {
+    fn add_to(&self, mut rule: Rule, path: Path) -> Result<Rule, String> {
+        let mut builder = Builder::new();
+        match self {
+            Self::Bool(value) => builder.bool(*value),
+            Self::Integer(value) => builder.number(&value.to_string()),
+            Self::Float(value) => builder.number(&value.to_string()),
+            Self::String(value) => builder.string(value),
+            Self::Table(members) if members.is_empty() => return Err(format!("{path} has no value")),
+            // This is what TOML makes of `tags.Team = "web"` when the key has no quotes.
+            Self::Table(members) => {
+                for (key, wanted) in members {
+                    let inner = path.segments().iter().cloned().chain([Segment::key(key)]).collect();
+                    rule = wanted.add_to(rule, inner)?;
+                }
+                return Ok(rule);
+            }
+        }
+        let value: Value = builder.finish().map_err(|_| format!("{path} is no finite number"))?;
+        Ok(rule.only_where(path, value))
+    }
+}
+
+/// The offsets of a text's line breaks.
+struct Lines(Vec<usize>);
+
+impl Lines {
+    fn of(text: &str) -> Self {
+        Self(text.match_indices('\n').map(|(offset, _)| offset).collect())
+    }
+
+    /// The line of the byte at `offset`, counted from 1.
+    fn at(&self, offset: usize) -> usize {
+        let Self(breaks) = self;
+        1 + breaks.partition_point(|&line_break| line_break < offset)
     }
 }

@@ -5,7 +5,9 @@ mod carry;
 mod check;
 mod fit;
 mod pattern;
+mod rule;
 mod ruleset;
+mod scopes;
 
 #[cfg(feature = "config")]
 mod config;
@@ -20,4 +22,5 @@ pub use check::{Problem, ProblemKind};
 #[cfg(feature = "config")]
 pub use config::{ConfigError, config_schema};
 pub use pattern::{Pattern, PatternError};
-pub use ruleset::{Rule, Ruleset};
+pub use rule::Rule;
+pub use ruleset::Ruleset;

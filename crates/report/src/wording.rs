@@ -17,6 +17,8 @@ pub struct Controls {
     pub set: Option<String>,
     /// What takes further schemas.
     pub schema: Option<String>,
+    /// What runs an engine so that enforced rules hold.
+    pub run: Option<String>,
 }
 
 impl Controls {
@@ -32,6 +34,10 @@ impl Controls {
     pub(crate) fn note(&self, note: &Note) -> String {
         match (note, &self.schema) {
             (Note::ValuesWithheld, Some(control)) => format!("{note} Pass it as {control}."),
+            (Note::NotEnforced(_), _) => {
+                let control = self.run.as_deref().unwrap_or("setwise");
+                format!("{note} The plan was probably made without {control}.")
+            }
             _ => note.to_string(),
         }
     }

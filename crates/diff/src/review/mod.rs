@@ -4,6 +4,7 @@
 //! judge one planned change of that tool.
 
 mod contradictions;
+mod enforced;
 mod note;
 mod places;
 mod plan;

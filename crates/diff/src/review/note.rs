@@ -16,6 +16,8 @@ pub enum Note {
     LostEmptyBlocks,
     /// This `ignoreChanges` path made Pulumi's engine copy a value onto another element.
     MovedByIgnoreChanges(String),
+    /// This enforced rule covers a change that is planned all the same.
+    NotEnforced(String),
     /// Verify could not read some secrets, and did not check them.
     SecretsUnchecked,
     /// A planned resource is not in the later plan or state.
@@ -45,6 +47,7 @@ impl Note {
             Self::PerpetualDiff => "perpetual-diff",
             Self::LostEmptyBlocks => "lost-empty-blocks",
             Self::MovedByIgnoreChanges(_) => "moved-by-ignore-changes",
+            Self::NotEnforced(_) => "not-enforced",
             Self::SecretsUnchecked => "secrets-unchecked",
             Self::Missing => "missing",
             Self::StillThere => "still-there",
@@ -56,7 +59,7 @@ impl Note {
 
     /// Whether the user should act on it, so that a tool repeats it on standard error.
     pub fn is_warning(&self) -> bool {
-        matches!(self, Self::ValuesWithheld | Self::MovedByIgnoreChanges(_))
+        matches!(self, Self::ValuesWithheld | Self::MovedByIgnoreChanges(_) | Self::NotEnforced(_))
     }
 }
 
@@ -77,6 +80,9 @@ impl fmt::Display for Note {
                     f,
                     "ignoreChanges {path} is the cause: the engine copied by index, and so moved a value from one element to another."
                 );
+            }
+            Self::NotEnforced(rule) => {
+                return write!(f, "A change that an enforced rule covers will be applied ({rule}).");
             }
             Self::SecretsUnchecked => "Secrets that are masked or encrypted were not checked.",
             Self::Tainted => "It is tainted, so the next plan will replace it.",

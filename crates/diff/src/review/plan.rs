@@ -9,7 +9,7 @@ use super::places::Places;
 use super::resource::ResourceDiff;
 use super::rules::{Rules, options_for};
 use super::secrets::InputSecrets;
-use super::{Review, ReviewKind, pulumi, terraform};
+use super::{Review, ReviewKind, enforced, pulumi, terraform};
 use crate::Options;
 use crate::side::Side;
 use crate::walk::{Lifetime, Outcome, Walk};
@@ -63,7 +63,13 @@ impl Reviewer<'_> {
 
     fn one(&self, change: &ResourceChange, tense: Tense) -> ResourceDiff {
         let resource = &change.resource;
-        let options = options_for(self.rules, resource, change.before.as_ref(), change.after.as_ref());
+        let mut options = options_for(self.rules, resource, change.before.as_ref(), change.after.as_ref());
+        let mut with_enforced = None;
+        if tense == Tense::Planned
+            && let Some(without) = enforced::options_without(self.rules, change)
+        {
+            with_enforced = Some(std::mem::replace(&mut options, without));
+        }
         let secrets = self.secrets.of(resource);
         let walk = Walk {
             configuration: change.configuration.as_ref().map(Value::view),
@@ -79,6 +85,11 @@ impl Reviewer<'_> {
                 }
                 let mut result = ResourceDiff::new(resource, change.action, outcome, &options);
                 result.notes.extend(notes);
+                // A replacement takes the configured values, enforced or not.
+                if let (Some(with), Action::Update) = (with_enforced, change.action) {
+                    let judge = |options: &Options| self.judge(change, tense, walk, options);
+                    result.notes.extend(enforced::notes(with, options, judge));
+                }
                 result
             }
             action => ResourceDiff::without_changes(resource, action),

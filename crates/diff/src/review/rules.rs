@@ -8,6 +8,18 @@ use crate::Options;
 pub trait Rules: Sync {
     /// The options for two values of `resource`. Its schema is added afterwards.
     fn options(&self, resource: &Resource, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options;
+
+    /// The options without the ignore rules that are meant to hold in a deployment; none if no such rule applies.
+    ///
+    /// A planned change is reviewed with these. If such a rule had held, the change would not be planned.
+    fn options_without_enforced(
+        &self,
+        _resource: &Resource,
+        _old: Option<ValueRef<'_>>,
+        _new: Option<ValueRef<'_>>,
+    ) -> Option<Options> {
+        None
+    }
 }
 
 impl Rules for Options {

@@ -1,0 +1,36 @@
+//! A planned change that an enforced rule should have prevented. It will be applied, so it is shown.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use setwise_model::{ResourceChange, Value};
+
+use super::note::Note;
+use super::rules::Rules;
+use crate::Options;
+use crate::walk::{Outcome, Verdict};
+
+pub(super) fn options_without(rules: &dyn Rules, change: &ResourceChange) -> Option<Options> {
+    let (before, after) = (change.before.as_ref().map(Value::view), change.after.as_ref().map(Value::view));
+    Some(rules.options_without_enforced(&change.resource, before, after)?.resource(&change.resource))
+}
+
+/// A note for each rule that sets a change aside `with` the enforced rules, and not `without` them.
+pub(super) fn notes(
+    with: Options,
+    without: Options,
+    judge: impl Fn(&Options) -> (Outcome, Vec<Note>),
+) -> Vec<Note> {
+    let rules_at_work = |options: Options| {
+        let (outcome, _) = judge(&options.explain(true));
+        let mut names = BTreeSet::<Arc<str>>::new();
+        for finding in outcome.findings {
+            if let Verdict::Ignored(name) = finding.verdict {
+                names.insert(name);
+            }
+        }
+        names
+    };
+    let (with, without) = (rules_at_work(with), rules_at_work(without));
+    with.difference(&without).map(|name| Note::NotEnforced(name.to_string())).collect()
+}
