@@ -40,7 +40,8 @@ fn documents(
 ) -> Result<Review, Error> {
     let resource = bare_resource(settings, warnings);
     let is_outputs_against_inputs = new.is_pulumi_inputs() && !old.is_pulumi_inputs();
-    let rules = settings.ruleset(settings.options().outputs_against_inputs(is_outputs_against_inputs))?;
+    let options = settings.options().outputs_against_inputs(is_outputs_against_inputs);
+    let rules = settings.ruleset(options.untyped_resource(old.is_pulumi() || new.is_pulumi()))?;
     let mut subjects = Subjects::default();
     subjects.add(&resource, [old.value(), new.value()]);
     warnings.extend(subjects.check(&rules, settings)?);

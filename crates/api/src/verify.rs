@@ -1,6 +1,6 @@
 use setwise_diff::Review;
 use setwise_formats::Input;
-use setwise_model::Plan;
+use setwise_model::{Plan, Status};
 use setwise_report::Report;
 
 use crate::error::{Error, ErrorKind};
@@ -43,6 +43,9 @@ pub fn verify(
             return Err(Error::new(ErrorKind::WrongInput, cause));
         }
     };
+    // The report names its input where it says that a run failed.
+    let name =
+        if plan.status == Status::Complete && review.status != Status::Complete { later.name } else { name };
     let mut report = Report::new();
     report.add(name, review);
     Ok(Outcome::new(report, warnings, settings))

@@ -5,6 +5,7 @@
 
 use setwise_model::{Kind, Mark, Shape, ValueRef};
 
+use crate::options::Defaults;
 use crate::position::Slot;
 use crate::{Position, Reason};
 
@@ -21,7 +22,7 @@ impl Position<'_> {
     /// Whether an absent member and a null one mean the same here.
     #[inline]
     pub(crate) fn is_lenient(&self) -> bool {
-        !self.options.strict && !matches!(self.slot, Slot::Data)
+        self.options.has_empty_rule() && !matches!(self.slot, Slot::Data)
     }
 
     /// Whether an empty container of this kind means the same as nothing. An empty block never does.
@@ -57,9 +58,17 @@ impl Position<'_> {
     pub(crate) fn both_vacant(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Option<Reason> {
         let (value, other) = if is_unset(old) { (new.or(old)?, old) } else { (old?, new) };
         let reason = self.vacancy(value)?;
-        // With no schema the member may be an entry of a map, where an empty string is data.
-        let may_be_entry = reason == Reason::Zero && other.is_none() && self.field().is_none();
-        (is_unset(other) && !may_be_entry).then_some(reason)
+        let is_unset = if reason == Reason::Zero { self.stands_for_zero(other) } else { is_unset(other) };
+        is_unset.then_some(reason)
+    }
+
+    /// Whether a side that is not set can mean the zero value. With no schema, an absent member may be an entry
+    /// of a map, where an empty string is data.
+    pub(crate) fn stands_for_zero(&self, value: Option<ValueRef<'_>>) -> bool {
+        match value {
+            Some(value) => value.kind() == Kind::Null,
+            None => self.field().is_some() && self.options.defaults == Defaults::Filled,
+        }
     }
 
     /// Whether this is `0` or `false` in a resource that writes them for null.
@@ -81,6 +90,7 @@ impl Position<'_> {
     fn has_zero_values(&self) -> bool {
         self.is_lenient()
             && self.options.is_resource
+            && self.options.defaults != Defaults::Unknown
             && !self.in_document
             && self.shape() != Some(Shape::Dynamic)
     }

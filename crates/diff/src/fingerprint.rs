@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::fast::FixedState;
-use setwise_model::{Kind, Mark, Value, ValueRef};
+use setwise_model::{Kind, Mark, Number, Value, ValueRef};
 
 use crate::Position;
 use crate::side::Side;
@@ -28,10 +28,19 @@ pub(crate) fn mix(first: u64, second: u64) -> u64 {
 pub(crate) fn scalar(value: ValueRef<'_>) -> u64 {
     match value.kind() {
         Kind::String => hash(value.as_str()),
-        Kind::Number => mix(1, hash(value.as_number())),
+        Kind::Number => value.as_number().map_or(0, number),
         Kind::Bool => mix(2, u64::from(value.as_bool() == Some(true))),
         Kind::Sealed => mix(3, hash(value.as_sealed())),
         kind => mix(4, kind as u64),
+    }
+}
+
+/// A saved plan may write a decimal as a string, so its hash is that of the string.
+#[inline]
+fn number(number: Number<'_>) -> u64 {
+    match number.as_i64() {
+        Some(whole) => mix(1, hash(whole)),
+        None => hash(number.as_str().parse::<f64>().ok().map(|decimal| decimal.to_string()).as_deref()),
     }
 }
 
@@ -91,7 +100,7 @@ impl<'a> Position<'a> {
         mut each: impl FnMut(&Self, ValueRef<'v>),
     ) {
         // Most members of a real block are null or `[]`. Where that is nothing, they need no look-up.
-        let is_block = !self.options.strict && !self.in_document && self.holds_fields();
+        let is_block = self.options.has_empty_rule() && !self.in_document && self.holds_fields();
         for member in object.children() {
             let is_blank = match member.kind() {
                 Kind::Array => member.children().len() == 0,

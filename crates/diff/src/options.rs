@@ -18,7 +18,29 @@ pub(crate) enum Mode {
     #[default]
     Diff,
     /// Is the new value one that the old one, a plan with unknowns, allows?
-    Verify,
+    Verify(Stage),
+}
+
+/// What has happened to a planned value by the time of the later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// It was planned again.
+    Replanned,
+    /// It was applied. The legacy SDK then fills computed fields that it planned as null.
+    Applied,
+    /// It is the configuration of a data source, which was read. That fills whatever was not set.
+    Read,
+}
+
+/// Whether a provider has filled in its defaults. Only then is a field that is not set known to mean its
+/// zero value, and not a default such as `true`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Defaults {
+    #[default]
+    Filled,
+    /// The value is Terraform's, and so has every field, unless a person took one out.
+    FilledWhereNull,
+    Unknown,
 }
 
 /// What the two values are to each other. Pulumi keeps two values of a resource: the inputs that the
@@ -31,7 +53,8 @@ pub(crate) enum Sides {
     InputsToOutputs,
 }
 
-/// How to compare. With the default there is no schema: every array is a list.
+/// How to compare. With the default the values are plain data: every array is a list, and null, empty and
+/// absent all differ.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) schema: Option<Schema>,
@@ -45,6 +68,10 @@ pub struct Options {
     pub(crate) strict: bool,
     pub(crate) explain: bool,
     pub(crate) show_sensitive: bool,
+    pub(crate) defaults: Defaults,
+    pub(crate) is_untyped_resource: bool,
+    /// Whether the schema is a provider's, and does not describe plain data.
+    pub(crate) has_provider_schema: bool,
     pub(crate) mode: Mode,
     pub(crate) sides: Sides,
 }
@@ -58,7 +85,8 @@ impl Options {
     /// The schema of both values.
     #[must_use]
     pub fn schema(self, schema: Schema) -> Self {
-        Self { is_legacy: schema.view().is_legacy(), schema: Some(schema), ..self }
+        let has_provider_schema = !schema.view().is_plain();
+        Self { is_legacy: schema.view().is_legacy(), has_provider_schema, schema: Some(schema), ..self }
     }
 
     /// Compares the values as this resource: with its schema and, if it has a type, with the rule `zero`.
@@ -122,6 +150,12 @@ impl Options {
         Self { sides, ..self }
     }
 
+    /// Says that the values are a resource's, although their type is not known. The rule `empty` then applies.
+    #[must_use]
+    pub fn untyped_resource(self, is_untyped_resource: bool) -> Self {
+        Self { is_untyped_resource, ..self }
+    }
+
     /// Looks into strings that hold YAML, with this reader. JSON in strings needs none.
     #[must_use]
     pub fn yaml_reader(self, reader: fn(&str) -> Option<Value>) -> Self {
@@ -130,7 +164,13 @@ impl Options {
 
     #[inline]
     pub(crate) fn is_verifying(&self) -> bool {
-        self.mode == Mode::Verify
+        matches!(self.mode, Mode::Verify(_))
+    }
+
+    /// Whether the values are a resource's, in which absent, null and empty stand for one another.
+    #[inline]
+    pub(crate) fn has_empty_rule(&self) -> bool {
+        !self.strict && (self.is_resource || self.has_provider_schema || self.is_untyped_resource)
     }
 
     pub(crate) fn is_outputs_to_inputs(&self) -> bool {

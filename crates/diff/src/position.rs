@@ -181,7 +181,9 @@ impl<'a> Position<'a> {
 
     #[inline]
     pub(crate) fn is_computed_only(&self) -> bool {
-        self.field().is_some_and(|field| field.is_computed() && !field.is_optional())
+        // A field that merges what people set, as `tags_all` does, is theirs to approve.
+        let is_approved = |field: Field<'_>| self.options.is_verifying() && field.source().is_some();
+        self.field().is_some_and(|field| field.is_computed() && !field.is_optional() && !is_approved(field))
     }
 
     /// Whether a document is shallow enough to walk from here within the stack that any value may use.

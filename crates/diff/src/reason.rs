@@ -20,10 +20,13 @@ pub enum Reason {
     Ignored,
     /// A Pulumi provider names a change that neither the inputs nor the outputs bear out.
     Unconfirmed,
+    /// In a verification, the inputs differ in something that an approval does not cover, such as the
+    /// values that a later plan starts from.
+    Uncovered,
 }
 
 impl Reason {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Order,
         Self::Empty,
         Self::Zero,
@@ -32,6 +35,7 @@ impl Reason {
         Self::Spelling,
         Self::Ignored,
         Self::Unconfirmed,
+        Self::Uncovered,
     ];
 
     /// The rule's name in reports.
@@ -45,6 +49,7 @@ impl Reason {
             Self::Spelling => "spelling",
             Self::Ignored => "ignored",
             Self::Unconfirmed => "unconfirmed",
+            Self::Uncovered => "uncovered",
         }
     }
 }
@@ -56,6 +61,12 @@ pub(crate) struct Tally([usize; Reason::ALL.len()]);
 impl Tally {
     pub(crate) fn add(&mut self, reason: Reason) {
         self.0[reason as usize] += 1;
+    }
+
+    pub(crate) fn add_all(&mut self, other: Self) {
+        for reason in Reason::ALL {
+            self.0[reason as usize] += other.of(reason);
+        }
     }
 
     pub(crate) fn of(&self, reason: Reason) -> usize {

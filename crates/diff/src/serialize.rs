@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use setwise_model::Action;
 
 use crate::{Certainty, Change, Diff, Note, ResourceDiff, Review, SetAside};
 
@@ -55,6 +56,7 @@ impl Serialize for ResourceDiff {
         flag(&mut map, "deferred", self.deferred)?;
         flag(&mut map, "creates_first", self.creates_first)?;
         flag(&mut map, "forgets_old", self.forgets_old)?;
+        optional(&mut map, "unapproved", self.unapproved.map(Action::name))?;
         optional(&mut map, "reason", self.reason.as_ref())?;
         list(&mut map, "forced_by", &self.forced_by)?;
         diff_entries(&mut map, &self.diff)?;

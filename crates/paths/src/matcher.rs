@@ -94,6 +94,15 @@ pub struct Cursor<'m> {
     states: Vec<State>,
 }
 
+/// Two cursors are equal if the same paths of the same matcher have matched equally far.
+impl PartialEq for Cursor<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.nodes, other.nodes) && self.states == other.states
+    }
+}
+
+impl Eq for Cursor<'_> {}
+
 impl<'m> Cursor<'m> {
     /// The paths that end exactly here.
     #[inline]

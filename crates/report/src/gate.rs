@@ -1,6 +1,6 @@
 //! Whether a report passes a gate.
 
-use setwise_diff::{Note, ResourceDiff};
+use setwise_diff::ResourceDiff;
 use setwise_model::{Action, Status};
 
 use crate::Report;
@@ -11,7 +11,7 @@ use crate::Report;
 pub enum FailOn {
     /// Any real change or contradiction.
     Change,
-    /// A resource is deleted or replaced.
+    /// A resource is deleted or replaced; in a verification, without approval.
     Delete,
     /// A resource is replaced.
     Replace,
@@ -38,13 +38,6 @@ impl Report {
 
     /// Whether this happens to any resource, even to one that a filter left out.
     fn has_action(&self, wanted: Action) -> bool {
-        let is_unapproved =
-            |note: &Note| matches!(note, Note::ActionChanged { later, .. } if *later == wanted);
-        let mut entries = self.resources().chain(&self.excluded).filter(|entry| !entry.resource.is_output);
-        entries.any(|entry| entry.action == wanted || entry.notes.iter().any(is_unapproved))
+        self.resources().chain(&self.excluded).any(|entry| entry.destruction() == Some(wanted))
     }
-}
-
-pub(crate) fn is_destructive(entry: &ResourceDiff) -> bool {
-    matches!(entry.action, Action::Delete | Action::Replace) && !entry.resource.is_output
 }

@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use setwise_diff::ResourceDiff;
-use setwise_model::{Kind, Mark, Tool, Value};
+use setwise_model::{Action, Kind, Mark, Tool, Value};
 
 use crate::Report;
 use crate::escape::printable_json;
@@ -71,6 +71,12 @@ struct Resource<'r> {
     /// Whether a replacement creates the new object before it destroys the old one.
     #[serde(skip_serializing_if = "is_false")]
     creates_first: bool,
+    /// Whether a replacement forgets the old object, and does not destroy it.
+    #[serde(skip_serializing_if = "is_false")]
+    forgets_old: bool,
+    /// In a verification, `delete` or `replace` if the later plan does that and nobody approved it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unapproved: Option<&'static str>,
     /// An update of which nothing real is left.
     #[serde(skip_serializing_if = "is_false")]
     noise_only: bool,
@@ -270,6 +276,8 @@ impl<'r> Converter<'r> {
             imported: entry.imported,
             deferred: entry.deferred,
             creates_first: entry.creates_first,
+            forgets_old: entry.forgets_old,
+            unapproved: entry.unapproved.map(Action::name),
             noise_only: entry.is_noise_only(),
             reason: entry.reason.as_deref(),
             forced_by: &entry.forced_by,

@@ -98,8 +98,17 @@ fn contradictions(summary: &Summary, caveat: &str) -> String {
     if summary.changes == 0 {
         return format!("No contradictions{caveat}.");
     }
-    let resources = summary.update + summary.outputs;
-    format!("{} in {}.", count(summary.changes, "contradiction"), count(resources, "resource"))
+    let resources = summary.update + summary.replace + summary.delete + summary.outputs;
+    let mut parts =
+        vec![format!("{} in {}", count(summary.changes, "contradiction"), count(resources, "resource"))];
+    for (number, noun) in
+        [(summary.delete, "unapproved deletion"), (summary.replace, "unapproved replacement")]
+    {
+        if number > 0 {
+            parts.push(count(number, noun));
+        }
+    }
+    parts.join(", ") + "."
 }
 
 /// "2 resources to create", "1 to update", "3 changes".

@@ -7,10 +7,10 @@ use serde::Serialize;
 use setwise_diff::{Reason, ResourceDiff};
 use setwise_model::Action;
 
-use crate::gate::is_destructive;
 use crate::report::{Report, is_shown_drift};
 
-/// Counts over all inputs. Those of actions are of resources, and leave out outputs.
+/// Counts over all inputs. Those of actions are of resources, and leave out outputs. In a verification,
+/// `delete` and `replace` count those that were not approved.
 #[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Summary {
     pub(crate) create: usize,
@@ -46,7 +46,11 @@ impl Summary {
         let mut summary = Self {
             drift: report.drift().filter(|entry| entry.is_real()).count(),
             excluded: report.excluded.len() + report.excluded_drift,
-            excluded_destructive: report.excluded.iter().filter(|entry| is_destructive(entry)).count(),
+            excluded_destructive: report
+                .excluded
+                .iter()
+                .filter(|entry| entry.destruction().is_some())
+                .count(),
             ..Self::default()
         };
         for entry in report.resources() {
@@ -79,7 +83,7 @@ impl Summary {
         } else if entry.resource.is_output && entry.is_real() {
             self.outputs += 1;
         } else {
-            match entry.action {
+            match entry.unapproved.unwrap_or(entry.action) {
                 Action::Create => self.create += 1,
                 Action::Replace => self.replace += 1,
                 Action::Delete => self.delete += 1,

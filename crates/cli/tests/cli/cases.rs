@@ -35,7 +35,7 @@ fn gives_the_known_answer(#[files("tests/cases/*/*/case.json")] file: PathBuf) {
     );
     assert!(texts("stderr").all(|text| result.err.contains(text)), "{result:?}");
     if result.status == 2 {
-        return assert_eq!(result.out, "");
+        return assert!(result.out.is_empty() || result.json()["errored"] == true, "{result:?}");
     }
     let report = result.json();
     if let Some(output) = case.get("output") {

@@ -1,39 +1,51 @@
 //! The pairing of a planned set with a later one, where an unknown may have become anything.
 //!
 //! Compatibility is no equivalence, so taking the first fit can strand an element. This finds a maximum
-//! matching, as a flow between classes of identical elements.
+//! matching, as a flow between classes of interchangeable elements.
 
 use foldhash::HashMap;
 use petgraph::algo::dinics;
 use petgraph::graph::{DiGraph, NodeIndex};
+use setwise_model::{Mark, ValueRef};
 
 use super::assign::{Edge, components, ends, rank};
 use super::candidates::ALL_PAIRS;
 use super::leaves::{Bag, Collector, has_unreadable_parts};
 use super::{Alignment, Hashed, Pairing};
+use crate::Position;
+use crate::options::{Mode, Stage};
 use crate::side::Side;
 
 /// The indexes of elements that are interchangeable.
 type Class = Vec<usize>;
+
+/// Says whether a later value completes a planned one, at a position.
+type Fits<'f> = &'f dyn Fn(ValueRef<'_>, ValueRef<'_>, &Position<'_>) -> bool;
 
 impl Alignment<'_, '_> {
     /// Pairs as many later elements as possible with planned ones that they `fit`.
     ///
     /// A planned element that fits any later one counts as paired: elements with unknowns may merge.
     /// Returns the later elements that fit the plan but are one too many.
-    pub(crate) fn pair_compatible(&mut self, fits: impl Fn(&Self, usize, usize) -> bool) -> Vec<usize> {
+    pub(crate) fn pair_compatible(&mut self, fits: Fits<'_>) -> Vec<usize> {
         if self.has_one_item() {
             // There is nothing to order or look up, and sets nested deep would hash their content again and again.
             (self.old.fingerprints, self.new.fingerprints) = (vec![0], vec![0]);
         } else {
             self.take_fingerprints();
         }
-        let (mut planned, mut later) = (self.classes(Side::Old), self.classes(Side::New));
+        let mut planned = self.classes(Side::Old, fits);
+        let mut later = self.classes(Side::New, fits);
         let mut edges = self.candidates(&planned, &later);
-        edges.retain(|edge| fits(self, planned[edge.old][0], later[edge.new][0]));
+        edges.retain(|edge| {
+            let (old, new) = (planned[edge.old][0], later[edge.new][0]);
+            fits(self.old.values[old], self.new.values[new], &self.position(Some(old), Some(new)))
+        });
 
         for class in ends(&edges, |edge| edge.old) {
-            planned[class].iter().for_each(|&index| self.old.is_paired[index] = true);
+            for &index in &planned[class] {
+                self.old.is_paired[index] = true;
+            }
         }
         let compatible = ends(&edges, |edge| edge.new);
         components(&mut edges, |edges| {
@@ -50,20 +62,37 @@ impl Alignment<'_, '_> {
 
     /// Pairs the nearest among the elements that fit nothing, so that the walk can name the field.
     pub(crate) fn pair_nearest(&mut self, surplus: &[usize]) {
-        surplus.iter().for_each(|&index| self.new.is_paired[index] = true);
+        for &index in surplus {
+            self.new.is_paired[index] = true;
+        }
         self.pair_different();
-        surplus.iter().for_each(|&index| self.new.is_paired[index] = false);
+        for &index in surplus {
+            self.new.is_paired[index] = false;
+        }
         self.pairs.sort_unstable_by_key(|pair| pair.new);
     }
 
-    fn classes(&self, side: Side) -> Vec<Class> {
+    /// Two elements are interchangeable if each fits the other, and the same rules reach them. A rule may name
+    /// one of them by its index.
+    fn classes(&self, side: Side, fits: Fits<'_>) -> Vec<Class> {
         let values = &self.side(side).values;
-        let order = self.by_content(side);
-        // A rule may name an element by its index, and then equal elements are not interchangeable.
-        let same = |a: &Hashed, b: &Hashed| {
-            !self.at.has_rules() && a.fingerprint == b.fingerprint && values[a.index] == values[b.index]
+        let position = |index| match side {
+            Side::Old => self.position(Some(index), None),
+            Side::New => self.position(None, Some(index)),
         };
-        order.chunk_by(same).map(|class| class.iter().map(|element| element.index).collect()).collect()
+        let are_interchangeable = |first: &Hashed, second: &Hashed| {
+            if first.fingerprint != second.fingerprint {
+                return false;
+            }
+            let (at, one, other) = (position(first.index), values[first.index], values[second.index]);
+            // A sealed secret fits anything, so fitting each other does not make such elements alike.
+            let fit_each_other =
+                || !one.contains(Mark::Sensitive) && fits(one, other, &at) && fits(other, one, &at);
+            at.cursor == position(second.index).cursor && (one == other || fit_each_other())
+        };
+        let order = self.by_content(side);
+        let classes = order.chunk_by(are_interchangeable);
+        classes.map(|class| class.iter().map(|element| element.index).collect()).collect()
     }
 
     /// The pairs of classes that may be compatible: they must share every leaf that is known.
@@ -78,16 +107,17 @@ impl Alignment<'_, '_> {
         for (number, class) in later.iter().enumerate() {
             equal.entry(self.new.fingerprints[class[0]]).or_default().push(number);
         }
-        let is_open = |side, class: &Class| has_unreadable_parts(self.side(side).values[class[0]]);
-        let open_later: Vec<_> =
-            (0..later.len()).filter(|&number| is_open(Side::New, &later[number])).collect();
-        let may_differ =
-            self.at.has_rules() || self.at.options.is_inputs_to_outputs() || !open_later.is_empty();
+        let is_unreadable = |side, class: &Class| has_unreadable_parts(self.side(side).values[class[0]]);
+        // Whether elements with other fingerprints can fit, although all of the planned one is known.
+        let may_differ = self.at.has_rules()
+            || self.at.options.is_inputs_to_outputs()
+            || self.at.options.mode != Mode::Verify(Stage::Replanned)
+            || later.iter().any(|class| is_unreadable(Side::New, class));
 
         let (mut edges, mut index) = (Vec::new(), None);
         for (old, class) in planned.iter().enumerate() {
             let twins = equal.get(&self.old.fingerprints[class[0]]);
-            if !is_open(Side::Old, class) && (twins.is_some() || !may_differ) {
+            if !is_unreadable(Side::Old, class) && (twins.is_some() || !may_differ) {
                 edges.extend(twins.into_iter().flatten().map(|&new| edge(old, new)));
                 continue;
             }
@@ -118,7 +148,9 @@ impl LeafIndex {
     fn new(bags: impl Iterator<Item = Bag>) -> Self {
         let (bags, mut postings): (Vec<_>, HashMap<u64, Vec<usize>>) = (bags.collect(), HashMap::default());
         for (number, bag) in bags.iter().enumerate() {
-            bag.leaves.iter().for_each(|leaf| postings.entry(leaf.id).or_default().push(number));
+            for leaf in &bag.leaves {
+                postings.entry(leaf.id).or_default().push(number);
+            }
         }
         Self { bags, postings }
     }
@@ -157,5 +189,6 @@ fn flow(edges: &[Edge], planned: &[Class], later: &[Class]) -> Vec<u32> {
     let supply = old.iter().map(|&class| (source, from(class), size(&planned[class])));
     let demand = new.iter().map(|&class| (to(class), sink, size(&later[class])));
     let network = DiGraph::<(), u32>::from_edges(middle.chain(supply).chain(demand));
-    dinics(&network, NodeIndex::from(source), NodeIndex::from(sink)).1
+    let (_, flow_by_edge) = dinics(&network, NodeIndex::from(source), NodeIndex::from(sink));
+    flow_by_edge
 }

@@ -36,6 +36,22 @@ pub enum Note {
         /// The action of the later one.
         later: Action,
     },
+    /// One plan forgets the old object of a replacement, and the other destroys it.
+    ForgetChanged,
+    /// The later plan acts on another object at this address.
+    OtherObject,
+    /// Only the later plan imports the resource.
+    UnapprovedImport,
+    /// Only the later plan moves the resource here, or it does so from another address.
+    UnapprovedMove,
+    /// The later plan invokes an action more often than the approved one.
+    UnapprovedInvocation,
+    /// The later plan defers an approved change.
+    PutOff,
+    /// An output is sensitive where it was approved as not, or the reverse.
+    MarkChanged,
+    /// A plan was read without the values of its unchanged resources, so they could not be verified.
+    NotRead,
 }
 
 impl Note {
@@ -54,6 +70,14 @@ impl Note {
             Self::Tainted => "tainted",
             Self::DoneDifferently => "done-differently",
             Self::ActionChanged { .. } => "action-changed",
+            Self::ForgetChanged => "forget-changed",
+            Self::OtherObject => "other-object",
+            Self::UnapprovedImport => "unapproved-import",
+            Self::UnapprovedMove => "unapproved-move",
+            Self::UnapprovedInvocation => "unapproved-invocation",
+            Self::PutOff => "put-off",
+            Self::MarkChanged => "mark-changed",
+            Self::NotRead => "not-read",
         }
     }
 
@@ -87,6 +111,14 @@ impl fmt::Display for Note {
             Self::SecretsUnchecked => "Secrets that are masked or encrypted were not checked.",
             Self::Tainted => "It is tainted, so the next plan will replace it.",
             Self::DoneDifferently => "The later plan destroys another object than the approved one, or in another order.",
+            Self::ForgetChanged => "The plans differ in whether the old object is destroyed or only forgotten.",
+            Self::OtherObject => "The later plan acts on another object than the approved one.",
+            Self::UnapprovedImport => "The later plan imports it, which was not approved.",
+            Self::UnapprovedMove => "The later plan moves an object to this address, which was not approved.",
+            Self::UnapprovedInvocation => "The later plan invokes it, which was not approved.",
+            Self::PutOff => "The later plan defers this change.",
+            Self::MarkChanged => "Whether it is sensitive is not as it was approved.",
+            Self::NotRead => "Its values were not read, so they could not be verified.",
             Self::Missing => "It was planned, and is missing.",
             Self::StillThere => "It was planned to go, and is still there.",
             Self::ActionChanged { approved, later } => {

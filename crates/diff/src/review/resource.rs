@@ -29,6 +29,8 @@ pub struct ResourceDiff {
     pub forgets_old: bool,
     /// Whether this is an action that the plan invokes, and no resource.
     pub is_invocation: bool,
+    /// In a verification, the deletion or the replacement that the later plan has and nobody approved.
+    pub unapproved: Option<Action>,
     /// The tool's own word for why it chose the action.
     pub reason: Option<String>,
     /// The top-level fields in which something forces a replacement.
@@ -46,6 +48,13 @@ impl ResourceDiff {
             Action::Read | Action::Forget => false,
             _ => !self.diff.changes.is_empty(),
         }
+    }
+
+    /// [`Action::Delete`] or [`Action::Replace`] if that happens to a resource, whether it is planned or, in a
+    /// verification, unapproved.
+    pub fn destruction(&self) -> Option<Action> {
+        let action = self.unapproved.unwrap_or(self.action);
+        (matches!(action, Action::Delete | Action::Replace) && !self.resource.is_output).then_some(action)
     }
 
     /// Whether this is an update that has no real change, ignored or not.

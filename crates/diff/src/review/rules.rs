@@ -1,8 +1,9 @@
 //! Where the options of each comparison come from.
 
-use setwise_model::{Resource, Value, ValueRef};
+use setwise_model::{Mark, Resource, Value, ValueRef};
 
 use crate::Options;
+use crate::options::Defaults;
 
 /// Gives the options for each comparison of a [`Review`](crate::Review). [`Options`] gives itself for all.
 pub trait Rules: Sync {
@@ -35,4 +36,25 @@ pub(super) fn options_for(
     new: Option<&Value>,
 ) -> Options {
     rules.options(resource, old.map(Value::view), new.map(Value::view)).resource(resource)
+}
+
+/// The same rules for two values that come from no plan and no state.
+pub(super) struct Bare<'r>(pub(super) &'r dyn Rules);
+
+impl Rules for Bare<'_> {
+    fn options(&self, resource: &Resource, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options {
+        let defaults = new.map_or(Defaults::Unknown, defaults_of);
+        Options { defaults, ..self.0.options(resource, old, new) }
+    }
+}
+
+/// People write neither Pulumi's bookkeeping nor a resource's `id`, so either shows that a provider was at work.
+fn defaults_of(value: ValueRef<'_>) -> Defaults {
+    if value.children().any(|member| member.has(Mark::Incidental)) {
+        Defaults::Filled
+    } else if value.get("id").and_then(ValueRef::as_str).is_some_and(|id| !id.is_empty()) {
+        Defaults::FilledWhereNull
+    } else {
+        Defaults::Unknown
+    }
 }

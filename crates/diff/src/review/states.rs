@@ -6,7 +6,7 @@ use setwise_model::{Action, Resource, State, Value};
 use super::Review;
 use super::note::Note;
 use super::resource::{ResourceDiff, either_lacks_marks, identity};
-use super::rules::{Rules, options_for};
+use super::rules::{Bare, Rules, options_for};
 use super::secrets::InputSecrets;
 use crate::ChangeKind;
 use crate::secrets::Secrets;
@@ -14,9 +14,11 @@ use crate::walk::Walk;
 
 impl Review {
     /// Compares two values of one resource. For bare values its address and type may be empty.
+    ///
+    /// The rule `zero` applies only if the new value shows that a provider filled in its defaults.
     pub fn of_values(resource: &Resource, old: &Value, new: &Value, rules: &dyn Rules) -> Self {
         let secrets = Secrets::of_values(old, new, &options_for(rules, resource, None, None));
-        Self { resources: vec![compare(resource, old, new, &secrets, rules)], ..Self::default() }
+        Self { resources: vec![compare(resource, old, new, &secrets, &Bare(rules))], ..Self::default() }
     }
 
     /// Compares two Terraform states, or two Pulumi stack exports.

@@ -70,6 +70,17 @@ impl Outcome {
         self.findings.iter().any(Finding::is_change)
     }
 
+    /// Whether nothing at all was found or set aside.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.findings.is_empty() && self.unlisted == Tally::default()
+    }
+
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.unlisted.add_all(other.unlisted);
+        self.has_withheld |= other.has_withheld;
+    }
+
     pub(crate) fn into_diff(self, options: &Options) -> Diff {
         let mut diff = Diff { tally: self.unlisted, ..Diff::default() };
         diff.changes.reserve(self.findings.len());

@@ -20,7 +20,7 @@ mod yaml;
 
 use setwise_model::{Value, ValueRef};
 
-use crate::options::Mode;
+use crate::options::{Mode, Stage};
 use crate::secrets::Secrets;
 use crate::{Diff, Options, Position};
 use walker::Walker;
@@ -41,7 +41,7 @@ pub fn diff(old: &Value, new: &Value, options: &Options) -> Diff {
 /// In a set, every later element needs a planned one of its own, and every planned one some later one:
 /// elements with unknowns may merge, and a set may not grow. A sealed secret is not checked.
 pub fn verify(planned: &Value, later: &Value, options: &Options) -> Diff {
-    diff(planned, later, &Options { mode: Mode::Verify, ..options.clone() })
+    diff(planned, later, &Options { mode: Mode::Verify(Stage::Replanned), ..options.clone() })
 }
 
 /// What a walk knows beyond the user's options.

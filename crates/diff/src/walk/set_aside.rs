@@ -1,4 +1,4 @@
-//! The rules that set aside a whole field: `empty`, `zero` and `computed`.
+//! The rules that set aside a whole field: `empty`, `zero` and `computed`, and `spelling` of a number.
 //!
 //! A new rule of this kind is one more function here, and its name in `reason.rs`. The other rules belong to
 //! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
@@ -28,13 +28,17 @@ impl Walker<'_> {
         if let Some(reason) = at.both_vacant(old, new) {
             return Some(Verdict::Aside(reason));
         }
+        if terraform::is_respelled_number(old, new) {
+            return Some(Verdict::Aside(Reason::Spelling));
+        }
         if self.is_flipped_zero(old, new, at) {
             return Some(Verdict::Aside(Reason::Zero));
         }
         if pulumi::is_omitted_from_inputs(new, at) {
             return Some(Verdict::Omitted);
         }
-        self.is_computed(new, at).then_some(Verdict::Aside(Reason::Computed))
+        let is_computed = self.is_computed(new, at) || terraform::is_filled_after_plan(old, at);
+        is_computed.then_some(Verdict::Aside(Reason::Computed))
     }
 
     /// Whether `0` or `false` turns into null in a resource that cannot tell them apart.
@@ -45,7 +49,7 @@ impl Walker<'_> {
         at: &Position<'_>,
     ) -> bool {
         let is_zero = |value: Option<ValueRef<'_>>| value.is_some_and(|value| at.is_legacy_zero(value));
-        if is_zero(old) && is_unset(new) {
+        if is_zero(old) && at.stands_for_zero(new) {
             return !self.seeks_cause();
         }
         // In a plan, null that becomes zero is somebody's edit. After it, the provider writes zero for null.

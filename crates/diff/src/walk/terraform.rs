@@ -1,10 +1,12 @@
 //! What the walk must know of Terraform: what a plan's configuration sets, fields that the provider merges,
-//! and how a raw state wraps dynamic values.
+//! fields that it fills in later, and how the files write numbers and dynamic values.
 
-use setwise_model::{Field, Kind, Mark, Shape, Value, ValueRef};
+use setwise_model::{Field, Kind, Mark, Number, Shape, Value, ValueRef};
 
 use crate::Position;
 use crate::change::Step;
+use crate::equivalence::is_unset;
+use crate::options::{Mode, Stage};
 use crate::side::Both;
 
 /// Matching a block to an element is quadratic over a set. Beyond this, every block is a candidate.
@@ -25,6 +27,29 @@ pub(super) fn changes_by_itself(at: &Position<'_>, parents: Both<Option<ValueRef
     let has_entries = |map: &ValueRef<'_>| map.kind() == Kind::Unknown || map.children().len() > 0;
     let sources = parents.map(|parent| parent?.get(source).filter(has_entries));
     parents.old.is_some() && sources.old == sources.new
+}
+
+/// Whether a provider may give a value to a field that it planned as not set.
+pub(super) fn is_filled_after_plan(planned: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+    let is_vacant = is_unset(planned) || planned.is_some_and(|value| at.vacancy(value).is_some());
+    match at.options.mode {
+        Mode::Verify(Stage::Applied) => {
+            is_vacant && at.options.is_legacy && at.field().is_some_and(Field::is_computed)
+        }
+        Mode::Verify(Stage::Read) => is_vacant && at.is_lenient(),
+        _ => false,
+    }
+}
+
+/// Whether one side is a number, and the other the string that a saved plan wrote for it.
+pub(super) fn is_respelled_number(old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> bool {
+    let (Some(old), Some(new)) = (old, new) else { return false };
+    let spells = |text: ValueRef<'_>, number: ValueRef<'_>| {
+        text.has(Mark::MayBeNumber)
+            && number.kind() == Kind::Number
+            && text.as_str().and_then(Number::parse) == number.as_number()
+    };
+    spells(old, new) || spells(new, old)
 }
 
 /// The step into `{"value": …, "type": …}`, if a file has that around the member.

@@ -21,7 +21,7 @@ impl Walker<'_> {
     }
 
     fn pair_set(&mut self, alignment: &mut Alignment<'_, '_>) -> Next {
-        let surplus = alignment.pair_compatible(|alignment, old, new| self.elements_fit(alignment, old, new));
+        let surplus = alignment.pair_compatible(&|planned, later, at| self.fits(planned, later, at));
         if !self.is_probe() {
             alignment.pair_nearest(&surplus);
             return Next::WalkElements;

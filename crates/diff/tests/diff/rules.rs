@@ -23,8 +23,8 @@ fn container(container: Json) -> Json {
 
 #[rstest]
 #[case::set(ACL, json!({"token_domains": ["a", "b"]}), json!({"token_domains": ["b", "a"]}), Reason::Order)]
-#[case::null_and_absent("", json!({"a": null}), json!({}), Reason::Empty)]
-#[case::empty_array("", json!({"a": {"b": []}}), json!({"a": {"b": null}}), Reason::Empty)]
+#[case::null_and_absent("x_y", json!({"a": null}), json!({}), Reason::Empty)]
+#[case::empty_array("x_y", json!({"a": {"b": []}}), json!({"a": {"b": null}}), Reason::Empty)]
 #[case::empty_map(GROUP, json!({"tags": null}), json!({"tags": {}}), Reason::Empty)]
 #[case::top_level_object("x_y", json!({}), json!({"labels": {}}), Reason::Empty)]
 #[case::empty_string(FRAMEWORK, json!({"description": null}), json!({"description": ""}), Reason::Zero)]
@@ -61,6 +61,9 @@ fn is_set_aside_and_counted(
 #[case::empty_block(ACL, json!({"default_action": [{"allow": []}]}), json!({"default_action": [{"allow": [{}]}]}))]
 #[case::empty_block_untyped("x_y", json!({"a": {}}), json!({"a": {"allow": {}}}))]
 #[case::block_of_nulls("x_y", json!({}), json!({"a": {"b": null}}))]
+#[case::empty_array_in_plain_data("", json!({}), json!({"security": []}))]
+#[case::null_in_plain_data("", json!({"a": null}), json!({}))]
+#[case::data_protection_policy("aws_sns_topic_data_protection_policy", policy(json!([{"Sid": "a"}, {"Sid": "b"}])), policy(json!([{"Sid": "b"}, {"Sid": "a"}])))]
 #[case::empty_object_bare("", json!({}), json!({"a": {}}))]
 #[case::map_entry(GROUP, json!({"tags": {}}), json!({"tags": {"Backup": ""}}))]
 #[case::null_map_entry(GROUP, json!({"tags": null}), json!({"tags": {"Backup": null}}))]
@@ -157,4 +160,22 @@ fn tags_all_turning_unknown(#[case] action: Action, #[case] tag: &str, #[case] i
         planned(FRAMEWORK, action, &old, &new, None).contains(&"unknown tags_all".to_owned()),
         is_reported
     );
+}
+
+#[rstest]
+#[case::written_by_a_person(json!({"is_enabled": false}), json!({"is_enabled": null}), true)]
+#[case::empty_string(json!({"key_usage": ""}), json!({"key_usage": null}), true)]
+#[case::taken_from_a_plan(json!({"id": "k", "is_enabled": false}), json!({"id": "k", "is_enabled": null}), false)]
+#[case::taken_out_by_a_person(json!({"id": "k", "is_enabled": false}), json!({"id": "k"}), true)]
+fn a_zero_that_a_bare_value_loses(#[case] old: Json, #[case] new: Json, #[case] is_change: bool) {
+    let review = Review::of_values(&resource("aws_kms_key"), &value(&old), &value(&new), &Options::new());
+    assert_eq!(review.resources[0].is_real(), is_change);
+}
+
+#[rstest]
+#[case::plain(json!({"properties": {"a": {"type": "array"}}}), true)]
+#[case::of_a_resource_type(json!({"typeName": "A::B::C", "properties": {"a": {"type": "array"}}}), false)]
+fn an_empty_array_under_a_json_schema(#[case] schema: Json, #[case] is_change: bool) {
+    let options = Options::new().schema(setwise_diff::Schema::from_json_schema(&schema).unwrap());
+    assert_eq!(compare(&json!({}), &json!({"a": []}), &options).changes().len(), usize::from(is_change));
 }

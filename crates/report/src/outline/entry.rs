@@ -6,7 +6,6 @@ use setwise_model::Action;
 use super::line::Line;
 use super::{fold, item};
 use crate::escape::printable;
-use crate::gate::is_destructive;
 use crate::report::Report;
 
 /// One resource, or several to which the same happens.
@@ -35,9 +34,9 @@ impl Entry {
         let folded = fold::fold(result, report);
         Self {
             addresses: vec![printable(&address).into_owned()],
-            action: result.action,
+            action: result.unapproved.unwrap_or(result.action),
             is_real: result.is_real(),
-            is_destructive: is_destructive(result),
+            is_destructive: result.destruction().is_some(),
             remarks: remarks(result, kind).iter().map(|remark| printable(remark).into_owned()).collect(),
             notes: result
                 .notes
@@ -60,6 +59,9 @@ fn remarks(result: &ResourceDiff, kind: ReviewKind) -> Vec<String> {
     } else if !result.is_real() && (result.action == Action::Update || kind != ReviewKind::Plan) {
         remarks.push(why_not_real(result));
     }
+    if result.unapproved.is_some() {
+        remarks.push("not approved".to_owned());
+    }
     if !result.forced_by.is_empty() {
         remarks.push(format!("forced by {}", result.forced_by.join(", ")));
     }
@@ -71,6 +73,9 @@ fn remarks(result: &ResourceDiff, kind: ReviewKind) -> Vec<String> {
     }
     if result.creates_first {
         remarks.push("create before destroy".to_owned());
+    }
+    if result.forgets_old {
+        remarks.push("the old object is forgotten, not destroyed".to_owned());
     }
     if let Some(previous) = &result.previous_address {
         remarks.push(format!("moved from {previous}"));

@@ -19,9 +19,6 @@ use crate::{ChangeKind, Options};
 
 pub(super) use claims::Claims;
 
-/// The type of the resource that holds a stack's outputs.
-pub(super) const STACK: &str = "pulumi:pulumi:Stack";
-
 /// A step that has both sides, with what is needed to walk it.
 struct Step<'s> {
     change: &'s ResourceChange,

@@ -1,0 +1,49 @@
+//! The actions that a later plan invokes. One action may be invoked several times, once for each trigger.
+
+use foldhash::HashMap;
+use setwise_model::{Plan, ResourceChange, Value};
+
+use super::{Checker, Completion};
+use crate::ChangeKind;
+use crate::options::Stage;
+use crate::review::note::Note;
+use crate::review::resource::ResourceDiff;
+use crate::walk::Outcome;
+
+/// Each later invocation needs an approved one of its own, with values that it completes.
+pub(super) fn check(checker: &Checker<'_>, plan: &Plan, later: &Plan) -> Vec<ResourceDiff> {
+    let mut unused: HashMap<&str, Vec<&ResourceChange>> = HashMap::default();
+    for approved in invocations(plan) {
+        unused.entry(&approved.resource.address).or_default().push(approved);
+    }
+    let mut results = Vec::new();
+    for actual in invocations(later) {
+        let approved = unused.entry(&actual.resource.address).or_default();
+        if approved.is_empty() {
+            let mut result =
+                ResourceDiff::of_whole(&actual.resource, ChangeKind::Add, Note::UnapprovedInvocation);
+            result.is_invocation = true;
+            results.push(result);
+            continue;
+        }
+        let fitting = approved.iter().position(|planned| !values(checker, planned, actual).has_changes());
+        let planned = approved.remove(fitting.unwrap_or(0));
+        results.extend(checker.listed(&actual.resource, values(checker, planned, actual)));
+    }
+    for approved in invocations(plan) {
+        if unused.remove(approved.resource.address.as_str()).is_some_and(|left| !left.is_empty()) {
+            results.extend(checker.only_on_one_side(&approved.resource));
+        }
+    }
+    results
+}
+
+fn invocations(plan: &Plan) -> impl Iterator<Item = &ResourceChange> {
+    plan.changes.iter().filter(|change| change.is_invocation)
+}
+
+fn values(checker: &Checker<'_>, planned: &ResourceChange, actual: &ResourceChange) -> Outcome {
+    let none = Value::null();
+    let [expected, later] = [planned, actual].map(|change| change.after.as_ref().unwrap_or(&none));
+    checker.check(&actual.resource, Completion::new(expected, later, Stage::Replanned))
+}

@@ -1,0 +1,97 @@
+//! A state or a stack export against the plan that was applied.
+
+use foldhash::{HashMap, HashSet};
+use setwise_model::{Action, Plan, Resource, ResourceChange, State, Tool, Value};
+
+use super::{
+    Checker, Completion, contradiction, goes, has_other_mark, may_be_absent, missing, review, still_there,
+};
+use crate::options::{Sides, Stage};
+use crate::review::note::Note;
+use crate::review::resource::{ResourceDiff, either_lacks_marks, identity};
+use crate::review::rules::Rules;
+use crate::review::secrets::InputSecrets;
+use crate::review::{Review, pulumi};
+
+/// One resource of the state.
+#[derive(Clone, Copy)]
+struct Stored<'s> {
+    resource: &'s Resource,
+    value: &'s Value,
+    /// The inputs of a Pulumi resource, whose `value` is its outputs.
+    inputs: Option<&'s Value>,
+}
+
+impl Review {
+    /// Checks a state or a stack export against the plan that was applied.
+    pub fn of_later_state(plan: &Plan, later: &State, rules: &dyn Rules) -> Self {
+        let checker =
+            Checker { tool: plan.tool, secrets: InputSecrets::new(&[plan], &[later], rules), rules };
+        let inputs: HashMap<_, _> =
+            later.inputs.iter().map(|(resource, value)| (identity(resource), value)).collect();
+        let mut found = HashMap::default();
+        for (resource, value) in &later.resources {
+            let inputs =
+                inputs.get(&identity(resource)).copied().filter(|inputs| inputs.view().children().len() > 0);
+            found.insert(identity(resource), Stored { resource, value, inputs });
+        }
+        let planned: HashSet<_> = plan.changes.iter().map(|change| identity(&change.resource)).collect();
+        let unplanned: Vec<_> = later
+            .resources
+            .iter()
+            .map(|(resource, _)| resource)
+            .filter(|resource| !planned.contains(&identity(resource)))
+            .collect();
+        // An object whose deletion failed or is pending stays at its address, under a key of its own.
+        let lingering: HashSet<_> = unplanned.iter().map(|resource| resource.address.as_str()).collect();
+
+        let mut resources = Vec::new();
+        for change in plan.changes.iter().filter(|change| !change.deferred && !change.is_invocation) {
+            let resource = &change.resource;
+            let destroys =
+                change.action == Action::Delete || change.action == Action::Replace && !change.forgets_old;
+            if destroys && resource.deposed.is_none() && lingering.contains(resource.address.as_str()) {
+                resources.push(still_there(change));
+            } else if let Some(&stored) = found.get(&identity(resource)) {
+                resources.extend(checker.against_stored(change, stored));
+            } else if !(may_be_absent(change) || change.action == Action::NoOp && resource.is_data) {
+                resources.push(missing(change));
+            }
+        }
+        // A preview leaves out what does not change, so there the others say nothing.
+        if plan.tool != Tool::Pulumi {
+            resources.extend(unplanned.into_iter().filter_map(|resource| checker.only_on_one_side(resource)));
+        }
+        review(&[plan], resources)
+    }
+}
+
+impl Checker<'_> {
+    fn against_stored(&self, planned: &ResourceChange, stored: Stored<'_>) -> Option<ResourceDiff> {
+        if goes(planned) {
+            return Some(still_there(planned));
+        }
+        if stored.resource.is_tainted && planned.action != Action::NoOp {
+            return Some(contradiction(&planned.resource, Note::Tainted));
+        }
+        let resource = either_lacks_marks(&planned.resource, stored.resource);
+        let expected = planned.after.as_ref()?;
+        let stage = match planned.action {
+            Action::Read => Stage::Read,
+            Action::NoOp => Stage::Replanned,
+            _ => Stage::Applied,
+        };
+        let is_outputs = self.tool == Tool::Pulumi && !planned.compares_outputs;
+        let sides = if is_outputs { Sides::InputsToOutputs } else { Sides::Alike };
+        let mut outcome =
+            self.check(&resource, Completion { sides, ..Completion::new(expected, stored.value, stage) });
+        if is_outputs && let Some(inputs) = stored.inputs {
+            let of_inputs = self.check(&resource, Completion::new(expected, inputs, Stage::Replanned));
+            pulumi::verify::add_those_of_inputs(&mut outcome, of_inputs);
+        }
+        if !outcome.has_changes() && resource.is_output && has_other_mark(planned, stored.value) {
+            return Some(contradiction(&resource, Note::MarkChanged));
+        }
+        self.listed(&resource, outcome)
+    }
+}
