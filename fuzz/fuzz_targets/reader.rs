@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use setwise_diff::{Options, Review};
-use setwise_formats::{Input, Reader, parse_yaml};
+use setwise_formats::{Format, Input, Reader, parse_yaml};
 use setwise_model::{Schemas, Tool};
 use setwise_report::Report;
 
@@ -13,6 +13,7 @@ static SCHEMAS: LazyLock<Schemas> = LazyLock::new(Schemas::builtin);
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let reader = Reader::new(&SCHEMAS).keep_unchanged(bytes.len().is_multiple_of(2));
     let (options, mut report) = (Options::new().explain(true).yaml_reader(parse_yaml), Report::new());
+    drop(reader.read_as(Format::ALL[bytes.len() % Format::ALL.len()], bytes));
     match reader.read(bytes) {
         Ok(Input::Document(document)) => {
             // What is written back must read as the same value.

@@ -9,7 +9,7 @@ mod providers;
 
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
-pub use resource::{Action, Claim, Plan, Resource, ResourceChange, State, Status, Tool};
+pub use resource::{Action, Claim, Plan, Record, Resource, ResourceChange, State, Status, Tool};
 pub use schema::{Field, Schema, SchemaError, SchemaErrorKind, SchemaRef, Shape};
 pub use value::{
     Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, pointer_token,

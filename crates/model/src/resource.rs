@@ -91,6 +91,43 @@ pub struct Resource {
     pub is_tainted: bool,
     /// Whether the file may leave unmarked what the provider's schema calls sensitive.
     pub may_lack_marks: bool,
+    /// Pulumi: what the state, or a step's new state, records beside the properties.
+    pub record: Option<Box<Record>>,
+}
+
+/// What Pulumi records of a resource beside its inputs and outputs.
+#[derive(Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The provider's name for the object, if it has one yet.
+    pub id: Option<String>,
+    /// The reference to the provider that manages it.
+    pub provider: Option<String>,
+    /// When the object was created, as the state writes it.
+    pub created: Option<String>,
+    /// The URNs that it was known by before.
+    pub aliases: Vec<String>,
+    /// The option `protect`: Pulumi refuses to delete it.
+    pub is_protected: bool,
+    /// The option `retainOnDelete`: the object stays alive when it leaves the stack.
+    pub is_retained: bool,
+    /// Whether the stack only reads it.
+    pub is_external: bool,
+    /// Whether it was deleted for a replacement that is still to be created.
+    pub is_pending_replacement: bool,
+    /// Whether the object exists, and its creation or last update failed.
+    pub has_init_errors: bool,
+}
+
+/// Leaves out the id. Pulumi cannot mark one, though it may repeat a secret.
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Record")
+            .field("is_protected", &self.is_protected)
+            .field("is_retained", &self.is_retained)
+            .field("has_init_errors", &self.has_init_errors)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Resource {
@@ -142,7 +179,7 @@ pub struct ResourceChange {
     pub deferred: bool,
     /// Whether a Terraform replacement creates the new object before it destroys the old one.
     pub creates_first: bool,
-    /// Whether a Terraform replacement forgets the old object, which stays alive, and does not destroy it.
+    /// Whether a replacement forgets the old object, which stays alive, and does not destroy it.
     pub forgets_old: bool,
     /// Whether this is an action that the plan invokes, and no resource. Its action is [`Action::Read`].
     pub is_invocation: bool,
@@ -154,7 +191,10 @@ pub struct ResourceChange {
     pub configuration: Option<Value>,
     /// Pulumi: the old outputs of a step whose `before` and `after` are inputs.
     pub old_outputs: Option<Value>,
-    /// Pulumi: whether `before` and `after` are outputs, as in a refresh.
+    /// Pulumi: what the old state records beside the properties.
+    pub old_record: Option<Box<Record>>,
+    /// Pulumi: whether `before` and `after` are outputs, as in a refresh. An update with equal outputs and no
+    /// claims is drift that Pulumi found and the file does not show.
     pub compares_outputs: bool,
     /// Pulumi: the provider's diff.
     pub claims: Vec<Claim>,
@@ -166,6 +206,12 @@ impl ResourceChange {
     /// A change with nothing but its values.
     pub fn new(resource: Resource, action: Action, before: Option<Value>, after: Option<Value>) -> Self {
         Self { resource, action, before, after, ..Self::default() }
+    }
+
+    /// Whether a Pulumi step switches `protect` or `retainOnDelete`, which even one with no action may do.
+    pub fn changes_options(&self) -> bool {
+        let (Some(old), Some(new)) = (&self.old_record, &self.resource.record) else { return false };
+        old.is_protected != new.is_protected || old.is_retained != new.is_retained
     }
 }
 

@@ -6,6 +6,7 @@ mod commands;
 mod cty;
 mod docs;
 mod pulumi;
+mod pulumi_records;
 mod reports;
 mod secrets;
 

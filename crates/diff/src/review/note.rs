@@ -18,6 +18,20 @@ pub enum Note {
     MovedByIgnoreChanges(String),
     /// This enforced rule covers a change that is planned all the same.
     NotEnforced(String),
+    /// An option such as `protect`, or another flag of the resource's entry in the state, is switched.
+    #[non_exhaustive]
+    OptionChanged {
+        /// Its name in the tool's files.
+        name: &'static str,
+        /// Whether it is on afterwards.
+        is_on: bool,
+    },
+    /// The Pulumi resource has another id than before.
+    AnotherObject,
+    /// Pulumi updates the resource because its creation or last update failed.
+    RetriesInitialisation,
+    /// Pulumi's refresh found a change that the file does not show.
+    UnshownDrift,
     /// Verify could not read some secrets, and did not check them.
     SecretsUnchecked,
     /// A planned resource is not in the later plan or state.
@@ -64,6 +78,10 @@ impl Note {
             Self::LostEmptyBlocks => "lost-empty-blocks",
             Self::MovedByIgnoreChanges(_) => "moved-by-ignore-changes",
             Self::NotEnforced(_) => "not-enforced",
+            Self::OptionChanged { .. } => "option-changed",
+            Self::AnotherObject => "another-object",
+            Self::RetriesInitialisation => "retries-initialisation",
+            Self::UnshownDrift => "unshown-drift",
             Self::SecretsUnchecked => "secrets-unchecked",
             Self::Missing => "missing",
             Self::StillThere => "still-there",
@@ -107,6 +125,14 @@ impl fmt::Display for Note {
             }
             Self::NotEnforced(rule) => {
                 return write!(f, "A change that an enforced rule covers will be applied ({rule}).");
+}
+            Self::OptionChanged { name, is_on: true } => return write!(f, "It gains `{name}`."),
+            Self::OptionChanged { name, is_on: false } => return write!(f, "It loses `{name}`."),
+            Self::AnotherObject => "It has another id, so it is another object.",
+            Self::RetriesInitialisation => "It has `initErrors`: its creation or last update failed, and is tried again.",
+            Self::UnshownDrift => {
+                "The refresh found a change that this file does not show. A preview leaves out what an event log has, \
+                 and both mask secrets."
             }
             Self::SecretsUnchecked => "Secrets that are masked or encrypted were not checked.",
             Self::Tainted => "It is tainted, so the next plan will replace it.",

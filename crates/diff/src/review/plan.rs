@@ -90,6 +90,9 @@ impl Reviewer<'_> {
                     let judge = |options: &Options| self.judge(change, tense, walk, options);
                     result.notes.extend(enforced::notes(with, options, judge));
                 }
+                if change.action == Action::NoOp && change.changes_options() {
+                    result.action = Action::Update;
+                }
                 result
             }
             action => ResourceDiff::without_changes(resource, action),
@@ -128,7 +131,11 @@ impl Reviewer<'_> {
 }
 
 fn is_listed(change: &ResourceChange) -> bool {
-    change.action != Action::NoOp || change.previous_address.is_some() || change.imported || change.deferred
+    change.action != Action::NoOp
+        || change.previous_address.is_some()
+        || change.imported
+        || change.deferred
+        || change.changes_options()
 }
 
 /// Marks the changes at, above or below a place that the plan names as a cause of the replacement.

@@ -5,12 +5,14 @@ use setwise_model::{Action, Resource, State, Value};
 
 use super::Review;
 use super::note::Note;
+use super::pulumi::{exports, record};
 use super::resource::{ResourceDiff, either_lacks_marks, identity};
 use super::rules::{Bare, Rules, options_for};
 use super::secrets::InputSecrets;
-use crate::ChangeKind;
 use crate::secrets::Secrets;
+use crate::side::Both;
 use crate::walk::Walk;
+use crate::{Change, ChangeKind};
 
 impl Review {
     /// Compares two values of one resource. For bare values its address and type may be empty.
@@ -23,50 +25,127 @@ impl Review {
 
     /// Compares two Terraform states, or two Pulumi stack exports.
     pub fn of_states(old: &State, new: &State, rules: &dyn Rules) -> Self {
-        let secrets = InputSecrets::new(&[], &[old, new], rules);
-        let before: HashMap<_, _> =
-            old.resources.iter().map(|(resource, value)| (identity(resource), (resource, value))).collect();
+        let comparer = StateComparer { secrets: InputSecrets::new(&[], &[old, new], rules), rules };
+        let (old_entries, new_entries) = (Entry::all_of(old), Entry::all_of(new));
+        let old_urns =
+            exports::renamed(&only_in(&old_entries, &new_entries), &only_in(&new_entries, &old_entries));
+        let mut unmatched: HashMap<_, _> =
+            old_entries.iter().map(|entry| (identity(entry.resource), entry)).collect();
         let mut resources = Vec::new();
-        for (resource, value) in &new.resources {
-            let Some(&(was, old_value)) = before.get(&identity(resource)) else {
-                let options = options_for(rules, resource, None, None);
-                resources.push(ResourceDiff::of_creation(
-                    resource,
-                    Some(value),
-                    Walk::new(&secrets.of(resource)),
-                    options,
-                ));
-                continue;
+        for entry in &new_entries {
+            let was = old_urns.get(&identity(entry.resource)).copied().unwrap_or(entry.resource);
+            let result = match unmatched.remove(&identity(was)) {
+                Some(old_entry) => comparer.pair(old_entry, entry),
+                None => comparer.creation(entry),
             };
-            if resource.is_tainted && !was.is_tainted {
-                resources.push(ResourceDiff::of_whole(resource, ChangeKind::Update, Note::Tainted));
-            }
-            if !old_value.view().is_identical(value.view()) {
-                let result = compare(
-                    &either_lacks_marks(resource, was),
-                    old_value,
-                    value,
-                    &secrets.of(resource),
-                    rules,
-                );
-                if result.is_real() || result.diff.counts().next().is_some() {
-                    resources.push(result);
-                }
+            if result.is_real() || result.previous_address.is_some() || result.diff.counts().next().is_some()
+            {
+                resources.push(result);
             }
         }
-        let after: HashSet<_> = new.resources.iter().map(|(resource, _)| identity(resource)).collect();
-        for (resource, _) in &old.resources {
-            if !after.contains(&identity(resource)) {
-                resources.push(ResourceDiff::without_changes(resource, Action::Delete));
-            }
-        }
-        let has_outputs: HashSet<_> = old.inputs.iter().map(|(resource, _)| identity(resource)).collect();
-        for result in &mut resources {
-            if has_outputs.contains(&identity(&result.resource)) {
-                result.mark_as_from_outputs();
-            }
+        for entry in old_entries.iter().filter(|entry| unmatched.contains_key(&identity(entry.resource))) {
+            resources.push(ResourceDiff::without_changes(entry.resource, Action::Delete));
         }
         Self { tool: Some(new.tool), resources, ..Self::default() }
+    }
+}
+
+/// One resource of a state.
+struct Entry<'s> {
+    resource: &'s Resource,
+    value: &'s Value,
+    /// Pulumi: its inputs, if `value` is its outputs.
+    inputs: Option<&'s Value>,
+}
+
+impl<'s> Entry<'s> {
+    fn all_of(state: &'s State) -> Vec<Self> {
+        let inputs: HashMap<_, _> =
+            state.inputs.iter().map(|(resource, value)| (identity(resource), value)).collect();
+        let entries = state.resources.iter();
+        entries
+            .map(|(resource, value)| Self {
+                resource,
+                value,
+                inputs: inputs.get(&identity(resource)).copied(),
+            })
+            .collect()
+    }
+}
+
+fn only_in<'s>(entries: &[Entry<'s>], others: &[Entry<'s>]) -> Vec<&'s Resource> {
+    let others: HashSet<_> = others.iter().map(|entry| identity(entry.resource)).collect();
+    entries
+        .iter()
+        .map(|entry| entry.resource)
+        .filter(|resource| !others.contains(&identity(resource)))
+        .collect()
+}
+
+struct StateComparer<'r> {
+    secrets: InputSecrets<'r>,
+    rules: &'r dyn Rules,
+}
+
+impl StateComparer<'_> {
+    fn creation(&self, entry: &Entry<'_>) -> ResourceDiff {
+        let options = options_for(self.rules, entry.resource, None, None);
+        let secrets = self.secrets.of(entry.resource);
+        ResourceDiff::of_creation(entry.resource, Some(entry.value), Walk::new(&secrets), options)
+    }
+
+    fn pair(&self, old: &Entry<'_>, new: &Entry<'_>) -> ResourceDiff {
+        let mut result = self.values(old, new);
+        let mut notes = Vec::new();
+        if new.resource.is_tainted && !old.resource.is_tainted {
+            notes.push(Note::Tainted);
+        }
+        let mut is_replaced = false;
+        if let (Some(old), Some(new)) = (&old.resource.record, &new.resource.record) {
+            notes.extend(record::between_exports(old, new));
+            is_replaced = record::is_another_object(old, new);
+        }
+        // A replacement ends a taint too, and shows as other changes.
+        if old.resource.is_tainted && !new.resource.is_tainted && !is_replaced && !result.is_real() {
+            notes.push(Note::OptionChanged { name: "taint", is_on: false });
+        }
+        if !notes.is_empty() {
+            result.diff.changes.push(Change::without_values(ChangeKind::Update));
+        }
+        if is_replaced {
+            result.action = Action::Replace;
+            notes.push(Note::AnotherObject);
+        } else if result.is_real() {
+            result.action = Action::Update;
+        }
+        result.notes.extend(notes);
+        if old.resource.address != new.resource.address {
+            result.previous_address = Some(old.resource.address.clone());
+        }
+        result
+    }
+
+    fn values(&self, old: &Entry<'_>, new: &Entry<'_>) -> ResourceDiff {
+        let resource = &either_lacks_marks(new.resource, old.resource);
+        let inputs = old.inputs.zip(new.inputs).map(|(old, new)| Both { old, new });
+        let edited_inputs = inputs.filter(|inputs| !inputs.old.view().is_identical(inputs.new.view()));
+        if old.value.view().is_identical(new.value.view()) && edited_inputs.is_none() {
+            return ResourceDiff::without_changes(resource, Action::NoOp);
+        }
+        let options = options_for(self.rules, resource, Some(old.value), Some(new.value));
+        let secrets = self.secrets.of(resource);
+        let walk = Walk::new(&secrets);
+        let mut outcome = walk.between(old.value, new.value, &options);
+        let mut edits = Vec::new();
+        if let Some(inputs) = edited_inputs {
+            let outputs = Both { old: old.value, new: new.value };
+            edits = exports::unechoed_edits(resource, inputs, outputs, &outcome, walk, self.rules);
+        }
+        for finding in &mut outcome.findings {
+            finding.change.from_outputs = old.inputs.is_some() && finding.is_real();
+        }
+        outcome.findings.extend(edits);
+        ResourceDiff::new(resource, Action::NoOp, outcome, &options)
     }
 }
 

@@ -141,9 +141,16 @@ impl Account {
         if run.plans.len() != run.units.len() || run.plans.iter().any(|&index| plans[index].label.is_some()) {
             return;
         }
+        let told = |unit: &String| self.changes.get(&Some(unit.clone()));
+        let changing = run.plans.iter().filter(|&&index| Counts::of(&plans[index]) != Counts::default());
+        let are_others_quiet = changing.count() == run.units.iter().filter_map(told).count();
         let mut units_by_counts: HashMap<_, Vec<_>> = HashMap::new();
         for unit in &run.units {
-            let counts = self.changes.get(&Some(unit.clone())).and_then(|told| told.counts);
+            let counts = match told(unit) {
+                Some(told) => told.counts,
+                None if are_others_quiet => Some(Counts::default()),
+                None => None,
+            };
             units_by_counts.entry(counts).or_default().push(unit);
         }
         let mut plans_by_counts: HashMap<_, Vec<_>> = HashMap::new();

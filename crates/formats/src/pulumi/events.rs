@@ -4,17 +4,23 @@ use std::collections::HashMap;
 
 use setwise_model::{Plan, Status, ValueRef};
 
-use super::steps::{Step, lacks_steps, plan};
+use super::resource::has_members;
+use super::run::{self, countable_steps, counted_changes};
+use super::steps::{FieldNames, Step};
 use crate::context::Context;
 use crate::error::ReadError;
 use crate::fields::text;
+
+const NAMES: FieldNames = FieldNames { old: "old", new: "new", differing: "diffs", forcing: "keys" };
 
 /// One run of the engine. A log may hold several, such as the preview before an update.
 #[derive(Default)]
 struct Run<'v> {
     steps: Vec<Step<'v>>,
-    /// The steps that have begun and not ended, by URN.
+    /// The indexes of the steps that have begun and not ended, by URN.
     open: HashMap<&'v str, Vec<usize>>,
+    /// The index of the last step of each URN and op.
+    latest: HashMap<(&'v str, &'v str), usize>,
     has_prelude: bool,
     summary: Option<ValueRef<'v>>,
     status: Status,
@@ -24,87 +30,91 @@ pub(crate) fn read_events<'v>(
     events: impl Iterator<Item = ValueRef<'v>>,
     context: Context<'_>,
 ) -> Result<Vec<Plan>, ReadError> {
-    let (mut runs, mut run) = (Vec::new(), Run::default());
-    for payload in events
-        .flat_map(ValueRef::children)
-        .filter(|payload| payload.children().len() > 0 || payload.key() == "preludeEvent")
-    {
-        if payload.key() == "preludeEvent" && run.has_prelude {
-            runs.push(std::mem::take(&mut run));
+    let mut plans = Vec::new();
+    let mut run = Run::default();
+    for payload in events.flat_map(ValueRef::children) {
+        if payload.key() == "preludeEvent" {
+            if run.has_prelude {
+                plans.push(std::mem::take(&mut run).into_plan(context)?);
+            }
+            run.has_prelude = true;
+        } else if has_members(payload) {
+            run.take(payload)?;
         }
-        run.take(payload)?;
     }
-    runs.into_iter().chain([run]).map(|run| plan(&run.steps, run.status(), context)).collect()
+    plans.push(run.into_plan(context)?);
+    Ok(plans)
 }
 
 impl<'v> Run<'v> {
     fn take(&mut self, payload: ValueRef<'v>) -> Result<(), ReadError> {
-        let step = || Step::new(payload.get("metadata").unwrap_or(payload), ["old", "new", "diffs", "keys"]);
-        match (payload.key(), text(payload, "severity").or(text(payload, "result"))) {
-            ("preludeEvent", _) => self.has_prelude = true,
-            ("resourcePreEvent", _) => {
+        let step = || Step::new(payload.get("metadata").unwrap_or(payload), &NAMES);
+        match payload.key() {
+            "resourcePreEvent" => {
                 let step = step()?;
                 self.open.entry(step.urn).or_default().push(self.steps.len());
-                self.steps.push(Step { is_refresh: step.op == "refresh", ..step });
+                self.add(step);
             }
-            ("resOutputsEvent", _) => self.end(Step { has_final_outputs: true, ..step()? }),
-            ("resOpFailedEvent", _) | ("diagnosticEvent", Some("error")) => self.status = Status::Failed,
-            ("policyEvent", _) if text(payload, "enforcementLevel") == Some("mandatory") => {
-                self.status = Status::Failed
+            "resOutputsEvent" => self.end(step()?),
+            "resOpFailedEvent" => self.status = Status::Failed,
+            "diagnosticEvent" if text(payload, "severity") == Some("error") => self.status = Status::Failed,
+            "policyEvent" if text(payload, "enforcementLevel") == Some("mandatory") => {
+                self.status = Status::Failed;
             }
-            ("summaryEvent", result) => {
+            "summaryEvent" => {
                 self.summary = Some(payload);
-                match result {
-                    None | Some("succeeded" | "") => {}
-                    Some("cancelled" | "canceled") if self.status == Status::Complete => {
-                        self.status = Status::Interrupted
-                    }
-                    Some(_) => self.status = Status::Failed,
-                }
+                self.status = match (text(payload, "result"), self.status) {
+                    (None | Some("succeeded" | ""), status) => status,
+                    (Some("cancelled" | "canceled"), Status::Complete) => Status::Interrupted,
+                    _ => Status::Failed,
+                };
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn end(&mut self, end: Step<'v>) {
-        let open = self.open.entry(end.urn).or_default();
-        let id = |step: &Step<'v>| step.old.and_then(|state| text(state, "id"));
+    fn add(&mut self, step: Step<'v>) {
+        self.latest.insert((step.urn, step.op), self.steps.len());
+        self.steps.push(step);
+    }
+
+    fn end(&mut self, mut end: Step<'v>) {
+        end.has_final_outputs = true;
+        // A component reports its outputs again when it registers them, and the last report counts.
+        let Some(index) = self.close(&end).or_else(|| self.latest.get(&(end.urn, end.op)).copied()) else {
+            return self.add(end);
+        };
         // A refresh opens with equal states. Its result and its final op arrive now.
-        let begun = open.iter().position(|&at| {
-            (self.steps[at].op == end.op || self.steps[at].is_refresh) && id(&self.steps[at]) == id(&end)
-        });
-        match begun
-            .or_else(|| open.iter().position(|&at| self.steps[at].op == end.op))
-            .map(|at| open.remove(at))
-        {
-            Some(at) if self.steps[at].is_refresh => self.steps[at] = Step { is_refresh: true, ..end },
-            Some(at) if end.is_stack() || end.op == "import" => self.steps[at] = end,
-            Some(_) => {}
-            // A component reports its outputs again when it registers them, and the last report counts.
-            None => match self.steps.iter_mut().rfind(|step| step.urn == end.urn && step.op == end.op) {
-                Some(step) if end.is_stack() => *step = end,
-                Some(_) => {}
-                None => self.steps.push(Step { is_refresh: end.op == "refresh", ..end }),
-            },
+        let begun = &mut self.steps[index];
+        if begun.is_refresh || end.is_stack() || end.op == "import" {
+            end.is_refresh = begun.is_refresh;
+            *begun = end;
         }
     }
 
-    fn status(&self) -> Status {
-        // A component that registers no outputs never ends its step.
-        let is_custom = |step: &Step<'_>| {
-            step.new.or(step.old).and_then(|state| state.get("custom")?.as_bool()) == Some(true)
-        };
-        let mut unfinished = self.open.values().flatten().map(|&at| &self.steps[at]);
+    /// Takes the step that `end` is the end of from the open ones, and gives its index.
+    fn close(&mut self, end: &Step<'v>) -> Option<usize> {
+        let open = self.open.get_mut(end.urn)?;
+        let position =
+            |fits: &dyn Fn(&Step<'v>) -> bool| open.iter().position(|&index| fits(&self.steps[index]));
+        let found = position(&|step| (step.op == end.op || step.is_refresh) && step.old_id() == end.old_id())
+            .or_else(|| position(&|step| step.op == end.op))?;
+        Some(open.remove(found))
+    }
+
+    fn into_plan(self, context: Context<'_>) -> Result<Plan, ReadError> {
+        let counted = counted_changes(self.summary.and_then(|summary| summary.get("resourceChanges")));
+        let found = countable_steps(&self.steps);
         // A log that has lost its start may have lost whole steps.
-        let is_cut = self.summary.is_none_or(|summary| {
-            lacks_steps(summary.get("resourceChanges"), &self.steps, !self.has_prelude)
-        });
-        match self.status {
-            Status::Complete if is_cut || unfinished.any(|step| step.op != "same" && is_custom(step)) => {
-                Status::Interrupted
-            }
+        let is_cut = self.summary.is_none() || counted > found && (found == 0 || !self.has_prelude);
+        // A component that registers no outputs never ends its step.
+        let mut open = self.open.values().flatten().map(|&index| &self.steps[index]);
+        let is_unfinished = open.any(|step| step.op != "same" && step.is_custom());
+        let status = match self.status {
+            Status::Complete if is_cut || is_unfinished => Status::Interrupted,
             status => status,
-        }
+        };
+        run::plan(&self.steps, status, counted, context)
     }
 }

@@ -4,6 +4,8 @@ mod events;
 mod export;
 mod preview;
 mod resource;
+mod run;
+mod stack_outputs;
 mod steps;
 
 pub(crate) use events::read_events;

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use setwise_model::{Builder, Kind, Mark, Resource, Value, ValueRef};
+use setwise_model::{Builder, Kind, Mark, Record, Resource, Value, ValueRef};
 
-use crate::codec::pulumi::decode;
+use crate::codec::pulumi::{UNKNOWN, decode};
 use crate::context::Context;
 use crate::error::ReadError;
-use crate::fields::present;
+use crate::fields::{is_true, items, present, text};
 
 /// The resource that a URN names. A URN reads `urn:pulumi:stack::project::parentType$type::name`.
 pub(super) fn named(urn: &str) -> Resource {
@@ -21,8 +21,42 @@ pub(super) fn with_schema(urn: &str, context: Context<'_>) -> Resource {
     resource
 }
 
+/// What a state says beside its properties. False and empty fields are left out of the file.
+pub(super) fn record(state: ValueRef<'_>) -> Box<Record> {
+    let known = |key| text(state, key).filter(|text| !matches!(*text, "" | UNKNOWN)).map(str::to_owned);
+    let mut record = Record::default();
+    record.id = known("id");
+    record.provider = known("provider");
+    record.created = known("created");
+    record.aliases = items(state, "aliases").filter_map(ValueRef::as_str).map(str::to_owned).collect();
+    record.is_protected = is_true(state, "protect");
+    record.is_retained = is_true(state, "retainOnDelete");
+    record.is_external = is_true(state, "external");
+    record.is_pending_replacement = is_true(state, "pendingReplacement");
+    record.has_init_errors = state.get("initErrors").is_some_and(has_members);
+    Box::new(record)
+}
+
+pub(super) fn has_members(value: ValueRef<'_>) -> bool {
+    value.children().len() > 0
+}
+
+/// The properties of one state. What is secret in either is marked in both.
+pub(super) struct Properties {
+    pub(super) inputs: Value,
+    pub(super) outputs: Value,
+}
+
+impl Properties {
+    pub(super) fn of(state: Option<ValueRef<'_>>) -> Result<Self, ReadError> {
+        let inputs = properties(state, "inputs")?;
+        let outputs = with_marks_of(properties(state, "outputs")?, &inputs)?;
+        Ok(Self { inputs: with_marks_of(inputs, &outputs)?, outputs })
+    }
+}
+
 /// A state's `inputs` or `outputs`, which are left out when empty.
-pub(super) fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value, ReadError> {
+fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value, ReadError> {
     if let Some(properties) = state.and_then(|state| present(state, key)) {
         return decode(properties);
     }

@@ -1,14 +1,22 @@
-//! From the steps of a preview or a run to one change for each resource.
+//! One step of a preview or a run, and the change that it makes.
 
 use std::collections::HashSet;
 
-use setwise_model::{Action, Claim, Kind, Plan, ResourceChange, Status, Tool, ValueRef};
+use setwise_model::{Action, Claim, ResourceChange, ValueRef};
 
-use super::resource::{named, properties, with_marks_of, with_schema};
+use super::resource::{Properties, has_members, named, record, with_marks_of, with_schema};
+use super::stack_outputs;
 use crate::context::Context;
-use crate::error::ReadError;
-use crate::error::plain;
-use crate::fields::{required_text, text};
+use crate::error::{ReadError, plain};
+use crate::fields::{is_true, present, required_text, text};
+
+/// Previews and events name the two states and the two lists of properties differently.
+pub(super) struct FieldNames {
+    pub(super) old: &'static str,
+    pub(super) new: &'static str,
+    pub(super) differing: &'static str,
+    pub(super) forcing: &'static str,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Step<'v> {
@@ -16,30 +24,27 @@ pub(super) struct Step<'v> {
     pub(super) urn: &'v str,
     pub(super) old: Option<ValueRef<'v>>,
     pub(super) new: Option<ValueRef<'v>>,
-    pub(super) detailed_diff: Option<ValueRef<'v>>,
+    detailed_diff: Option<ValueRef<'v>>,
     /// The top-level properties that differ, and those that force a replacement.
-    pub(super) differing: Option<ValueRef<'v>>,
-    pub(super) forcing: Option<ValueRef<'v>>,
+    differing: Option<ValueRef<'v>>,
+    forcing: Option<ValueRef<'v>>,
     pub(super) is_refresh: bool,
+    /// Whether the new state is the step's result, and not what the program asked for.
     pub(super) has_final_outputs: bool,
 }
 
 impl<'v> Step<'v> {
-    /// Previews and events name the two states and the two lists of properties differently.
-    pub(super) fn new(entry: ValueRef<'v>, names: [&str; 4]) -> Result<Self, ReadError> {
-        let [old, new, differing, forcing] =
-            names.map(|name| entry.get(name).filter(|value| value.kind() != Kind::Null));
-        let (op, urn, detailed_diff) =
-            (required_text(entry, "op")?, required_text(entry, "urn")?, entry.get("detailedDiff"));
+    pub(super) fn new(entry: ValueRef<'v>, names: &FieldNames) -> Result<Self, ReadError> {
+        let op = required_text(entry, "op")?;
         Ok(Self {
             op,
-            urn,
-            old,
-            new,
-            detailed_diff,
-            differing,
-            forcing,
-            is_refresh: false,
+            urn: required_text(entry, "urn")?,
+            old: present(entry, names.old),
+            new: present(entry, names.new),
+            detailed_diff: entry.get("detailedDiff"),
+            differing: entry.get(names.differing),
+            forcing: entry.get(names.forcing),
+            is_refresh: op == "refresh",
             has_final_outputs: false,
         })
     }
@@ -48,7 +53,26 @@ impl<'v> Step<'v> {
         named(self.urn).is_pulumi_stack()
     }
 
-    fn action(&self) -> Result<Action, ReadError> {
+    /// Whether the step only sets a provider up, and has no resource.
+    pub(super) fn is_internal(&self) -> bool {
+        self.op == "extend-parameterize" && self.old.is_none() && self.new.is_none()
+    }
+
+    /// Whether a provider manages the resource. Otherwise it is a component.
+    pub(super) fn is_custom(&self) -> bool {
+        self.new.or(self.old).is_some_and(|state| is_true(state, "custom"))
+    }
+
+    /// The URN before the step. It is another one where an alias matched.
+    pub(super) fn old_urn(&self) -> &'v str {
+        self.old.and_then(|state| text(state, "urn")).filter(|urn| !urn.is_empty()).unwrap_or(self.urn)
+    }
+
+    pub(super) fn old_id(&self) -> &'v str {
+        self.old.and_then(|state| text(state, "id")).unwrap_or_default()
+    }
+
+    pub(super) fn action(&self) -> Result<Action, ReadError> {
         Ok(match self.op {
             "same" | "import" | "refresh" => Action::NoOp,
             "create" => Action::Create,
@@ -58,72 +82,48 @@ impl<'v> Step<'v> {
             "read" => Action::Read,
             "discard" | "discard-replaced" | "remove-pending-replace" => Action::Forget,
             op => {
-                return Err(ReadError::unsupported(format!(
-                    "the op `{}` is not known; upgrade setwise",
-                    plain(op)
-                )));
+                let cause = format!("the op `{}` is not known; upgrade setwise", plain(op));
+                return Err(ReadError::unsupported(cause));
             }
         })
     }
 
+    /// With no detailed diff, the provider may still name top-level properties.
     fn claims(&self) -> Vec<Claim> {
-        let claim = |path: &str, kind: &str| {
-            let mut claim = Claim::default();
-            (claim.path, claim.deletes, claim.replaces) =
-                (path.to_owned(), kind.starts_with("delete"), kind.ends_with("-replace"));
-            claim
-        };
-        let detailed = self.detailed_diff.into_iter().flat_map(ValueRef::children);
-        let claims: Vec<_> = detailed
-            .map(|entry| {
-                claim(entry.key(), text(entry, "kind").or(text(entry, "diffKind")).unwrap_or_default())
-            })
-            .collect();
-        let mut seen = HashSet::new();
-        let coarse = strings(self.differing).chain(strings(self.forcing)).filter(|name| seen.insert(*name));
-        if claims.is_empty() { coarse.map(|name| claim(name, "")).collect() } else { claims }
+        let mut claims = Vec::new();
+        for entry in self.detailed_diff.into_iter().flat_map(ValueRef::children) {
+            let kind = text(entry, "kind").or(text(entry, "diffKind")).unwrap_or_default();
+            claims.push(claim(entry.key(), kind));
+        }
+        if claims.is_empty() {
+            let mut seen = HashSet::new();
+            for name in strings(self.differing).chain(strings(self.forcing)) {
+                if seen.insert(name) {
+                    claims.push(claim(name, ""));
+                }
+            }
+        }
+        claims
     }
 
-    fn change(&self, context: Context<'_>) -> Result<ResourceChange, ReadError> {
+    pub(super) fn change(&self, context: Context<'_>) -> Result<ResourceChange, ReadError> {
         let mut change = ResourceChange::new(with_schema(self.urn, context), self.action()?, None, None);
-        let is_pending = self.old.and_then(|state| state.get("delete")?.as_bool()) == Some(true);
-        if self.op == "delete-replaced" || is_pending && (self.is_refresh || self.new.is_none()) {
-            change.resource.deposed =
-                Some(self.old.and_then(|state| text(state, "id")).unwrap_or_default().to_owned());
+        let awaits_deletion = self.old.is_some_and(|state| is_true(state, "delete"));
+        if self.op == "delete-replaced" || awaits_deletion && (self.is_refresh || self.new.is_none()) {
+            change.resource.deposed = Some(self.old_id().to_owned());
         }
-        let sides = |key| Ok::<_, ReadError>([properties(self.old, key)?, properties(self.new, key)?]);
-        let ([old_inputs, new_inputs], [old_outputs, new_outputs]) = (sides("inputs")?, sides("outputs")?);
-        let (old_outputs, new_outputs) =
-            (with_marks_of(old_outputs, &old_inputs)?, with_marks_of(new_outputs, &new_inputs)?);
-        let (old_inputs, new_inputs) =
-            (with_marks_of(old_inputs, &old_outputs)?, with_marks_of(new_inputs, &old_outputs)?);
-        let has_states = self.old.is_some() && self.new.is_some();
-        let outputs_differ = has_states && old_outputs != new_outputs;
-        if self.is_refresh && self.new.is_none() && self.has_final_outputs {
-            change.action = Action::Delete;
-        } else if outputs_differ
-            && self.has_final_outputs
-            && (self.is_refresh || self.is_stack() && self.op == "same")
-        {
-            (change.action, change.compares_outputs) = (Action::Update, true);
-        } else if matches!(change.action, Action::Update | Action::Replace) && !has_states {
-            return Err(ReadError::malformed(format!(
-                "the op is {}, but the old or the new state is missing",
-                self.op
-            )));
-        } else if self.is_refresh {
-            change.compares_outputs = outputs_differ || old_inputs == new_inputs;
+        self.read_values(&mut change)?;
+        change.old_record = self.old.map(record);
+        change.resource.record = self.new.or(self.old).map(record);
+        if self.old_urn() != self.urn {
+            change.previous_address = Some(self.old_urn().to_owned());
         }
-        let (before, after) = match change.compares_outputs {
-            true if self.has_final_outputs => (old_outputs, new_outputs),
-            true => (old_outputs.clone(), old_outputs),
-            false => {
-                change.old_outputs = Some(old_outputs)
-                    .filter(|outputs| outputs.view().children().len() > 0 && !self.is_refresh);
-                (old_inputs, new_inputs)
+        if change.action == Action::Replace {
+            change.forgets_old = change.old_record.as_ref().is_some_and(|old| old.is_retained);
+            if self.old.is_some_and(|state| is_true(state, "taint")) {
+                change.reason = Some("replace_because_tainted".to_owned());
             }
-        };
-        (change.before, change.after) = (self.old.map(|_| before), self.new.map(|_| after));
+        }
         change.imported = self.op.starts_with("import");
         change.claims = self.claims();
         change.replace_paths = strings(self.forcing).map(|name| vec![name.to_owned()]).collect();
@@ -131,53 +131,59 @@ impl<'v> Step<'v> {
             strings(self.new.and_then(|state| state.get("ignoreChanges"))).map(str::to_owned).collect();
         Ok(change)
     }
+
+    /// A planned step compares inputs. A refresh compares outputs, and so does the stack, which has no inputs.
+    fn read_values(&self, change: &mut ResourceChange) -> Result<(), ReadError> {
+        let old = Properties::of(self.old)?;
+        let mut new = Properties::of(self.new)?;
+        new.inputs = with_marks_of(new.inputs, &old.outputs)?;
+        let is_stack = self.is_stack();
+        if is_stack && !self.is_refresh {
+            new.outputs = stack_outputs::complete(new.outputs, &old.outputs)?;
+        }
+        let has_states = self.old.is_some() && self.new.is_some();
+        let outputs_differ = has_states && old.outputs != new.outputs;
+        let tells_outputs = self.has_final_outputs && (self.is_refresh || is_stack && self.op == "same");
+        if self.is_refresh && self.has_final_outputs && self.new.is_none() {
+            change.action = Action::Delete;
+        } else if outputs_differ && tells_outputs {
+            change.action = Action::Update;
+            change.compares_outputs = true;
+        } else if matches!(change.action, Action::Update | Action::Replace) && !has_states {
+            let cause = format!("the op is {}, but the old or the new state is missing", self.op);
+            return Err(ReadError::malformed(cause));
+        } else if self.is_refresh {
+            change.compares_outputs = outputs_differ || old.inputs == new.inputs;
+        }
+
+        let (before, after) = if !change.compares_outputs {
+            if has_members(old.outputs.view()) && !self.is_refresh {
+                change.old_outputs = Some(old.outputs);
+            }
+            (old.inputs, new.inputs)
+        } else if self.has_final_outputs {
+            (old.outputs, new.outputs)
+        } else {
+            (old.outputs.clone(), old.outputs)
+        };
+        if self.old.is_some() {
+            change.before = Some(before);
+        }
+        if self.new.is_some() {
+            change.after = Some(after);
+        }
+        Ok(())
+    }
+}
+
+fn claim(path: &str, kind: &str) -> Claim {
+    let mut claim = Claim::default();
+    claim.path = path.to_owned();
+    claim.deletes = kind.starts_with("delete");
+    claim.replaces = kind.ends_with("-replace");
+    claim
 }
 
 fn strings<'v>(list: Option<ValueRef<'v>>) -> impl Iterator<Item = &'v str> {
     list.into_iter().flat_map(ValueRef::children).filter_map(ValueRef::as_str)
-}
-
-/// Whether a summary counts more changes than there are steps that could be them.
-pub(super) fn lacks_steps(summary: Option<ValueRef<'_>>, steps: &[Step<'_>], is_exact: bool) -> bool {
-    let counts = summary
-        .into_iter()
-        .flat_map(ValueRef::children)
-        .filter(|count| matches!(count.key(), "create" | "update" | "delete" | "replace"));
-    let counted = counts.filter_map(|count| count.as_number()?.as_i64()).fold(0, i64::saturating_add);
-    let found = steps.iter().filter(|step| step.op != "same").count() as i64;
-    counted > found && (is_exact || found == 0)
-}
-
-pub(super) fn plan(steps: &[Step<'_>], status: Status, context: Context<'_>) -> Result<Plan, ReadError> {
-    let urns = |wanted: fn(&str) -> bool| {
-        steps.iter().filter(|step| wanted(step.op)).map(|step| step.urn).collect::<HashSet<_>>()
-    };
-    let (replaced, renewed) =
-        (urns(|op| op == "replace"), urns(|op| op == "replace" || op.ends_with("-replacement")));
-    let mut plan = Plan::default();
-    (plan.tool, plan.status) = (Tool::Pulumi, status);
-    for step in steps {
-        // The steps of a replacement are one action. The `replace` step stands for them, if it was reached.
-        let is_part = match step.op {
-            "delete-replaced" | "discard-replaced" | "remove-pending-replace" => renewed.contains(step.urn),
-            op => op.ends_with("-replacement") && replaced.contains(step.urn),
-        };
-        // A run that broke off has not registered the stack's outputs, which is not to say that they are gone.
-        let step = Step {
-            has_final_outputs: step.has_final_outputs && (status == Status::Complete || !step.is_stack()),
-            ..*step
-        };
-        if !is_part {
-            let change = step.change(context).map_err(|error| error.within(step.urn))?;
-            if step.is_refresh { &mut plan.drift } else { &mut plan.changes }.push(change);
-        }
-    }
-    // With `--refresh`, steps follow the refresh, and its findings are the run's drift.
-    let is_step =
-        |change: &ResourceChange| change.action != Action::NoOp || !change.resource.is_pulumi_stack();
-    plan.is_refresh = !plan.drift.is_empty() && !plan.changes.iter().any(is_step);
-    if plan.is_refresh {
-        plan.changes = std::mem::take(&mut plan.drift);
-    }
-    Ok(plan)
 }

@@ -5,7 +5,9 @@
 
 mod claims;
 mod drift;
+pub(super) mod exports;
 mod ignore_changes;
+pub(super) mod record;
 mod unconfirmed;
 pub(super) mod verify;
 
@@ -14,8 +16,8 @@ use setwise_model::{Action, ResourceChange, Value};
 use super::note::Note;
 use super::rules::Rules;
 use crate::side::Both;
-use crate::walk::{Masks, Outcome, Verdict, Walk};
-use crate::{ChangeKind, Options};
+use crate::walk::{Finding, Masks, Outcome, Verdict, Walk};
+use crate::{Change, ChangeKind, Options};
 
 pub(super) use claims::Claims;
 
@@ -65,13 +67,35 @@ pub(super) fn judge(
     }
     let unconfirmed = unconfirmed::findings(&step, &outcome);
     outcome.findings.extend(unconfirmed);
+
+    let mut of_whole = record::of_step(change);
+    if of_whole.is_empty() && step.is_unshown_drift(&outcome) {
+        of_whole.push(Note::UnshownDrift);
+    }
+    if !of_whole.is_empty() {
+        outcome.findings.push(Finding::new(Verdict::Real, Change::without_values(ChangeKind::Update)));
+        notes.extend(of_whole);
+    }
     (outcome, notes)
 }
 
 impl Step<'_> {
     /// Whether an update is planned, and nothing that was found explains it.
     fn lacks_cause(&self, outcome: &Outcome) -> bool {
-        self.change.action == Action::Update && !self.change.compares_outputs && !outcome.has_changes()
+        let is_retry = self.change.old_record.as_ref().is_some_and(|old| old.has_init_errors);
+        self.change.action == Action::Update
+            && !self.change.compares_outputs
+            && !is_retry
+            && !outcome.has_changes()
+    }
+
+    /// Whether a refresh found a change of which the file has no trace, as in a masked secret.
+    fn is_unshown_drift(&self, outcome: &Outcome) -> bool {
+        self.change.action == Action::Update
+            && self.change.compares_outputs
+            && self.claims.is_empty()
+            && self.inputs.old == self.inputs.new
+            && !outcome.has_changes()
     }
 
     /// Makes changes of the secrets that are masked on both sides, where the provider says that they differ.
