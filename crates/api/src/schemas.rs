@@ -28,6 +28,10 @@ pub fn pack_schemas<'b>(sources: impl IntoIterator<Item = Source<'b>>) -> Result
     let mut schemas = Schemas::new();
     for source in sources {
         add(&mut schemas, &source)?;
+        if schemas.for_value(None).is_some() {
+            let cause = "this is a JSON Schema, and only provider schemas can be packed; use it as it is";
+            return Err(Error::within(&source.name, ErrorKind::WrongInput, cause));
+        }
     }
     if schemas.types().next().is_none() {
         let cause =

@@ -1,7 +1,8 @@
 //! The resources that rules are held against before anything is compared.
 
 use setwise_ignore::{Problem, Ruleset};
-use setwise_model::{Plan, Resource, State, Value};
+use setwise_model::{Plan, Resource, SchemaRef, Shape, State, Value};
+use wildmatch::WildMatch;
 
 use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
@@ -45,8 +46,52 @@ impl<'i> Subjects<'i> {
                 errors.iter().map(describe).collect::<Vec<_>>().join("\n"),
             ));
         }
-        Ok(doubts.iter().map(|problem| Warning::new(WarningKind::Rule, describe(problem))).collect())
+        let mut warnings: Vec<_> =
+            doubts.iter().map(|problem| Warning::new(WarningKind::Rule, describe(problem))).collect();
+        warnings.extend(
+            self.without_effect(settings).iter().map(|message| Warning::new(WarningKind::NoEffect, message)),
+        );
+        Ok(warnings)
     }
+
+    /// The settings that fit nothing. With a misspelt glob, a gate would look at no resource and pass.
+    fn without_effect(&self, settings: &Settings) -> Vec<String> {
+        let resources = || self.0.iter().map(|(resource, _)| *resource);
+        let mut messages = Vec::new();
+        for glob in &settings.include {
+            let pattern = WildMatch::new(glob);
+            if !resources().any(|resource| pattern.matches(&resource.address)) {
+                messages.push(format!("no address matches {glob}, which was to be included"));
+            }
+        }
+        if let Some(glob) = &settings.type_name {
+            let pattern = WildMatch::new(glob);
+            if !resources().any(|resource| pattern.matches(&resource.type_name)) {
+                messages.push(format!("no resource is of the type {glob}"));
+            }
+        }
+        if let [(resource, values)] = &self.0[..]
+            && resource.address.is_empty()
+            && let Some(schema) = &resource.schema
+            && fits_no_field(schema.view(), values)
+        {
+            let name = if resource.type_name.is_empty() {
+                String::new()
+            } else {
+                format!(" of {}", resource.type_name)
+            };
+            messages.push(format!(
+                "the schema{name} has none of the fields that the values have, so it has no effect"
+            ));
+        }
+        messages
+    }
+}
+
+fn fits_no_field(schema: SchemaRef<'_>, values: &[&Value]) -> bool {
+    let has_only_fields = schema.shape() == Shape::Object && schema.element().is_none();
+    let mut members = values.iter().flat_map(|value| value.view().children()).peekable();
+    has_only_fields && members.peek().is_some() && members.all(|member| schema.field(member.key()).is_none())
 }
 
 /// The resource that bare values stand for, with a warning if it lacks a schema that the user expects it to have.

@@ -30,6 +30,11 @@ pub fn verify(
     let rules = settings.ruleset(settings.options())?;
     let mut subjects = Subjects::default();
     subjects.add_plan(&plan);
+    if let Input::Plans(plans) = &later.input {
+        for later in plans {
+            subjects.add_plan(later);
+        }
+    }
     let warnings = subjects.check(&rules, settings)?;
 
     let review = match &later.input {

@@ -23,6 +23,8 @@ pub enum WarningKind {
     NoSchema,
     /// Schemas were given for two bare values, and no type says which to use.
     NoType,
+    /// A type, a schema or a glob of addresses fits nothing in the input.
+    NoEffect,
     /// The report has something that asks for action, or its input is incomplete.
     Report,
     /// A path leads to a value that was not carried over.

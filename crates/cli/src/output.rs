@@ -1,13 +1,12 @@
-//! Standard output, standard error, and files that are written whole or not at all.
+//! Standard output and standard error.
 
-use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use setwise_report::printable;
 
-use crate::progress;
+use crate::{file, progress};
 
 /// A closed pipe is no error, so that `| head` cannot change the verdict. Any other failed write is.
 pub(crate) fn print(bytes: &[u8]) -> Result<()> {
@@ -50,24 +49,7 @@ pub(crate) fn usage(usage: &clap::Error) -> Result<u8> {
 /// Writes to the file, or to standard output if there is none.
 pub(crate) fn deliver(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     match path.filter(|path| *path != Path::new("-")) {
-        Some(path) => replace(path, bytes).with_context(|| format!("cannot write {}", path.display())),
+        Some(path) => file::replace(path, bytes).with_context(|| format!("cannot write {}", path.display())),
         None => print(bytes),
     }
-}
-
-/// Renames a finished copy over the file. It keeps the file's permissions, and a symbolic link to it.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    // A new file is for its owner alone, since it may hold secrets.
-    let mut copy = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    copy.write_all(bytes)?;
-    if let Some(metadata) = existing {
-        copy.as_file().set_permissions(metadata.permissions())?;
-    }
-    copy.as_file().sync_all()?;
-    copy.persist(&target).map(drop).map_err(|failure| failure.error)
 }

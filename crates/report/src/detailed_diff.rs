@@ -64,20 +64,19 @@ impl fmt::Display for PropertyDiff {
 pub fn detailed_diff(diff: &Diff) -> BTreeMap<String, PropertyDiff> {
     let mut entries: BTreeMap<Vec<String>, PropertyDiff> = BTreeMap::new();
     for change in diff.changes() {
-        // Whatever happens inside a document updates its string.
-        let [old, new] = match [change.old_location(), change.new_location()] {
-            [None, only] | [only, None] if change.is_embedded() => [only.clone(), only],
-            both => both,
-        };
-        for (place, verb) in [(old, Verb::Delete), (new, Verb::Add)] {
+        for (location, verb) in [(change.old_location(), Verb::Delete), (change.new_location(), Verb::Add)] {
+            let Some(location) = location else { continue };
+            let steps = steps(&location);
+            // Whatever happens below the last place that can be named, as inside a document, updates that place.
+            let is_exact = !change.is_embedded()
+                && steps.len() == location.segments().len()
+                && keys(&location) == keys(&change.path());
             let entry = PropertyDiff {
-                verb,
+                verb: if is_exact { verb } else { Verb::Update },
                 replaces: change.forces_replacement(),
                 from_outputs: change.is_from_outputs(),
             };
-            if let Some(place) = place {
-                entries.entry(steps(&place)).and_modify(|known| known.merge(entry)).or_insert(entry);
-            }
+            entries.entry(steps).and_modify(|known| known.merge(entry)).or_insert(entry);
         }
     }
     let mut outermost: Vec<(Vec<String>, PropertyDiff)> = Vec::new();
@@ -95,16 +94,32 @@ pub fn detailed_diff(diff: &Diff) -> BTreeMap<String, PropertyDiff> {
         .collect()
 }
 
-/// In Pulumi's own grammar, which has no `[="key"]`.
+fn keys(path: &Path) -> usize {
+    path.segments().iter().filter(|segment| matches!(segment, Segment::Key(_))).count()
+}
+
+/// The steps in Pulumi's own grammar, as far as it can spell them.
 fn steps(place: &Path) -> Vec<String> {
     let step = |segment: &Segment| match (segment, segment.to_string()) {
-        (Segment::Exact(key), _) => {
-            format!("[\"{}\"]", key.view().as_str().unwrap_or_default().replace('"', "\\\""))
-        }
-        (_, text) if text.starts_with('[') => text,
-        (_, text) => format!(".{text}"),
+        (Segment::Exact(key), _) => odd_key(key.view().as_str()?),
+        (_, text) if text.starts_with('[') => Some(text),
+        (_, text) => Some(format!(".{text}")),
     };
-    place.segments().iter().map(step).collect()
+    place.segments().iter().map_while(step).collect()
+}
+
+/// To Pulumi `*` is always a wildcard, and a backslash before the closing quote escapes it. A bare key may
+/// end in one, and runs to the next dot or bracket.
+fn odd_key(key: &str) -> Option<String> {
+    if key == "*" {
+        None
+    } else if !key.ends_with('\\') {
+        Some(format!("[\"{}\"]", key.replace('"', "\\\"")))
+    } else if key.contains(['.', '[']) {
+        None
+    } else {
+        Some(format!(".{key}"))
+    }
 }
 
 #[derive(Serialize)]

@@ -238,3 +238,62 @@ fn a_named_format_overrules_the_guess() {
     assert_eq!(run(&folder, "plan old --input-format pulumi-preview").status, 2);
     assert_eq!(run(&folder, "plan old --input-format terraform-plan,terraform-plan").status, 2);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_output_follows_a_dangling_link_and_spares_a_read_only_file() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    let folder = folder(&[("v", &json!({"a": 1})), ("locked", &"kept")]);
+    let path = |name| folder.path().join(name);
+    std::os::unix::fs::symlink("target", path("link")).unwrap();
+    assert_eq!(run(&folder, "ignore v v --output link").status, 0);
+    assert!(path("link").is_symlink());
+    assert_eq!(std::fs::metadata(path("target")).unwrap().mode() & 0o777, 0o600);
+
+    // Only root can give a file away.
+    if std::os::unix::fs::chown(path("target"), Some(1234), Some(1234)).is_ok() {
+        assert_eq!(run(&folder, "ignore v v --output target").status, 0);
+        assert_eq!(std::fs::metadata(path("target")).unwrap().uid(), 1234);
+    }
+    std::fs::set_permissions(path("locked"), std::fs::Permissions::from_mode(0o444)).unwrap();
+    let refused = run(&folder, "ignore v v --output locked");
+    assert!(refused.status == 2 && refused.err.contains("read-only"), "{refused:?}");
+    assert_eq!(std::fs::read_to_string(path("locked")).unwrap(), "kept");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 4);
+}
+
+#[rstest]
+#[case::glob("plan p --include a_c.*", "no address matches a_c.*")]
+#[case::type_of_a_plan("plan p --type a_c", "no resource is of the type a_c")]
+#[case::type_of_values("diff v v --type aws_sqs_queue", "schema of aws_sqs_queue has none of the fields")]
+#[case::json_schema("diff v v --schema s", "schema has none of the fields")]
+#[case::json_schema_to_pack("schema pack s --output out", "only provider schemas can be packed")]
+fn a_setting_that_fits_nothing_is_named(#[case] line: &str, #[case] message: &str) {
+    let unchanged = plan([entry("a_b.c", &["no-op"], json!({}), json!({}))]);
+    let folder =
+        folder(&[("p", &unchanged), ("v", &json!({"a": 1})), ("s", &json!({"properties": {"b": {}}}))]);
+    assert!(run(&folder, line).err.contains(message), "{:?}", run(&folder, line));
+    assert_eq!(run(&folder, "plan p --include a_b.* --type a_b").err, "");
+}
+
+#[test]
+fn a_cut_gzip_of_schemas_is_called_that() {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packer, br#"{"properties": {"b": {}}}"#).unwrap();
+    let folder = folder(&[("v", &"{}")]);
+    std::fs::write(folder.path().join("s"), &packer.finish().unwrap()[..20]).unwrap();
+    assert!(run(&folder, "diff v v --schema s").err.contains("compressed data is damaged or truncated"));
+}
+
+#[rstest]
+#[case::bare("dir\\", "m.dir\\", "add")]
+#[case::in_quotes("a\\b.c", "m[\"a\\b.c\"]", "add")]
+#[case::unspellable("a.b\\", "m", "update")]
+#[case::star("*", "m", "update")]
+fn a_detailed_diff_keeps_to_pulumis_grammar(#[case] key: &str, #[case] path: &str, #[case] kind: &str) {
+    let folder = folder(&[("old", &json!({"m": {}})), ("new", &json!({"m": {key: 1}}))]);
+    assert_eq!(
+        run(&folder, "diff old new --format detailed-diff").json(),
+        json!({path: {"kind": kind, "inputDiff": true}})
+    );
+}

@@ -22,7 +22,10 @@ impl Walker<'_> {
         new: Option<ValueRef<'_>>,
         at: &Position<'_>,
     ) {
-        self.outcome.has_withheld |= verdict == Verdict::Real && is_withheld(at);
+        let has_content = |value: ValueRef<'_>| !matches!(value.kind(), Kind::Null | Kind::Unknown);
+        let is_shown = verdict == Verdict::Real && self.scope.ignored_by.is_none() && !self.is_hidden();
+        self.outcome.has_withheld |=
+            is_shown && is_withheld(at) && old.into_iter().chain(new).any(has_content);
         let reason = verdict.reason();
         self.record_with(verdict, at, |walker| {
             let kind = kind_of(old, new, at);

@@ -79,7 +79,15 @@ impl Pack {
     pub(super) fn check(&self) -> Result<(), SchemaError> {
         let mut budget = MAX_UNPACKED;
         let whole = self.chunks.iter().all(|chunk| self.decoded(chunk, &mut budget).is_some());
-        if whole { Ok(()) } else { Err(damaged()) }
+        if whole {
+            Ok(())
+        } else if budget == 0 {
+            let cause =
+                format!("the packed schemas unpack to more than the limit of {} MiB", MAX_UNPACKED >> 20);
+            Err(SchemaError::new(SchemaErrorKind::Limit, cause))
+        } else {
+            Err(damaged())
+        }
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -148,9 +156,13 @@ fn deflate(value: &impl Serialize) -> Vec<u8> {
     encoder.write_all(&json).and_then(|()| encoder.finish()).expect("a Vec takes any bytes")
 }
 
+/// `None` if the bytes are damaged, or if they use up the budget.
 fn inflate<T: DeserializeOwned>(bytes: &[u8], budget: &mut u64) -> Option<T> {
     let mut json = Vec::new();
-    let size = ZlibDecoder::new(bytes).take(*budget + 1).read_to_end(&mut json).ok()?;
-    *budget = budget.checked_sub(size as u64)?;
+    let size = ZlibDecoder::new(bytes).take(*budget).read_to_end(&mut json).ok()?;
+    *budget = budget.saturating_sub(size as u64);
+    if *budget == 0 {
+        return None;
+    }
     serde_json::from_slice(&json).ok()
 }
