@@ -124,3 +124,19 @@ fn an_exported_resource_loses_no_outputs_in_a_preview() {
     changes.sort();
     assert_eq!(changes, ["remove gone", "unknown db.host", "update db.size"]);
 }
+
+#[rstest]
+#[case::provider("urn:pulumi:s::p::pulumi:providers:a::default", true, 0)]
+#[case::component(URN, false, 0)]
+#[case::resource(URN, true, 1)]
+fn a_refresh_that_ends_as_an_update_counts_only_for_what_a_provider_reads(
+    #[case] urn: &str,
+    #[case] custom: bool,
+    #[case] status: i32,
+) {
+    let state = state(json!({"urn": urn, "custom": custom}));
+    let mut log =
+        events(&[json!({"op": "refresh", "urn": urn, "oldState": state, "newState": state})], &json!({}));
+    log[2]["resOutputsEvent"]["metadata"]["op"] = "update".into();
+    assert_eq!(run(folder(&[("p", &log)]), "plan p").status, status);
+}

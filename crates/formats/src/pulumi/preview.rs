@@ -1,5 +1,7 @@
 //! The output of `pulumi preview --json`.
 
+use std::collections::HashSet;
+
 use setwise_model::{Kind, Plan, Status, ValueRef};
 
 use super::resource::{Properties, has_members};
@@ -22,6 +24,7 @@ pub(crate) fn read_preview(file: ValueRef<'_>, context: Context<'_>) -> Result<P
         }
         steps.push(step);
     }
+    mark_rewritten_refreshes(&mut steps);
     let counted = counted_changes(file.get("changeSummary"));
     let status = if items(file, "diagnostics").any(|diagnostic| text(diagnostic, "severity") == Some("error"))
     {
@@ -32,6 +35,22 @@ pub(crate) fn read_preview(file: ValueRef<'_>, context: Context<'_>) -> Result<P
         Status::Complete
     };
     run::plan(&steps, status, counted, context)
+}
+
+/// A preview lists a refresh that found a change as an update or a deletion, in place of the refresh. If no
+/// program ran, the stack has no other step, and nothing else can have made one.
+fn mark_rewritten_refreshes(steps: &mut [Step<'_>]) {
+    let of_stack: Vec<_> = steps.iter().filter(|step| step.is_stack()).collect();
+    if of_stack.is_empty() || !of_stack.iter().all(|step| step.is_refresh) {
+        return;
+    }
+    let refreshed: HashSet<_> =
+        steps.iter().filter(|step| step.op == "refresh").map(|step| step.urn).collect();
+    for step in steps {
+        if matches!(step.op, "update" | "delete") && !refreshed.contains(step.urn) {
+            step.is_refresh = true;
+        }
+    }
 }
 
 /// A refresh that found a change is listed as an update. Unlike a planned one it has new outputs, and an id.

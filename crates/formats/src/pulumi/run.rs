@@ -130,7 +130,10 @@ fn is_idle(change: &ResourceChange) -> bool {
 /// A preview leaves a refresh as it began unless the provider gives a detailed diff. Then only the summary
 /// tells of the drift, and it is put on the stack as an update that shows no difference.
 fn add_unshown_drift(plan: &mut Plan, counted: usize) -> Result<(), ReadError> {
-    let shown = plan.changes.iter().filter(|change| change.action != Action::NoOp).count();
+    // The summary does not count a change of the stack's outputs.
+    let is_counted =
+        |change: &&ResourceChange| change.action != Action::NoOp && !change.resource.is_pulumi_stack();
+    let shown = plan.changes.iter().filter(is_counted).count();
     if shown >= counted || plan.status != Status::Complete {
         return Ok(());
     }

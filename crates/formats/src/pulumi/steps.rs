@@ -154,6 +154,11 @@ impl<'v> Step<'v> {
             return Err(ReadError::malformed(cause));
         } else if self.is_refresh {
             change.compares_outputs = outputs_differ || old.inputs == new.inputs;
+            // With `--run-program`, the engine calls it an update when it passes over a component or a provider.
+            let is_read = self.is_custom() && !change.resource.type_name.starts_with("pulumi:providers:");
+            if !is_read && !outputs_differ && old.inputs == new.inputs && change.action == Action::Update {
+                change.action = Action::NoOp;
+            }
         }
 
         let (before, after) = if !change.compares_outputs {
