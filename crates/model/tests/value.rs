@@ -47,6 +47,7 @@ fn digits_and_key_order_survive() {
 #[case(format!("0.{}", "1".repeat(5_000)), ValueErrorKind::Limit)]
 #[case("[".repeat(129) + &"]".repeat(129), ValueErrorKind::Limit)]
 #[case("[".repeat(1_000_000), ValueErrorKind::Limit)]
+#[case(format!("[{}1]", "1,".repeat(500_000)), ValueErrorKind::Limit)]
 fn bad_text_is_refused_without_quoting_it(#[case] text: String, #[case] kind: ValueErrorKind) {
     let error = text.parse::<Value>().unwrap_err();
     assert_eq!(error.kind(), kind);

@@ -12,6 +12,8 @@ use super::{
 
 /// Few enough to be refused within a second. A web ACL of 10,000 rules has under a million.
 const MAX_NODES: usize = 8_000_000;
+/// Pairing takes far more memory for an element than storing it does. This many are compared within 1 GiB.
+const MAX_CHILDREN: u32 = 500_000;
 /// Offsets are 32 bits wide.
 const MAX_TEXT: usize = u32::MAX as usize;
 
@@ -186,6 +188,10 @@ impl Builder {
         let nodes = &mut self.arena.nodes;
         let end = nodes.len();
         nodes[start as usize].extent = end as u32 - start - 1;
+        if nodes[start as usize].len > MAX_CHILDREN {
+            return self
+                .fail(ValueErrorKind::Limit, "an array or object is past the limit of 500,000 entries");
+        }
         if nodes[start as usize].kind == Kind::Object {
             let mut index = start as usize + 1;
             while let Some(member) = nodes.get(index) {
