@@ -5,6 +5,7 @@
 
 mod log;
 mod prefixed;
+mod probes;
 mod refusals;
 mod remarks;
 mod signatures;

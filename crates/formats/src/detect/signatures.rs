@@ -4,6 +4,7 @@
 
 use setwise_model::{Kind, ValueRef};
 
+use super::probes::{first_item, has_any, has_only, holds, inner, is_empty, string};
 use crate::codec::json::LazyObject;
 use crate::codec::pulumi;
 use crate::fields::text;
@@ -344,38 +345,4 @@ fn is_export(object: &LazyObject<'_>) -> bool {
 fn has_format_version(object: &LazyObject<'_>) -> bool {
     let is_text = |key| object.get(key).is_some_and(|version| version.text.starts_with('"'));
     is_text("format_version") || is_text("plan_format_version")
-}
-
-fn has_any(object: &LazyObject<'_>, keys: &[&str]) -> bool {
-    keys.iter().any(|key| object.has(key))
-}
-
-fn has_only(object: &LazyObject<'_>, keys: &[&str]) -> bool {
-    object.members().all(|(key, _)| keys.contains(&key))
-}
-
-fn holds(object: &LazyObject<'_>, key: &str, word: &str) -> bool {
-    object.get(key).is_some_and(|member| member.text.contains(word))
-}
-
-fn inner<'t>(object: &LazyObject<'t>, key: &str) -> Option<LazyObject<'t>> {
-    object.get(key)?.object().ok()
-}
-
-/// A member that is a string, or else an empty one.
-fn string(object: &LazyObject<'_>, key: &str) -> String {
-    object.read(key).unwrap_or_default()
-}
-
-/// Whether a member is left out, null, or an empty array.
-fn is_empty(object: &LazyObject<'_>, key: &str) -> bool {
-    object
-        .get(key)
-        .is_none_or(|list| list.text.strip_prefix('[').is_some_and(|rest| rest.trim_start() == "]"))
-}
-
-/// The object that an array starts with. The rest of the array is not looked at.
-fn first_item<'t>(object: &LazyObject<'t>, key: &str) -> Option<LazyObject<'t>> {
-    let list = object.get(key)?;
-    list.part(list.text.strip_prefix('[')?).leading_object().ok()
 }

@@ -4,6 +4,7 @@ mod address;
 mod changes;
 mod configuration;
 mod dump;
+mod entries;
 mod flat;
 mod places;
 mod plan;

@@ -1,114 +1,23 @@
 //! The output of `terraform show -json PLAN`. Only the values that change, or that hold secrets, are parsed.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, Status, Value};
 
 use super::address::{self, Mode};
 use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
 use super::configuration::{self, Expressions};
+use super::entries::{
+    Change, DeferredEntry, DeferredInvocation, Entry, InvocationEntry, PriorState, Raw, StateValues,
+    marks_any, text_of,
+};
 use super::places::{Overlay, Places, step_as_key};
 use super::state::read_shown_state;
 use super::{secrets, variables, version};
 use crate::codec::json::{LazyObject, Span};
 use crate::context::Context;
-use crate::error::{ReadError, plain};
-
-/// A member that is left unparsed until it is needed.
-type Raw<'t> = Option<&'t RawValue>;
-
-/// What happens to one resource.
-#[derive(Deserialize)]
-struct Entry<'t> {
-    /// Terraform 1.0.0 gives drift only the parts of an address.
-    address: Option<String>,
-    module_address: Option<String>,
-    mode: Option<String>,
-    name: Option<String>,
-    #[serde(borrow)]
-    index: Raw<'t>,
-    previous_address: Option<String>,
-    r#type: Option<String>,
-    deposed: Option<String>,
-    action_reason: Option<String>,
-    #[serde(borrow)]
-    change: Change<'t>,
-}
-
-#[derive(Deserialize)]
-struct Change<'t> {
-    actions: Vec<String>,
-    #[serde(borrow)]
-    before: Raw<'t>,
-    after: Raw<'t>,
-    after_unknown: Raw<'t>,
-    before_sensitive: Raw<'t>,
-    after_sensitive: Raw<'t>,
-    replace_paths: Raw<'t>,
-    importing: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct DeferredEntry<'t> {
-    reason: Option<String>,
-    #[serde(borrow)]
-    resource_change: Entry<'t>,
-}
-
-#[derive(Deserialize)]
-struct InvocationEntry<'t> {
-    address: String,
-    r#type: Option<String>,
-    #[serde(borrow)]
-    config_values: Raw<'t>,
-    config_unknown: Raw<'t>,
-    config_sensitive: Raw<'t>,
-    lifecycle_action_trigger: Option<Trigger>,
-}
-
-#[derive(Deserialize)]
-struct Trigger {
-    triggering_resource_address: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct DeferredInvocation<'t> {
-    #[serde(borrow)]
-    action_invocation: InvocationEntry<'t>,
-}
-
-/// `prior_state`, as far as the search for secrets needs it.
-#[derive(Default, Deserialize)]
-struct PriorState<'t> {
-    #[serde(borrow)]
-    values: Option<StateValues<'t>>,
-}
-
-#[derive(Default, Deserialize)]
-struct StateValues<'t> {
-    #[serde(borrow)]
-    outputs: Raw<'t>,
-    root_module: Option<StateModule<'t>>,
-}
-
-#[derive(Deserialize)]
-struct StateModule<'t> {
-    #[serde(borrow)]
-    resources: Option<Vec<StateResource<'t>>>,
-    child_modules: Option<Vec<StateModule<'t>>>,
-}
-
-#[derive(Deserialize)]
-struct StateResource<'t> {
-    #[serde(borrow, default)]
-    address: Cow<'t, str>,
-    values: Raw<'t>,
-    sensitive_values: Raw<'t>,
-}
+use crate::error::ReadError;
 
 pub(crate) fn read_plan(file: &LazyObject<'_>, context: Context<'_>) -> Result<Plan, ReadError> {
     let format = file.read::<Option<String>>("format_version")?.or(file.read("plan_format_version")?);
@@ -387,44 +296,6 @@ impl<'t> PlanReader<'_, 't> {
         match tree {
             Some(raw) if marks_any(tree) => Ok(Places::of_value(self.span(raw).parse()?.view())),
             _ => Ok(Places::default()),
-        }
-    }
-}
-
-fn text_of(raw: Raw<'_>) -> &str {
-    raw.map_or("", RawValue::get)
-}
-
-/// Whether a tree of places may have any. Most are large and have none.
-fn marks_any(tree: Raw<'_>) -> bool {
-    text_of(tree).contains("true")
-}
-
-impl Entry<'_> {
-    /// Whether OpenTofu only opens an ephemeral resource here.
-    fn is_opening(&self) -> bool {
-        Mode::named(self.mode.as_deref()) == Mode::Ephemeral && self.change.actions == ["open"]
-    }
-}
-
-impl Change<'_> {
-    fn action(&self) -> Result<Action, ReadError> {
-        match self.actions.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["no-op"] => Ok(Action::NoOp),
-            ["create"] => Ok(Action::Create),
-            ["read"] => Ok(Action::Read),
-            ["update"] => Ok(Action::Update),
-            ["delete"] => Ok(Action::Delete),
-            ["forget"] => Ok(Action::Forget),
-            ["delete" | "forget", "create"] | ["create", "delete" | "forget"] => Ok(Action::Replace),
-            [] => Err(ReadError::malformed("the list of actions is empty")),
-            ["replace"] => Err(ReadError::malformed(
-                "a plan has no action `replace`: it writes a replacement as `delete` and `create`",
-            )),
-            _ => Err(ReadError::unsupported(format!(
-                "the action [{}] is not known; upgrade setwise",
-                plain(&self.actions.join(", "))
-            ))),
         }
     }
 }
