@@ -6,7 +6,7 @@ use setwise_model::{Mark, Resource, Value};
 use setwise_paths::{Path, Segment};
 
 use crate::fit::{Subject, fit, index_of};
-use crate::ruleset::Effect;
+use crate::rule::Effect;
 use crate::{Rule, Ruleset};
 
 /// What is wrong with a rule.
@@ -94,12 +94,15 @@ impl Ruleset {
     pub fn check(&self, subjects: &[(&Resource, Vec<&Value>)]) -> Vec<Problem> {
         let has_secrets = subjects.iter().any(|(resource, values)| may_hold_secrets(resource, values));
         let mut problems = Vec::new();
-        for rule in &self.rules {
-            let mut in_scope = Vec::new();
-            for (resource, values) in subjects {
-                if rule.applies_to(resource) {
-                    in_scope.push(InScope { resource, values });
-                }
+        let mut scopes: Vec<Vec<InScope<'_>>> = self.rules.iter().map(|_| Vec::new()).collect();
+        for (resource, values) in subjects {
+            for (number, _) in self.in_scope(resource) {
+                scopes[number].push(InScope { resource, values });
+            }
+        }
+        for (rule, in_scope) in self.rules.iter().zip(scopes) {
+            for (path, _) in rule.conditions() {
+                problems.extend(self.check_path(rule, path, &in_scope, has_secrets));
             }
             let Some(path) = rule.pattern.as_path() else {
                 problems.extend(check_query(rule, &in_scope));
@@ -167,7 +170,7 @@ impl Ruleset {
 
     fn indexes_declared_set(&self, path: &Path, resource: &Resource) -> bool {
         let sets =
-            self.rules.iter().filter(|rule| matches!(rule.effect, Effect::Set) && rule.applies_to(resource));
+            self.in_scope(resource).map(|(_, rule)| rule).filter(|rule| matches!(rule.effect, Effect::Set));
         sets.flat_map(|rule| rule.pattern.paths(None, None)).any(|set| {
             let leads_there =
                 set.segments().iter().zip(path.segments()).all(|(a, b)| a == b || *a == Segment::Wildcard);

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use setwise_diff::{Options, Rules};
 use setwise_model::{Resource, ValueRef};
 
-use crate::Rule;
-pub(crate) use crate::rule::Effect;
+use crate::rule::{Effect, Rule};
 use crate::scopes::Scopes;
 
 /// Rules, each for the resources in its scope, on top of options that hold for all.

@@ -58,6 +58,13 @@ fn a_bad_rule_is_refused(#[case] config: &str, #[case] cause: &str) {
 }
 
 #[test]
+fn a_path_in_where_is_checked_like_the_rules_own() {
+    let rules = rules("[[ignore]]\npath = 'size'\nwhere = { fiffo = true }");
+    let problems = rules.check(&[(&queue(), vec![&value(json!({"size": 1, "fifo": true}))])]);
+    assert_eq!(problems[0].to_string(), "the path fiffo matches nothing; did you mean fifo?");
+}
+
+#[test]
 fn only_enforced_rules_and_what_guides_them_hold_in_a_deployment() {
     let all = rules(&format!("[[ignore]]\npath = 'note'\n{ENFORCED}[[set]]\npath = 'ports'"));
     assert_eq!(all.enforced().rules().map(ToString::to_string).collect::<Vec<_>>(), ["size", "ports"]);
