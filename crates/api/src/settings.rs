@@ -192,6 +192,11 @@ impl Settings {
         self
     }
 
+    /// All the rules, for a caller that compares or deploys by itself.
+    pub fn rules(&self) -> Result<Ruleset, Error> {
+        self.ruleset(self.options())
+    }
+
     pub(crate) fn reader(&self) -> Reader<'_> {
         Reader::new(&self.schemas)
     }

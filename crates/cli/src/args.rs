@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -13,6 +14,7 @@ Examples:
   setwise diff old.json new.json --type aws_wafv2_web_acl
   setwise ignore old.json new.json --ignore 'origin[*].origin_path'
   setwise verify approved.json later.json
+  setwise run -- terraform apply
 
 Exit status: 0 nothing real changes, 1 real changes or contradictions, 2 error.";
 
@@ -80,6 +82,14 @@ Examples:
         #[command(flatten)]
         report: ReportArgs,
     },
+    /// Run Terraform or OpenTofu so that the enforced rules hold in its plan and apply
+    #[command(after_help = "\
+Examples:
+  setwise run -- terraform apply
+  setwise run --config ci/setwise.toml -- tofu -chdir=web plan -out=plan.out
+
+Exit status: that of COMMAND, or 125 if setwise cannot run it with its rules.")]
+    Run(RunArgs),
     /// Show a type's sets and keys, pack provider schemas, or print a JSON Schema
     #[command(
         subcommand,
@@ -122,6 +132,22 @@ pub(crate) enum SchemaCommand {
     Report,
     /// Print the JSON Schema of setwise.toml
     Config,
+}
+
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// Read rules from this file [default: the nearest setwise.toml]
+    #[arg(long, value_name = "FILE", conflicts_with = "no_config")]
+    pub(crate) config: Option<PathBuf>,
+    /// Do not search for setwise.toml
+    #[arg(long)]
+    pub(crate) no_config: bool,
+    /// Leave the nulls that the legacy SDK puts in the place of empty values
+    #[arg(long)]
+    pub(crate) no_restore: bool,
+    /// terraform or tofu, and its arguments
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    pub(crate) command: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -18,10 +18,15 @@ const PASSED: u8 = 0;
 /// What `--fail-on` names was found.
 const FAILED: u8 = 1;
 const ERROR: u8 = 2;
+/// The error status of `setwise run`, as of `env` and `timeout`. To Terraform, 2 means that a plan has changes.
+const CANNOT_RUN: u8 = 125;
 
 fn main() -> ExitCode {
     let outcome = match args::Cli::try_parse() {
         Ok(cli) => commands::run(cli.command),
+        Err(usage) if usage.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "run") => {
+            output::usage(&usage).map(|_| CANNOT_RUN)
+        }
         Err(usage) => output::usage(&usage),
     };
     ExitCode::from(outcome.unwrap_or_else(|error| {

@@ -67,6 +67,11 @@ pub(crate) fn config_path(named: Option<&Path>, no_search: bool) -> Option<PathB
     Some(std::iter::repeat_n(Path::new(".."), levels).chain([Path::new(CONFIG)]).collect())
 }
 
+/// The configuration in `folder`, or in the nearest folder above it.
+pub(crate) fn nearest_config(folder: &Path) -> Option<PathBuf> {
+    folder.canonicalize().ok()?.ancestors().map(|folder| folder.join(CONFIG)).find(|path| path.exists())
+}
+
 /// Splits at the last `=`, since a selector in the path may have one too.
 fn split_key(key: &str) -> Option<(&str, Vec<&str>)> {
     let (path, fields) = key.rsplit_once('=')?;

@@ -3,6 +3,7 @@
 mod ignore;
 mod manual;
 mod report;
+mod run;
 mod schema;
 
 use anyhow::Result;
@@ -18,6 +19,7 @@ pub(crate) fn run(command: Command) -> Result<u8> {
             report::verify(&plan, later.as_deref(), &rules, &report)
         }
         Command::Ignore(args) => ignore::run(&args).map(|()| PASSED),
+        Command::Run(args) => Ok(run::run(&args)),
         Command::Schema(command) => schema::run(command).map(|()| PASSED),
         Command::Completions { shell } => output::print(&manual::completions(shell)).map(|()| PASSED),
         Command::Man => output::print(&manual::man_page()?).map(|()| PASSED),

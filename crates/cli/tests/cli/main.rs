@@ -8,6 +8,7 @@ mod docs;
 mod pulumi;
 mod pulumi_records;
 mod reports;
+mod run;
 mod secrets;
 
 use std::path::{Path, PathBuf};

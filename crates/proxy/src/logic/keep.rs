@@ -1,0 +1,288 @@
+//! Keeps the values that rules cover as the existing resource has them.
+
+use std::collections::BTreeSet;
+
+use setwise_diff::{Options, Pair, Pairing, Position};
+use setwise_ignore::{Carry, Skip, SkipReason, carry_over};
+use setwise_model::{Builder, Kind, Shape, Value, ValueRef};
+
+use super::sources::{Source, for_elements};
+use super::{build, is_empty, is_unset};
+
+/// A configuration with the existing values in it, and what to tell the user. Rules go by their names.
+#[derive(Debug)]
+pub(crate) struct Kept {
+    pub(crate) value: Value,
+    /// The rules that kept a value which differs from the configured one.
+    pub(crate) kept: BTreeSet<String>,
+    /// Whether some covered value is unknown, because its element cannot be recognised yet.
+    pub(crate) is_undecided: bool,
+    pub(crate) doubts: BTreeSet<Doubt>,
+}
+
+/// A rule that could not keep a value.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Doubt {
+    pub(crate) rule: String,
+    /// Whether the doubt is about which element is which. If not, the path leads into something unreadable.
+    pub(crate) needs_key: bool,
+    /// The path of an array and the fields that would identify its elements, if any would.
+    pub(crate) suggested_key: Option<(String, Vec<String>)>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the resource is too large or too deeply nested")]
+pub(crate) struct TooLarge;
+
+/// Carries what the ignore rules of `options` cover from `existing` into `wanted`.
+///
+/// Where unknowns leave open which existing element a wanted one is, and the answer matters, the covered
+/// value becomes unknown too.
+pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Result<Kept, TooLarge> {
+    let carried = carry_over(existing, wanted, options);
+    let root = Position::root(options);
+    let is_legacy = root.schema().is_some_and(|schema| schema.is_legacy());
+
+    let mut opener = Opener::default();
+    let sources = vec![Source::root(existing.view(), root)];
+    let value = build(|out| opener.write(out, wanted.view(), carried.value().view(), sources))
+        .map_err(|_| TooLarge)?;
+
+    let mut kept = BTreeSet::new();
+    for carry in carried.carries() {
+        if makes_a_difference(carry, existing.view(), wanted.view(), is_legacy) {
+            kept.insert(carry.rule().to_owned());
+        }
+    }
+    let mut doubts = BTreeSet::new();
+    for skip in carried.skips() {
+        let here = value.view().pointer(skip.at());
+        let waits_for_apply = match skip.reason() {
+            SkipReason::TooLarge => return Err(TooLarge),
+            // The configuration removes the element or the block, and the plan shows that.
+            SkipReason::NoPartner | SkipReason::NoPlace => continue,
+            SkipReason::Opaque => here.is_some_and(|here| here.kind() == Kind::Unknown),
+            _ => opener.has_opened && here.is_some_and(ValueRef::contains_unknown),
+        };
+        if waits_for_apply {
+            opener.has_opened = true;
+        } else {
+            doubts.insert(Doubt::of(skip));
+        }
+    }
+    Ok(Kept { value, kept, is_undecided: opener.has_opened, doubts })
+}
+
+fn makes_a_difference(carry: &Carry, existing: ValueRef<'_>, wanted: ValueRef<'_>, is_legacy: bool) -> bool {
+    let from = carry.from().and_then(|pointer| existing.pointer(pointer));
+    let to = wanted.pointer(carry.to());
+    let is_nothing =
+        |value: Option<ValueRef<'_>>| is_unset(value) || is_legacy && value.is_some_and(is_empty);
+    from != to && !(is_nothing(from) && is_nothing(to))
+}
+
+impl Doubt {
+    fn of(skip: &Skip) -> Self {
+        Self {
+            rule: skip.rule().unwrap_or("a rule").to_owned(),
+            needs_key: matches!(skip.reason(), SkipReason::Ambiguous | SkipReason::Unsure),
+            suggested_key: skip.key().map(|key| (key.path().to_string(), key.fields().to_vec())),
+        }
+    }
+}
+
+/// Copies the carried value, with an unknown wherever the second plan could carry something else.
+#[derive(Default)]
+struct Opener {
+    has_opened: bool,
+}
+
+impl Opener {
+    fn write<'a>(
+        &mut self,
+        out: &mut Builder,
+        wanted: ValueRef<'a>,
+        carried: ValueRef<'a>,
+        mut sources: Vec<Source<'a>>,
+    ) {
+        sources.retain(|source| source.at.has_rules() && (source.is_open || carried.contains_unknown()));
+        if sources.is_empty()
+            || sources.iter().any(|source| !source.is_open && source.at.ignored_by().is_some())
+        {
+            return out.value(carried);
+        }
+        if sources.iter().any(|source| source.is_open && may_replace(source, wanted)) {
+            self.has_opened = true;
+            return out.unknown();
+        }
+        match (wanted.kind(), carried.kind()) {
+            (Kind::Object, Kind::Object) => out.map(carried, |out, member| {
+                let inner = sources.iter().map(|source| source.member(member.key())).collect();
+                self.write(out, wanted.get(member.key()).unwrap_or(member), member, inner);
+            }),
+            (Kind::Array, Kind::Array) => {
+                let mut elements = wanted.children().zip(element_sources(wanted, carried, &sources));
+                out.map(carried, |out, element| match elements.next() {
+                    Some((wanted, inner)) => self.write(out, wanted, element, inner),
+                    None => out.value(element),
+                });
+            }
+            _ => out.value(carried),
+        }
+    }
+}
+
+/// Whether a carry from this source would change `wanted` in a way that no unknown inside it can stand for.
+fn may_replace(source: &Source<'_>, wanted: ValueRef<'_>) -> bool {
+    if source.value == Some(wanted) || is_unset(source.value) && is_unset(Some(wanted)) {
+        return false;
+    }
+    // A path into a map can add or remove an entry, and one into a string changes the string.
+    let shape = source.at.schema().map(|schema| schema.shape());
+    source.at.ignored_by().is_some() || !matches!(shape, Some(Shape::Object | Shape::List | Shape::Set))
+}
+
+fn element_sources<'a>(
+    wanted: ValueRef<'a>,
+    carried: ValueRef<'a>,
+    sources: &[Source<'a>],
+) -> Vec<Vec<Source<'a>>> {
+    // Similarity weighs all elements of an array, so one unknown can change the partner of any other. It could
+    // also turn out a twin of an element that has an equal partner, and put that pair in doubt. Allowing for it
+    // would make every kept value unknown; as it is, the engine rejects that second plan and applies nothing.
+    let can_change = carried.contains_unknown();
+    let mut result = for_elements(wanted);
+    for source in sources {
+        let has_one_each =
+            wanted.children().len() == 1 && source.value.is_some_and(|old| old.children().len() == 1);
+        let is_final = |pair: &Pair, _, _| match pair.pairing() {
+            Pairing::Key(_) | Pairing::InferredKey(_) | Pairing::Equal => true,
+            Pairing::Position => has_one_each || !can_change,
+            _ => !can_change,
+        };
+        source.add_elements(wanted, is_final, |_, _| can_change, &mut result);
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::{Value as Json, json};
+    use setwise_diff::verify;
+
+    use super::*;
+    use crate::logic::testing::{options, value};
+
+    fn keep_paths(existing: &Json, wanted: &Json) -> Kept {
+        let options =
+            options("aws_cloudfront_distribution").ignore(&"origin[*].origin_path".parse().unwrap());
+        keep(&value(&json!({"origin": existing})), &value(&json!({"origin": wanted})), &options).unwrap()
+    }
+
+    fn origin(id: &str, domain: &str, path: &str) -> Json {
+        json!({"origin_id": id, "domain_name": domain, "origin_path": path})
+    }
+
+    fn paths(kept: &Kept) -> Vec<&str> {
+        let origins = kept.value.view().get("origin").unwrap().children();
+        origins.map(|origin| origin.get("origin_path").unwrap().as_str().unwrap_or("?")).collect()
+    }
+
+    #[rstest]
+    #[case::reordered_and_edited(&[["b", "new.test", "/v1"], ["a", "a.test", "/v1"]], &["/b", "/a"], false)]
+    #[case::unknown_in_the_covered_field(&[["a", "a.test", "?"], ["b", "b.test", "?"]], &["/a", "/b"], false)]
+    #[case::unknown_beside_a_known_key(&[["a", "?", "/v1"], ["b", "?", "/v1"]], &["/a", "/b"], false)]
+    #[case::unknown_keys(&[["?", "?", "/v1"], ["?", "?", "/v1"]], &["?", "?"], true)]
+    #[case::one_unknown_key(&[["a", "a.test", "/v1"], ["?", "b.test", "/v1"]], &["/a", "?"], true)]
+    #[case::answer_does_not_matter(&[["a", "a.test", "/v1"], ["?", "?", "/b"]], &["/a", "/b"], false)]
+    #[case::surely_new(&[["a", "a.test", "/a"], ["b", "b.test", "/v1"], ["?", "?", "/new"]], &["/a", "/b", "/new"], false)]
+    fn a_value_stays_with_its_element_or_waits_for_the_apply(
+        #[case] wanted: &[[&str; 3]],
+        #[case] expected: &[&str],
+        #[case] is_undecided: bool,
+    ) {
+        let existing = json!([origin("a", "a.test", "/a"), origin("b", "b.test", "/b")]);
+        let kept = keep_paths(
+            &existing,
+            &wanted.iter().map(|[id, domain, path]| origin(id, domain, path)).collect(),
+        );
+        assert_eq!((paths(&kept), kept.is_undecided), (expected.to_vec(), is_undecided));
+        assert_eq!(kept.doubts, BTreeSet::new());
+    }
+
+    #[test]
+    fn an_empty_value_for_a_null_is_not_worth_a_notice() {
+        let wanted = json!([{"origin_id": "a", "domain_name": "a.test", "origin_path": null}]);
+        assert!(keep_paths(&json!([origin("a", "a.test", "")]), &wanted).kept.is_empty());
+        assert_eq!(keep_paths(&json!([origin("a", "a.test", "/a")]), &wanted).kept.len(), 1);
+    }
+
+    #[test]
+    fn a_renamed_element_is_in_doubt_and_keeps_its_own_value() {
+        let kept = keep_paths(
+            &json!([origin("a", "a.example.test", "/a")]),
+            &json!([origin("z", "a.example.test", "/v1")]),
+        );
+        assert_eq!(paths(&kept), ["/v1"]);
+        let doubt = kept.doubts.first().unwrap();
+        assert_eq!((doubt.rule.as_str(), doubt.needs_key), ("origin[*].origin_path", true));
+    }
+
+    #[test]
+    fn the_second_plan_never_contradicts_the_first() {
+        let plain = options("aws_security_group");
+        let options = plain.clone().ignore(&"ingress[*].description".parse().unwrap());
+        let (mut undecided, mut carried) = (0, 0);
+        for seed in 0..4_000 {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let rule = |rng: &mut fastrand::Rng, description: String| {
+                let port = [22, 80, 443, 5432][rng.usize(..4)];
+                let (protocol, network) =
+                    (["tcp", "udp"][rng.usize(..2)], format!("10.{}.0.0/16", rng.u8(..4)));
+                json!({"from_port": port, "to_port": port, "protocol": protocol, "cidr_blocks": [network], "description": description})
+            };
+            let existing: Vec<_> = (0..rng.usize(1..5)).map(|n| rule(rng, format!("outside {n}"))).collect();
+            let mut wanted = existing.clone();
+            wanted.push(rule(rng, String::new()));
+            rng.shuffle(&mut wanted);
+            wanted.truncate(rng.usize(1..=wanted.len()));
+            let mut provisional = Vec::new();
+            for (n, element) in wanted.iter_mut().enumerate() {
+                element["description"] = format!("configured {n}").into();
+                let field = ["protocol", "cidr_blocks", "to_port", "description"][rng.usize(..4)];
+                if rng.u8(..3) == 0 {
+                    element[field] = rule(rng, format!("edited {n}"))[field].clone();
+                }
+                provisional.push(element.clone());
+                if rng.u8(..3) == 0 {
+                    provisional[n][field] = "?".into();
+                }
+            }
+
+            let identity = |rule: &Json| {
+                ["protocol", "cidr_blocks", "from_port", "to_port"].map(|at| rule[at].to_string())
+            };
+            if wanted.iter().map(identity).collect::<BTreeSet<_>>().len() < wanted.len() {
+                continue;
+            }
+
+            let plan = |wanted| {
+                keep(&value(&json!({"ingress": existing})), &value(&json!({"ingress": wanted})), &options)
+                    .unwrap()
+            };
+            let (first, second) = (plan(&provisional), plan(&wanted));
+            let contradictions = verify(&first.value, &second.value, &plain);
+            assert!(
+                contradictions.changes().is_empty(),
+                "seed {seed}\n{existing:?}\n{}\n{}",
+                first.value,
+                second.value
+            );
+            assert!(!second.value.view().contains_unknown());
+            undecided += usize::from(first.is_undecided);
+            carried += second.kept.len();
+        }
+        assert!(undecided > 500 && carried > 2_000, "{undecided} {carried}");
+    }
+}

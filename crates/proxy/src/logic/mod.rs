@@ -1,0 +1,56 @@
+//! What setwise does to a resource's values, as functions from values to values. No engine is known here.
+//!
+//! An engine plans a resource twice: once for review, when some values may be unknown, and again just
+//! before it applies. It rejects a second plan that contradicts the first, and tells a provider nothing of
+//! the first. So whatever is done here must give the same result both times, or an unknown the first time.
+
+mod keep;
+mod restore;
+mod sources;
+
+pub(crate) use keep::{Doubt, Kept, keep};
+pub(crate) use restore::restore;
+
+use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
+
+pub(crate) fn build(write: impl FnOnce(&mut Builder)) -> Result<Value, ValueError> {
+    let mut builder = Builder::new();
+    write(&mut builder);
+    builder.finish()
+}
+
+pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
+    value.is_none_or(|value| value.kind() == Kind::Null)
+}
+
+/// Whether this is what the legacy SDK cannot tell from null: `""`, `0`, `false`, `[]` or `{}`.
+fn is_empty(value: ValueRef<'_>) -> bool {
+    match value.kind() {
+        Kind::String => value.as_str() == Some(""),
+        Kind::Number => value.as_number().and_then(|number| number.as_i64()) == Some(0),
+        Kind::Bool => value.as_bool() == Some(false),
+        Kind::Array | Kind::Object => value.children().len() == 0,
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod testing {
+    use setwise_diff::Options;
+    use setwise_model::{Builder, Resource, Schemas, Value, ValueRef};
+
+    /// The string `"?"` stands for an unknown.
+    pub(crate) fn value(json: &serde_json::Value) -> Value {
+        fn write(out: &mut Builder, value: ValueRef<'_>) {
+            if value.as_str() == Some("?") { out.unknown() } else { out.map(value, write) }
+        }
+        let value: Value = json.to_string().parse().unwrap();
+        super::build(|out| write(out, value.view())).unwrap()
+    }
+
+    pub(crate) fn options(type_name: &str) -> Options {
+        let mut resource = Resource::new("", type_name);
+        resource.schema = Schemas::builtin().get(type_name);
+        Options::new().resource(&resource)
+    }
+}

@@ -1,0 +1,126 @@
+//! Finds an installed provider and verifies it. The engine verifies none that it attaches to.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use super::lock_file::Lock;
+use crate::RunError;
+
+const PLATFORM: &str = "linux_amd64";
+/// Large enough that reading costs little beside hashing, and small enough to stay in the cache.
+const READ_SIZE: usize = 256 << 10;
+
+/// The executable of a provider whose files are what the lock file says.
+pub(super) fn verified_executable(lock: &Lock, data_folder: &Path) -> Result<PathBuf, RunError> {
+    let Lock { address, version, hashes } = lock;
+    let folder = data_folder.join("providers").join(address).join(version).join(PLATFORM);
+    // With a plugin cache or a local mirror, the folder is a link.
+    let folder = fs::canonicalize(&folder).map_err(|_| {
+        RunError::provider(format!(
+            "{address} {version} is not installed in {}; run `init`",
+            data_folder.display()
+        ))
+    })?;
+    let unreadable = |cause| RunError::system(format_args!("read {}", folder.display()), cause);
+    let files = files_in(&folder).map_err(unreadable)?;
+    if !hashes.contains(&checksum(&folder, &files).map_err(unreadable)?) {
+        return Err(RunError::provider(format!(
+            "the files of {address} {version} in {} match no checksum in the lock file. They have been altered, or the lock file has no h1 checksum for {PLATFORM}",
+            folder.display()
+        )));
+    }
+    let name = address.rsplit('/').next().unwrap_or_default();
+    match files.iter().find(|file| is_executable_of(file, name)) {
+        Some(file) => Ok(folder.join(file)),
+        None => Err(RunError::provider(format!("{} has no terraform-provider-{name}", folder.display()))),
+    }
+}
+
+/// The paths from `folder` to its files, in the order of their bytes.
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder) {
+        let entry = entry?;
+        if !entry.file_type().is_dir() {
+            files.push(entry.path().strip_prefix(folder).map_err(io::Error::other)?.to_owned());
+        }
+    }
+    files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(files)
+}
+
+/// The `h1:` checksum: the hash of a list that has a line with each file's hash and name.
+fn checksum(folder: &Path, files: &[PathBuf]) -> io::Result<String> {
+    let mut list = Sha256::new();
+    for file in files {
+        for byte in hash_of(&folder.join(file))? {
+            list.update(format!("{byte:02x}"));
+        }
+        list.update([b"  ", file.as_os_str().as_bytes(), b"\n"].concat());
+    }
+    Ok(format!("h1:{}", BASE64_STANDARD.encode(list.finalize())))
+}
+
+fn hash_of(path: &Path) -> io::Result<[u8; 32]> {
+    let mut reader = BufReader::with_capacity(READ_SIZE, File::open(path)?);
+    let mut hash = Sha256::new();
+    loop {
+        let chunk = reader.fill_buf()?;
+        let length = chunk.len();
+        if length == 0 {
+            return Ok(hash.finalize().into());
+        }
+        hash.update(chunk);
+        reader.consume(length);
+    }
+}
+
+/// The name may go on with a version or an extension.
+fn is_executable_of(file: &Path, provider: &str) -> bool {
+    let rest =
+        file.to_str().and_then(|name| name.strip_prefix("terraform-provider-")?.strip_prefix(provider));
+    rest.is_some_and(|rest| !rest.contains('/') && (rest.is_empty() || rest.starts_with(['_', '.'])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `sha256sum LICENSE docs/a terraform-provider-depot_v1.0.0 | openssl sha256 -binary | base64`
+    const CHECKSUM: &str = "h1:X+uMJR+zOpKI8VJe2/UgR1W/flqqWTygaozqh2cSAnc=";
+
+    fn install(data_folder: &Path) -> (Lock, PathBuf) {
+        let folder = data_folder.join("providers/example.test/acme/depot/1.0.0").join(PLATFORM);
+        fs::create_dir_all(folder.join("docs")).unwrap();
+        for name in ["terraform-provider-depot_v1.0.0", "LICENSE", "docs/a"] {
+            fs::write(folder.join(name), name).unwrap();
+        }
+        let hashes = vec!["zh:00".into(), CHECKSUM.into()];
+        (Lock { address: "example.test/acme/depot".into(), version: "1.0.0".into(), hashes }, folder)
+    }
+
+    #[test]
+    fn the_files_that_the_lock_names_are_accepted() {
+        let data_folder = tempfile::tempdir().unwrap();
+        let (lock, _) = install(data_folder.path());
+        let executable = verified_executable(&lock, data_folder.path()).unwrap();
+        assert!(executable.ends_with("linux_amd64/terraform-provider-depot_v1.0.0"));
+    }
+
+    #[rstest::rstest]
+    #[case::altered("terraform-provider-depot_v1.0.0")]
+    #[case::added("terraform-provider-depot")]
+    fn any_other_file_is_refused(#[case] name: &str) {
+        let data_folder = tempfile::tempdir().unwrap();
+        let (lock, folder) = install(data_folder.path());
+        fs::write(folder.join(name), "other").unwrap();
+        let error = verified_executable(&lock, data_folder.path()).unwrap_err();
+        assert!(error.to_string().contains("match no checksum"));
+    }
+}

@@ -1,0 +1,93 @@
+//! What setwise says in the engine's own output. The engine adds the resource's address and its place in
+//! the configuration. Nothing here comes from a value, since a provider is not told which ones are secret.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
+
+use super::wire::Diagnostic;
+use crate::logic::{Doubt, Kept};
+
+const KEPT: &str = "setwise keeps existing values";
+const IN_DOUBT: &str = "setwise cannot keep a value";
+/// The engine shows only the first of the warnings that have one summary, so they are numbered. Past this
+/// many, it is better that the engine only counts them.
+const MAX_NUMBERED: usize = 20;
+
+/// The notices of one run.
+#[derive(Default)]
+pub(super) struct Notices {
+    hasher: RandomState,
+    /// An apply plans each resource a second time, and the user has read its notice by then.
+    given: HashSet<u64>,
+    counts: HashMap<&'static str, usize>,
+}
+
+impl Notices {
+    /// The new notices for the resource that has this type and this encoded prior value.
+    pub(super) fn about(
+        &mut self,
+        resource: (&str, &[u8]),
+        kept: &Kept,
+        is_replaced: bool,
+    ) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for (summary, detail) in [(KEPT, kept_detail(kept, is_replaced)), (IN_DOUBT, doubt_detail(kept))] {
+            if detail.is_empty() || !self.given.insert(self.hasher.hash_one((resource, &detail))) {
+                continue;
+            }
+            let count = self.counts.entry(summary).or_default();
+            *count += 1;
+            let summary = match *count {
+                1 => summary.to_owned(),
+                2..=MAX_NUMBERED => format!("{summary} ({count})"),
+                _ => format!("{summary} in further resources"),
+            };
+            diagnostics.push(Diagnostic { severity: Diagnostic::WARNING, summary, detail });
+        }
+        diagnostics
+    }
+}
+
+fn kept_detail(kept: &Kept, is_replaced: bool) -> String {
+    let mut paragraphs = Vec::new();
+    if !kept.kept.is_empty() {
+        let rules: Vec<_> = kept.kept.iter().map(|rule| format!("  {rule}")).collect();
+        paragraphs.push(format!(
+            "Here the resource keeps what it has, whatever is configured:\n{}",
+            rules.join("\n")
+        ));
+    }
+    if kept.is_undecided {
+        paragraphs.push(
+            "Some elements cannot be recognised until their values are known, so what they keep is decided during the apply. Apply this plan only through setwise: without it, they get the configured values.".to_owned(),
+        );
+    }
+    if is_replaced && !paragraphs.is_empty() {
+        paragraphs.push("That holds for an update. A replacement gets the configured values.".to_owned());
+    }
+    paragraphs.join("\n\n")
+}
+
+fn doubt_detail(kept: &Kept) -> String {
+    kept.doubts.iter().map(describe).collect::<Vec<_>>().join("\n\n")
+}
+
+fn describe(doubt: &Doubt) -> String {
+    let opening = format!("The plan has the configured value, in spite of this rule:\n  {}\n", doubt.rule);
+    if !doubt.needs_key {
+        return format!("{opening}Its path leads into a value that cannot be read.");
+    }
+    let mut text =
+        format!("{opening}It is not certain which existing element is which configured one. Declare a key");
+    match &doubt.suggested_key {
+        Some((path, fields)) => {
+            text.push_str(&format!(", such as:\n  [[key]]\n  path = {path:?}\n  fields = {fields:?}"))
+        }
+        None => text.push_str(" for them, with [[key]]."),
+    }
+    text
+}
+
+pub(super) fn error(summary: &str, detail: String) -> Diagnostic {
+    Diagnostic { severity: Diagnostic::ERROR, summary: summary.to_owned(), detail }
+}

@@ -1,0 +1,221 @@
+//! The few messages of the plugin protocol that setwise reads, with only the fields that it needs.
+//!
+//! Protocols 5 and 6 number them alike, except in an attribute's schema.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use prost::Message;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Protocol {
+    Five = 5,
+    Six = 6,
+}
+
+impl Protocol {
+    pub(super) fn schema_method(self) -> &'static str {
+        match self {
+            Self::Five => "/tfplugin5.Provider/GetSchema",
+            Self::Six => "/tfplugin6.Provider/GetProviderSchema",
+        }
+    }
+}
+
+/// The methods that setwise does not simply forward.
+pub(super) enum Method {
+    Schema,
+    Plan,
+    Apply,
+}
+
+impl Method {
+    pub(super) fn of(path: &str) -> Option<Self> {
+        let name = path.strip_prefix("/tfplugin5.Provider/").or(path.strip_prefix("/tfplugin6.Provider/"))?;
+        match name {
+            "GetSchema" | "GetProviderSchema" => Some(Self::Schema),
+            "PlanResourceChange" => Some(Self::Plan),
+            "ApplyResourceChange" => Some(Self::Apply),
+            _ => None,
+        }
+    }
+}
+
+/// A resource's value. The engine always sends MessagePack, and a provider may answer in JSON.
+#[derive(Clone, PartialEq, Message)]
+#[prost(skip_debug)]
+pub(super) struct Encoded {
+    #[prost(bytes = "bytes", tag = "1")]
+    pub(super) msgpack: Bytes,
+    #[prost(string, tag = "2")]
+    pub(super) json: String,
+}
+
+impl Encoded {
+    pub(super) fn is_null(&self) -> bool {
+        self.json.is_empty() && matches!(&self.msgpack[..], [] | [0xc0])
+    }
+}
+
+/// A request to plan a change, or to apply one.
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ChangeRequest {
+    #[prost(string, tag = "1")]
+    pub(super) type_name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(super) prior: Option<Encoded>,
+    /// What the engine proposes; in a request to apply, what was planned.
+    #[prost(message, optional, tag = "3")]
+    pub(super) proposed: Option<Encoded>,
+    #[prost(message, optional, tag = "4")]
+    pub(super) config: Option<Encoded>,
+    #[prost(bytes = "bytes", tag = "5")]
+    pub(super) private: Bytes,
+}
+
+impl ChangeRequest {
+    pub(super) const PROPOSED: u64 = 3;
+    pub(super) const CONFIG: u64 = 4;
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct PlanResponse {
+    #[prost(message, optional, tag = "1")]
+    pub(super) planned: Option<Encoded>,
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub(super) replace_paths: Vec<Bytes>,
+    #[prost(message, repeated, tag = "4")]
+    pub(super) diagnostics: Vec<Diagnostic>,
+    /// Set by the legacy SDK. The engine then does not hold the plan against the configuration.
+    #[prost(bool, tag = "5")]
+    pub(super) is_legacy: bool,
+}
+
+impl PlanResponse {
+    pub(super) const PLANNED: u64 = 1;
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ApplyResponse {
+    #[prost(message, optional, tag = "1")]
+    pub(super) state: Option<Encoded>,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) private: Bytes,
+    #[prost(message, repeated, tag = "3")]
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Message)]
+pub(super) struct Diagnostic {
+    #[prost(int32, tag = "1")]
+    pub(super) severity: i32,
+    #[prost(string, tag = "2")]
+    pub(super) summary: String,
+    #[prost(string, tag = "3")]
+    pub(super) detail: String,
+}
+
+impl Diagnostic {
+    pub(super) const ERROR: i32 = 1;
+    pub(super) const WARNING: i32 = 2;
+}
+
+#[derive(Message)]
+pub(super) struct SchemaResponse {
+    /// Each is a [`ResourceSchema`], decoded only when it is needed.
+    #[prost(btree_map = "string, bytes", tag = "2")]
+    pub(super) resources: BTreeMap<String, Bytes>,
+}
+
+#[derive(Message)]
+pub(super) struct ResourceSchema {
+    #[prost(message, optional, tag = "2")]
+    pub(super) block: Option<Block>,
+}
+
+#[derive(Message)]
+pub(super) struct Block {
+    /// Each is an [`Attribute5`] or an [`Attribute`], by the protocol.
+    #[prost(bytes = "bytes", repeated, tag = "2")]
+    pub(super) attributes: Vec<Bytes>,
+    #[prost(message, repeated, tag = "3")]
+    pub(super) blocks: Vec<NestedBlock>,
+}
+
+#[derive(Message)]
+pub(super) struct NestedBlock {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(super) block: Option<Block>,
+    #[prost(int32, tag = "3")]
+    pub(super) nesting: i32,
+    #[prost(int64, tag = "5")]
+    pub(super) max_items: i64,
+}
+
+/// How blocks, or the objects of a nested attribute, are collected. Any other number means just one.
+pub(super) mod nesting {
+    pub(in crate::terraform) const LIST: i32 = 2;
+    pub(in crate::terraform) const SET: i32 = 3;
+    pub(in crate::terraform) const MAP: i32 = 4;
+}
+
+/// An attribute in protocol 6.
+#[derive(Message)]
+pub(super) struct Attribute {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    /// Its type in cty's JSON notation, unless it is nested.
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) notation: Bytes,
+    #[prost(bool, tag = "5")]
+    pub(super) is_optional: bool,
+    #[prost(bool, tag = "6")]
+    pub(super) is_computed: bool,
+    #[prost(bool, tag = "7")]
+    pub(super) is_sensitive: bool,
+    #[prost(message, optional, tag = "10")]
+    pub(super) nested: Option<NestedAttributes>,
+    #[prost(bool, tag = "11")]
+    pub(super) is_write_only: bool,
+}
+
+#[derive(Message)]
+pub(super) struct NestedAttributes {
+    #[prost(message, repeated, tag = "1")]
+    pub(super) attributes: Vec<Attribute>,
+    #[prost(int32, tag = "3")]
+    pub(super) nesting: i32,
+}
+
+/// An attribute in protocol 5, which has no nested ones.
+#[derive(Message)]
+pub(super) struct Attribute5 {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    notation: Bytes,
+    #[prost(bool, tag = "5")]
+    is_optional: bool,
+    #[prost(bool, tag = "6")]
+    is_computed: bool,
+    #[prost(bool, tag = "7")]
+    is_sensitive: bool,
+    #[prost(bool, tag = "10")]
+    is_write_only: bool,
+}
+
+impl Attribute {
+    pub(super) fn read(bytes: Bytes, protocol: Protocol) -> Result<Self, prost::DecodeError> {
+        if protocol == Protocol::Six {
+            return Self::decode(bytes);
+        }
+        let Attribute5 { name, notation, is_optional, is_computed, is_sensitive, is_write_only } =
+            Attribute5::decode(bytes)?;
+        Ok(Self { name, notation, is_optional, is_computed, is_sensitive, nested: None, is_write_only })
+    }
+}

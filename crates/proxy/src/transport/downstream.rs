@@ -1,0 +1,46 @@
+//! The side that faces the engine.
+
+use std::convert::Infallible;
+
+use bytes::Bytes;
+use hyper::body::Incoming;
+use hyper::server::conn::http2;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tonic::body::Body;
+use tonic::server::Grpc;
+use tonic::{Request, Response, Status};
+
+use super::MAX_MESSAGE;
+use super::raw::Raw;
+
+/// A call from the engine. The path of its URI is the method.
+pub(crate) type Call = hyper::Request<Incoming>;
+pub(crate) type Reply = hyper::Response<Body>;
+
+/// Answers the calls of one connection until the engine closes it.
+pub(crate) async fn serve<F>(
+    stream: impl AsyncRead + AsyncWrite + Unpin + 'static,
+    answer: impl Fn(Call) -> F,
+) where
+    F: Future<Output = Reply> + Send + 'static,
+{
+    let service = hyper::service::service_fn(|call| {
+        let reply = answer(call);
+        async move { Ok::<_, Infallible>(reply.await) }
+    });
+    // An engine may probe a socket, or drop it without a goodbye. Neither is a fault.
+    _ = http2::Builder::new(TokioExecutor::new())
+        .auto_date_header(false)
+        .max_concurrent_streams(None)
+        .serve_connection(TokioIo::new(stream), service)
+        .await;
+}
+
+/// Answers a call that has one message each way.
+pub(crate) async fn answer_unary<F>(call: Call, answer: impl FnMut(Request<Bytes>) -> F) -> Reply
+where
+    F: Future<Output = Result<Response<Bytes>, Status>>,
+{
+    Grpc::new(Raw).max_decoding_message_size(MAX_MESSAGE).unary(tower::service_fn(answer), call).await
+}

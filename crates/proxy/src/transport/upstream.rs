@@ -1,0 +1,59 @@
+//! The side that faces a plugin.
+
+use bytes::Bytes;
+use hyper::Uri;
+use hyper::body::Incoming;
+use hyper::client::conn::http2::{self, SendRequest};
+use hyper::http::uri::PathAndQuery;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tonic::body::Body;
+use tonic::client::Grpc;
+use tonic::{Request, Response, Status};
+
+use super::raw::Raw;
+use super::{Call, MAX_MESSAGE, Reply};
+
+/// One connection to a plugin. It is never made again: a new one could reach a plugin that lacks its settings.
+#[derive(Clone)]
+pub(crate) struct Upstream {
+    sender: SendRequest<Body>,
+}
+
+impl Upstream {
+    pub(crate) async fn over(
+        stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    ) -> hyper::Result<Self> {
+        let (sender, connection) = http2::handshake(TokioExecutor::new(), TokioIo::new(stream)).await?;
+        tokio::spawn(connection);
+        Ok(Self { sender })
+    }
+
+    /// Passes a call on as it is, with its headers, trailers and cancellation, and streams both ways.
+    pub(crate) async fn forward(&self, call: Call) -> Reply {
+        match self.clone().send(call.map(Body::new)).await {
+            Ok(reply) => reply.map(Body::new),
+            Err(status) => status.into_http(),
+        }
+    }
+
+    /// Makes a call that has one message each way.
+    pub(crate) async fn unary(
+        &self,
+        method: &str,
+        request: Request<Bytes>,
+    ) -> Result<Response<Bytes>, Status> {
+        let path =
+            PathAndQuery::try_from(method).map_err(|_| Status::internal("the method has no valid name"))?;
+        let service = tower::service_fn(|request| self.clone().send(request));
+        Grpc::with_origin(service, Uri::from_static("http://localhost"))
+            .max_decoding_message_size(MAX_MESSAGE)
+            .unary(request, path, Raw)
+            .await
+    }
+
+    /// Engines take `Unavailable` to mean that the plugin has died, and say so in their own words.
+    async fn send(mut self, request: hyper::Request<Body>) -> Result<hyper::Response<Incoming>, Status> {
+        self.sender.send_request(request).await.map_err(|_| Status::unavailable("the plugin does not answer"))
+    }
+}
