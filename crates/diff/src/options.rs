@@ -26,8 +26,10 @@ pub(crate) enum Mode {
 pub(crate) enum Stage {
     /// It was planned again.
     Replanned,
-    /// It was applied. The legacy SDK then fills computed fields that it planned as null.
-    Applied,
+    /// It was applied to an object. The legacy SDK then fills computed fields that it planned as null.
+    Updated,
+    /// It became a new object. The legacy SDK then also stores the service's defaults for what was not set.
+    Created,
     /// It is the configuration of a data source, which was read. That fills whatever was not set.
     Read,
 }

@@ -37,7 +37,7 @@ impl<'i> InputSecrets<'i> {
         }
         let mut for_outputs = Local::default();
         for local in gathering.by_address.values() {
-            for_outputs.extend(local);
+            for_outputs.add_texts_of(local);
         }
         Self {
             everywhere: gathering.learner.finish(),

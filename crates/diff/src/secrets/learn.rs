@@ -26,9 +26,8 @@ pub(crate) struct Local {
 }
 
 impl Local {
-    pub(crate) fn extend(&mut self, other: &Self) {
+    pub(crate) fn add_texts_of(&mut self, other: &Self) {
         self.short.extend(other.short.iter().cloned());
-        self.has_marks |= other.has_marks;
     }
 }
 

@@ -70,6 +70,10 @@ impl Outcome {
         self.findings.iter().any(Finding::is_change)
     }
 
+    pub(crate) fn has_real(&self) -> bool {
+        self.findings.iter().any(Finding::is_real)
+    }
+
     /// Whether nothing at all was found or set aside.
     pub(crate) fn is_empty(&self) -> bool {
         self.findings.is_empty() && self.unlisted == Tally::default()

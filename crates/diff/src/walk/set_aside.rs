@@ -37,7 +37,7 @@ impl Walker<'_> {
         if pulumi::is_omitted_from_inputs(new, at) {
             return Some(Verdict::Omitted);
         }
-        let is_computed = self.is_computed(new, at) || terraform::is_filled_after_plan(old, at);
+        let is_computed = self.is_computed(new, at) || terraform::is_filled_after_plan(old, new, at);
         is_computed.then_some(Verdict::Aside(Reason::Computed))
     }
 

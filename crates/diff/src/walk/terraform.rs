@@ -29,16 +29,37 @@ pub(super) fn changes_by_itself(at: &Position<'_>, parents: Both<Option<ValueRef
     parents.old.is_some() && sources.old == sources.new
 }
 
-/// Whether a provider may give a value to a field that it planned as not set.
-pub(super) fn is_filled_after_plan(planned: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+/// Whether a provider may give this value to a field that it planned as not set.
+pub(super) fn is_filled_after_plan(
+    planned: Option<ValueRef<'_>>,
+    later: Option<ValueRef<'_>>,
+    at: &Position<'_>,
+) -> bool {
+    let Mode::Verify(stage) = at.options.mode else { return false };
     let is_vacant = is_unset(planned) || planned.is_some_and(|value| at.vacancy(value).is_some());
-    match at.options.mode {
-        Mode::Verify(Stage::Applied) => {
-            is_vacant && at.options.is_legacy && at.field().is_some_and(Field::is_computed)
+    let is_legacy_field = at.options.is_legacy && at.field().is_some();
+    let is_computed = at.field().is_some_and(Field::is_computed);
+    is_vacant
+        && match stage {
+            Stage::Replanned => false,
+            Stage::Updated => is_legacy_field && is_computed,
+            Stage::Created => is_legacy_field && (is_computed || may_be_default(planned, later, at)),
+            Stage::Read => at.is_lenient(),
         }
-        Mode::Verify(Stage::Read) => is_vacant && at.is_lenient(),
-        _ => false,
-    }
+}
+
+/// Whether a value looks like a service's default for a setting of the resource: a scalar or one block, at the
+/// top level. Tags, rules and other members of collections are somebody's additions.
+fn may_be_default(planned: Option<ValueRef<'_>>, later: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+    let Some(later) = later else { return false };
+    at.depth == 1
+        && match later.kind() {
+            Kind::String | Kind::Number | Kind::Bool => is_unset(planned),
+            Kind::Array => {
+                later.children().len() == 1 && at.holds_blocks() && (at.is_single() || !at.is_set())
+            }
+            _ => false,
+        }
 }
 
 /// Whether one side is a number, and the other the string that a saved plan wrote for it.

@@ -152,3 +152,42 @@ fn a_later_state_has_what_was_planned(
     state.resources.extend(exists.then(|| (resource("x_y"), value(&json!({"a": 1})))));
     assert_eq!(note(&Review::of_later_state(&plan(Some(approved)), &state, &Options::new())), expected);
 }
+
+#[rstest]
+#[case::default_scalar(Action::Create, json!({"image_tag_mutability": null}), json!({"image_tag_mutability": "MUTABLE"}), true)]
+#[case::default_block(Action::Create, json!({"encryption_configuration": []}), json!({"encryption_configuration": [{"encryption_type": "AES256"}]}), true)]
+#[case::computed_in_a_block(Action::Update, json!({"encryption_configuration": [{"kms_key": ""}]}), json!({"encryption_configuration": [{"kms_key": "k"}]}), true)]
+#[case::after_an_update(Action::Update, json!({"image_tag_mutability": null}), json!({"image_tag_mutability": "MUTABLE"}), false)]
+#[case::planned_as_empty(Action::Create, json!({"image_tag_mutability": ""}), json!({"image_tag_mutability": "MUTABLE"}), false)]
+#[case::tag(Action::Create, json!({"tags": null}), json!({"tags": {"a": "b"}}), false)]
+#[case::inside_a_block(Action::Create, json!({"encryption_configuration": [{}]}), json!({"encryption_configuration": [{"encryption_type": "KMS"}]}), false)]
+fn the_legacy_sdk_fills_defaults_in_an_apply(
+    #[case] action: Action,
+    #[case] planned: Json,
+    #[case] stored: Json,
+    #[case] is_valid: bool,
+) {
+    let repository = resource("aws_ecr_repository");
+    let plan_of = |after: &Json| {
+        let mut plan = Plan::default();
+        plan.changes.push(ResourceChange::new(repository.clone(), action, None, Some(value(after))));
+        plan
+    };
+    let mut state = State::default();
+    state.resources.push((repository.clone(), value(&stored)));
+    assert_eq!(
+        !Review::of_later_state(&plan_of(&planned), &state, &Options::new()).resources[0].is_real(),
+        is_valid
+    );
+    assert!(
+        Review::of_later_plan(&plan_of(&planned), &plan_of(&stored), &Options::new()).resources[0].is_real()
+    );
+}
+
+#[test]
+fn a_plan_that_was_read_without_its_unchanged_values_does_not_verify() {
+    let mut unread = Plan::default();
+    unread.changes.push(ResourceChange::new(resource("x_y"), Action::NoOp, None, None));
+    unread.omits_unchanged = true;
+    assert_eq!(note(&Review::of_later_plan(&unread, &unread, &Options::new())), Some("not-read"));
+}

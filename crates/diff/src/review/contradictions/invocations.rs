@@ -12,13 +12,13 @@ use crate::walk::Outcome;
 
 /// Each later invocation needs an approved one of its own, with values that it completes.
 pub(super) fn check(checker: &Checker<'_>, plan: &Plan, later: &Plan) -> Vec<ResourceDiff> {
-    let mut unused: HashMap<&str, Vec<&ResourceChange>> = HashMap::default();
+    let mut unused: HashMap<(&str, &str), Vec<&ResourceChange>> = HashMap::default();
     for approved in invocations(plan) {
-        unused.entry(&approved.resource.address).or_default().push(approved);
+        unused.entry(action_of(approved)).or_default().push(approved);
     }
     let mut results = Vec::new();
     for actual in invocations(later) {
-        let approved = unused.entry(&actual.resource.address).or_default();
+        let approved = unused.entry(action_of(actual)).or_default();
         if approved.is_empty() {
             let mut result =
                 ResourceDiff::of_whole(&actual.resource, ChangeKind::Add, Note::UnapprovedInvocation);
@@ -26,12 +26,12 @@ pub(super) fn check(checker: &Checker<'_>, plan: &Plan, later: &Plan) -> Vec<Res
             results.push(result);
             continue;
         }
-        let fitting = approved.iter().position(|planned| !values(checker, planned, actual).has_changes());
+        let fitting = approved.iter().position(|planned| !values(checker, planned, actual).has_real());
         let planned = approved.remove(fitting.unwrap_or(0));
         results.extend(checker.listed(&actual.resource, values(checker, planned, actual)));
     }
     for approved in invocations(plan) {
-        if unused.remove(approved.resource.address.as_str()).is_some_and(|left| !left.is_empty()) {
+        if unused.remove(&action_of(approved)).is_some_and(|left| !left.is_empty()) {
             results.extend(checker.only_on_one_side(&approved.resource));
         }
     }
@@ -40,6 +40,11 @@ pub(super) fn check(checker: &Checker<'_>, plan: &Plan, later: &Plan) -> Vec<Res
 
 fn invocations(plan: &Plan) -> impl Iterator<Item = &ResourceChange> {
     plan.changes.iter().filter(|change| change.is_invocation)
+}
+
+/// The address and the type.
+fn action_of(invocation: &ResourceChange) -> (&str, &str) {
+    (&invocation.resource.address, &invocation.resource.type_name)
 }
 
 fn values(checker: &Checker<'_>, planned: &ResourceChange, actual: &ResourceChange) -> Outcome {

@@ -1,5 +1,7 @@
 //! A later plan against the approved one.
 
+use std::collections::VecDeque;
+
 use foldhash::{HashMap, HashSet};
 use setwise_model::{Action, Mark, Plan, ResourceChange, Tool, Value};
 
@@ -24,38 +26,23 @@ impl Review {
     pub fn of_later_plan(plan: &Plan, later: &Plan, rules: &dyn Rules) -> Self {
         let checker =
             Checker { tool: plan.tool, secrets: InputSecrets::new(&[plan, later], &[], rules), rules };
-        let found: HashMap<_, _> =
-            resource_changes(later).map(|change| (identity(&change.resource), change)).collect();
+        // Each later entry needs an approved one of its own, should a plan list one object twice.
+        let mut unmatched: HashMap<_, VecDeque<_>> = HashMap::default();
+        for actual in resource_changes(later) {
+            unmatched.entry(identity(&actual.resource)).or_default().push_back(actual);
+        }
         let mut resources = Vec::new();
         for planned in resource_changes(plan) {
-            resources.extend(match found.get(&identity(&planned.resource)) {
-                Some(actual) => checker.against_change(planned, actual, later),
-                // A Pulumi preview leaves out what does not change, and a targeted plan what it does not touch.
-                None if later.tool == Tool::Pulumi
-                    || planned.action == Action::NoOp
-                    || may_be_absent(planned) =>
-                {
-                    checker.only_on_one_side(&planned.resource)
-                }
-                None => Some(missing(planned)),
-            });
+            resources.extend(
+                match unmatched.get_mut(&identity(&planned.resource)).and_then(VecDeque::pop_front) {
+                    Some(actual) => checker.against_change(planned, actual, later),
+                    None => checker.against_absence(planned),
+                },
+            );
         }
-        let approved: HashMap<_, _> =
-            resource_changes(plan).map(|change| (identity(&change.resource), change)).collect();
-        for actual in resource_changes(later) {
-            let identity = identity(&actual.resource);
-            if !std::ptr::eq(found[&identity], actual)
-                && acts(actual, later)
-                && approved.contains_key(&identity)
-            {
-                // Only the last of two entries for one object was held against the approval.
-                resources.extend(checker.against_change(approved[&identity], actual, later));
-            } else if !approved.contains_key(&identity) {
-                let nothing = ResourceChange::new(actual.resource.clone(), Action::NoOp, None, None);
-                resources.extend(
-                    unapproved_step(&nothing, actual, later)
-                        .or_else(|| checker.only_on_one_side(&actual.resource)),
-                );
+        for change in resource_changes(later) {
+            for actual in unmatched.remove(&identity(&change.resource)).unwrap_or_default() {
+                resources.extend(checker.against_no_approval(actual, later));
             }
         }
         resources.extend(invocations::check(&checker, plan, later));
@@ -65,6 +52,20 @@ impl Review {
 }
 
 impl Checker<'_> {
+    fn against_absence(&self, planned: &ResourceChange) -> Option<ResourceDiff> {
+        // A Pulumi preview leaves out what does not change, and a targeted plan what it does not touch.
+        if self.tool == Tool::Pulumi || planned.action == Action::NoOp || may_be_absent(planned) {
+            return self.only_on_one_side(&planned.resource);
+        }
+        Some(missing(planned))
+    }
+
+    fn against_no_approval(&self, actual: &ResourceChange, later: &Plan) -> Option<ResourceDiff> {
+        let mut nothing = ResourceChange::new(actual.resource.clone(), Action::NoOp, None, None);
+        nothing.resource.record = None;
+        unapproved_step(&nothing, actual, later).or_else(|| self.only_on_one_side(&actual.resource))
+    }
+
     fn against_change(
         &self,
         planned: &ResourceChange,
@@ -74,7 +75,8 @@ impl Checker<'_> {
         if let Some(contradiction) = unapproved_step(planned, actual, later) {
             return Some(contradiction);
         }
-        if planned.action == actual.action && acts(actual, later) && self.is_other_object(planned, actual) {
+        let takes_same_step = planned.action == actual.action && acts(actual, later) || actual.imported;
+        if takes_same_step && self.is_other_object(planned, actual) {
             let note = if destroys(actual) { Note::DoneDifferently } else { Note::OtherObject };
             return Some(unapproved(actual, note));
         }
@@ -95,7 +97,7 @@ impl Checker<'_> {
             outcome = self.check(&resource, completion);
             pulumi::verify::report_newly_claimed_secrets(&mut outcome, planned, actual);
         }
-        if !outcome.has_changes() {
+        if !outcome.has_real() {
             if changes_mark_of_output(planned, actual) {
                 return Some(contradiction(&resource, Note::MarkChanged));
             }
@@ -192,7 +194,8 @@ fn unapproved_step(planned: &ResourceChange, actual: &ResourceChange, later: &Pl
     } else if actual.deferred && !planned.deferred && planned.action != Action::NoOp {
         return Some(contradiction(&actual.resource, Note::PutOff));
     } else {
-        return None;
+        let note = pulumi::verify::unapproved_option(planned, actual)?;
+        return Some(contradiction(&actual.resource, note));
     };
     Some(unapproved(actual, note))
 }
@@ -208,7 +211,8 @@ fn unapproved(actual: &ResourceChange, note: Note) -> ResourceDiff {
 fn stage(planned: &ResourceChange, actual: &ResourceChange) -> Stage {
     match (planned.action, actual.action) {
         (Action::Read, Action::NoOp) => Stage::Read,
-        (Action::Create | Action::Update | Action::Replace, Action::NoOp) => Stage::Applied,
+        (Action::Update, Action::NoOp) => Stage::Updated,
+        (Action::Create | Action::Replace, Action::NoOp) => Stage::Created,
         _ => Stage::Replanned,
     }
 }

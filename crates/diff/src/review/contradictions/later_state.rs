@@ -74,12 +74,18 @@ impl Checker<'_> {
         if stored.resource.is_tainted && planned.action != Action::NoOp {
             return Some(contradiction(&planned.resource, Note::Tainted));
         }
+        if let Some(record) = &stored.resource.record
+            && let Some(note) = pulumi::verify::unplanned_in_export(planned, record)
+        {
+            return Some(contradiction(&planned.resource, note));
+        }
         let resource = either_lacks_marks(&planned.resource, stored.resource);
         let expected = planned.after.as_ref()?;
         let stage = match planned.action {
             Action::Read => Stage::Read,
-            Action::NoOp => Stage::Replanned,
-            _ => Stage::Applied,
+            Action::Update if self.tool == Tool::Terraform => Stage::Updated,
+            Action::Create | Action::Replace if self.tool == Tool::Terraform => Stage::Created,
+            _ => Stage::Replanned,
         };
         let is_outputs = self.tool == Tool::Pulumi && !planned.compares_outputs;
         let sides = if is_outputs { Sides::InputsToOutputs } else { Sides::Alike };
@@ -89,7 +95,7 @@ impl Checker<'_> {
             let of_inputs = self.check(&resource, Completion::new(expected, inputs, Stage::Replanned));
             pulumi::verify::add_those_of_inputs(&mut outcome, of_inputs);
         }
-        if !outcome.has_changes() && resource.is_output && has_other_mark(planned, stored.value) {
+        if !outcome.has_real() && resource.is_output && has_other_mark(planned, stored.value) {
             return Some(contradiction(&resource, Note::MarkChanged));
         }
         self.listed(&resource, outcome)

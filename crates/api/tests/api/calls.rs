@@ -2,11 +2,9 @@
 
 use rstest::rstest;
 use serde_json::{Value as Json, json};
-use setwise_api::{ErrorKind, Format, ReportFormat, Settings, Source, Verdict, WarningKind};
+use setwise_api::{ErrorKind, Format, ReportFormat, Settings, Verdict, WarningKind};
 
-fn source(name: &str, json: &Json) -> Source<'static> {
-    Source::new(name, json.to_string().into_bytes())
-}
+use crate::source;
 
 fn plan(action: &str, before: Json, after: Json, marks: Json) -> Json {
     let change = json!({"actions": [action], "before": before, "after": after, "before_sensitive": marks, "after_sensitive": marks});
