@@ -112,10 +112,19 @@ fn the_configuration_says_which_variables_are_secret(#[case] source: &str, #[cas
     assert_eq!(secrets.iter().map(|secret| secret.view().reveal()).collect::<String>(), expected);
 }
 
-#[test]
-fn a_data_source_in_the_state_gives_its_secrets() {
+#[rstest]
+#[case::data_source(Vec::new(), "data \"x_y\" \"z\" {}")]
+#[case::target(field(5, b"a_b.c"), "")]
+#[case::exclusion(field(6, b"a_b.c"), "")]
+fn what_only_the_state_has_gives_its_secrets(#[case] fields: Vec<u8>, #[case] source: &str) {
+    let plan = [&VERSION_3[..], &fields].concat();
     let state = br#"{"version": 4, "resources": [{"mode": "data", "type": "x_y", "name": "z", "instances": [
         {"attributes": {"a": "secret", "b": "open"}, "sensitive_attributes": [[{"type": "get_attr", "value": "a"}]]}]}]}"#;
-    let secrets = read(&archive_of(&[("tfplan", &VERSION_3), ("tfstate", state)])).secrets;
+    let secrets = read(&archive_of(&[
+        ("tfplan", &plan),
+        ("tfstate", state),
+        ("tfconfig/m-/main.tf", source.as_bytes()),
+    ]))
+    .secrets;
     assert_eq!(secrets.iter().map(|secret| secret.view().reveal()).collect::<String>(), r#""secret""#);
 }

@@ -72,6 +72,10 @@ pub(super) fn type_and_mode(address: &str) -> (&str, Mode) {
     }
 }
 
+pub(super) fn is_module(address: &str) -> bool {
+    names(address).chunks(2).all(|step| step[0] == "module")
+}
+
 /// An address without its instance key.
 pub(super) fn join(module: Option<&str>, mode: Mode, type_name: &str, name: &str) -> String {
     match module {

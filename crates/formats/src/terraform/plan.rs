@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, Status, Value};
 
@@ -249,8 +250,12 @@ impl<'t> PlanReader<'_, 't> {
 
     /// Data sources, and resources outside the targets, are in the prior state alone.
     fn collect_secrets_of_prior_state(&mut self) -> Result<(), ReadError> {
-        let prior = self.file.read::<PriorState<'t>>("prior_state")?.values.unwrap_or_default();
         let listed = changes::listed_addresses(&self.plan.changes);
+        if !self.predates_marks && names_only(&listed, self.file.get("prior_state").unwrap_or_default().text)
+        {
+            return Ok(());
+        }
+        let prior = self.file.read::<PriorState<'t>>("prior_state")?.values.unwrap_or_default();
         let mut unlisted = Vec::new();
         let mut modules = Vec::from_iter(prior.root_module);
         while let Some(module) = modules.pop() {
@@ -298,4 +303,17 @@ impl<'t> PlanReader<'_, 't> {
             _ => Ok(Places::default()),
         }
     }
+}
+
+/// Whether every address in a state's text is a module's or is listed. Searching for them is many times
+/// faster than reading the state's structure.
+fn names_only(listed: &HashSet<&str>, state: &str) -> bool {
+    const KEY: &str = "\"address\"";
+    memchr::memmem::find_iter(state.as_bytes(), KEY).all(|offset| {
+        let value = state[offset + KEY.len()..].trim_start_matches([':', ' ']);
+        let Ok(address) = String::deserialize(&mut serde_json::Deserializer::from_str(value)) else {
+            return false;
+        };
+        listed.contains(address.as_str()) || address::is_module(&address)
+    })
 }

@@ -10,6 +10,7 @@ use super::address::{self, Mode};
 use super::archive::Archive;
 use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
 use super::places::{Overlay, Places, step_as_key};
+use super::sources::SourceFile;
 use super::state::read_raw_state;
 use super::wire::{
     self, Change, Decoder, Deferred, Encoded, Entry, File, Output, Path, Step, decode, refuse,
@@ -72,8 +73,17 @@ pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan
         return Err(refuse("it has a mode that is not known"));
     }
     reader.read_changes(&file)?;
-    reader.read_variables(&file, &mut archive)?;
-    reader.read_prior_state(&mut archive)?;
+    let sources = sources::read(&mut archive)?;
+    // A whole plan lists every resource of its state but the data sources.
+    let is_partial = file.target.is_some()
+        || file.exclusion.is_some()
+        || file.errored
+        || !file.deferred_resources.is_empty();
+    let lists_all = !is_partial && file.mode != REFRESH_ONLY && sources::lack_data_sources(&sources);
+    reader.read_variables(&file, sources)?;
+    if context.keeps_unchanged || !lists_all && archive.has("tfstate") {
+        reader.read_prior_state(&mut archive)?;
+    }
     Ok(reader.plan)
 }
 
@@ -225,7 +235,7 @@ impl SavedPlanReader<'_> {
         Ok(())
     }
 
-    fn read_variables(&mut self, file: &File, archive: &mut Archive<'_>) -> Result<(), ReadError> {
+    fn read_variables(&mut self, file: &File, sources: Vec<SourceFile>) -> Result<(), ReadError> {
         let mut given = HashMap::new();
         for bytes in &file.variables {
             let wire::Variable { name, value } = decode(bytes)?;
@@ -234,13 +244,10 @@ impl SavedPlanReader<'_> {
                 given.insert(name, cty::decode(&value.msgpack, None).map_err(refuse)?);
             }
         }
-        variables::collect_secrets(&sources::modules(archive, given)?, &mut self.plan.secrets)
+        variables::collect_secrets(&sources::modules(sources, given), &mut self.plan.secrets)
     }
 
     fn read_prior_state(&mut self, archive: &mut Archive<'_>) -> Result<(), ReadError> {
-        if !self.context.keeps_unchanged && !archive.has("tfstate") {
-            return Ok(());
-        }
         let bytes = archive.read("tfstate")?;
         let text = to_text(&bytes)?;
         if self.context.keeps_unchanged {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use encoding_rs::UTF_8;
 use hcl_edit::expr::{Expression, ObjectKey, Traversal, TraversalOperator};
 use hcl_edit::structure::Block;
 use hcl_edit::template::Element;
@@ -9,7 +10,6 @@ use setwise_model::{Builder, Kind, Value, ValueRef};
 
 use super::archive::Archive;
 use super::variables::{Argument, Modules, Variable, child_key};
-use crate::codec::text::to_text;
 use crate::error::ReadError;
 
 /// A file of the module `net.vpc` is `tfconfig/m-net.vpc/NAME`.
@@ -17,27 +17,41 @@ const FOLDER: &str = "tfconfig/m-";
 /// A syntax tree is many times the size of its text. No file that people write comes near this.
 const MAX_PARSED_BYTES: usize = 4 << 20;
 
-struct SourceFile {
+pub(super) struct SourceFile {
     module: String,
     is_json: bool,
     text: String,
 }
 
-/// The variables of all modules. `given` has the values that the plan was made with.
-pub(super) fn modules(
-    archive: &mut Archive<'_>,
-    given: HashMap<String, Value>,
-) -> Result<Modules, ReadError> {
+pub(super) fn read(archive: &mut Archive<'_>) -> Result<Vec<SourceFile>, ReadError> {
     let mut files = Vec::new();
     for name in archive.names() {
         let Some((module, _)) = name.strip_prefix(FOLDER).and_then(|rest| rest.split_once('/')) else {
             continue;
         };
-        let text = String::from_utf8_lossy(&archive.read(&name)?).into_owned();
-        if text.contains("variable") || text.contains("module") {
-            files.push(SourceFile { module: module.to_owned(), is_json: name.ends_with(".json"), text });
-        }
+        // Terraform lets a comment be in any encoding.
+        let bytes = archive.read(&name)?;
+        let (text, _) = UTF_8.decode_with_bom_removal(&bytes);
+        let text = text.into_owned();
+        files.push(SourceFile { module: module.to_owned(), is_json: name.ends_with(".json"), text });
     }
+    Ok(files)
+}
+
+/// Whether the configuration is at hand, and has no data source. The test errs towards finding one.
+pub(super) fn lack_data_sources(files: &[SourceFile]) -> bool {
+    let has_keyword = |text: &str| {
+        text.match_indices("data").any(|(offset, word)| {
+            let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+            !text[..offset].ends_with(is_in_name) && !text[offset + word.len()..].starts_with(is_in_name)
+        })
+    };
+    !files.is_empty() && !files.iter().any(|file| has_keyword(&file.text))
+}
+
+/// The variables of all modules. `given` has the values that the plan was made with.
+pub(super) fn modules(mut files: Vec<SourceFile>, given: HashMap<String, Value>) -> Modules {
+    files.retain(|file| file.text.contains("variable") || file.text.contains("module"));
     // A secret of a called module may be handed down through any other file.
     let may_declare_secret =
         |file: &SourceFile| file.text.contains("variable") && file.text.contains("sensitive");
@@ -57,12 +71,12 @@ pub(super) fn modules(
         root.variables.entry(name.clone()).or_default().is_sensitive |= root_is_in_doubt;
         root.arguments.insert(name, Argument::Constant(value));
     }
-    Ok(modules)
+    modules
 }
 
 /// `None` if the file cannot be parsed, as with syntax that is newer than the parser.
 fn read_file(file: &SourceFile, modules: &mut Modules) -> Option<()> {
-    let text = to_text(file.text.as_bytes()).ok()?;
+    let text = &file.text;
     if file.is_json {
         read_json(&file.module, text.parse::<Value>().ok()?.view(), modules);
         return Some(());
@@ -70,7 +84,7 @@ fn read_file(file: &SourceFile, modules: &mut Modules) -> Option<()> {
     if text.len() > MAX_PARSED_BYTES {
         return None;
     }
-    for block in hcl_edit::parser::parse_body(&text).ok()?.blocks() {
+    for block in hcl_edit::parser::parse_body(text).ok()?.blocks() {
         read_block(&file.module, block, modules);
     }
     Some(())

@@ -53,6 +53,11 @@ pub(super) struct File {
     pub(super) resources: Vec<Bytes>,
     #[prost(bytes = "bytes", repeated, tag = "4")]
     pub(super) outputs: Vec<Bytes>,
+    /// One of the addresses of `-target`, and one of those of OpenTofu's `-exclude`.
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub(super) target: Option<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub(super) exclusion: Option<Bytes>,
     #[prost(int32, tag = "17")]
     pub(super) mode: i32,
     #[prost(bytes = "bytes", repeated, tag = "18")]
