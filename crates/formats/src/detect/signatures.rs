@@ -226,12 +226,18 @@ pub(super) fn is_pulumi_value(value: ValueRef<'_>) -> bool {
     // A bridged provider keeps its schema's version there, and its timeouts under a fixed UUID.
     let is_providers =
         |meta: &str| meta.starts_with("{\"schema_version\"") || meta.starts_with("{\"e2bfb730-");
-    text(value, "__meta").is_some_and(is_providers)
-        || value.get("__pulumi_raw_state_delta").is_some()
-        || value.descendants().any(|part| match part.as_str() {
-            Some(text) => text == pulumi::UNKNOWN || part.key() == pulumi::SIGNATURE,
-            None => has_defaults(part),
-        })
+    if text(value, "__meta").is_some_and(is_providers) || value.get("__pulumi_raw_state_delta").is_some() {
+        return true;
+    }
+    let mut may_have_defaults = false;
+    for part in value.descendants() {
+        match part.as_str() {
+            Some(text) if text == pulumi::UNKNOWN || part.key() == pulumi::SIGNATURE => return true,
+            Some(_) => {}
+            None => may_have_defaults |= pulumi::is_defaults(part),
+        }
+    }
+    may_have_defaults && value.descendants().any(has_defaults)
 }
 
 /// Pulumi's `__defaults` names members of its own object.
