@@ -81,6 +81,7 @@ fn a_line_inside_a_string_makes_no_tools_file(
 #[rstest]
 #[case(format!("stdout: {PLAN}\nexit code: 0\n"))]
 #[case(format!("Output:\n  {PLAN}\n"))]
+#[case(format!("Running: terraform show\n  {PLAN}\n"))]
 #[case(format!("INFO: the plan is {PLAN}\n"))]
 fn a_log_that_is_also_yaml_still_gives_its_plan(#[case] log: String) {
     assert!(matches!(Reader::new(&Schemas::new()).read(log.as_bytes()), Ok(Input::Plans(_))));

@@ -161,7 +161,7 @@ impl<'t> Detector<'t> {
     /// The text as YAML, if all that looks like a tool's output in it is inside its strings or comments.
     /// A log such as `output: {"format_version": …}` is valid YAML too.
     fn as_undoubted_yaml(&self) -> Option<Document> {
-        if starts_like_json(self.text) || self.text.lines().any(is_tools_line) {
+        if starts_like_json(self.text) || has_tools_line(self.text) {
             return None;
         }
         let document = self.as_yaml(self.as_json().err()?).ok()?;
@@ -218,11 +218,20 @@ fn starts_like_json(text: &str) -> bool {
     inside.is_empty() || inside.starts_with(['"', '{', '['])
 }
 
-/// Whether a tool's JSON starts on this line, where no indentation, quote or comment makes it a part of YAML.
-fn is_tools_line(line: &str) -> bool {
-    if line.starts_with([' ', '-', '#']) {
-        return false;
+/// Whether a tool's JSON starts on some line, where nothing makes it a part of a YAML string or comment.
+fn has_tools_line(text: &str) -> bool {
+    let mut has_block_string = false;
+    for line in text.lines() {
+        let (prefix, rest) = line.split_once('{').unwrap_or((line, ""));
+        has_block_string |= prefix.contains(" |") || prefix.contains(" >");
+        let may_be_yaml = if prefix.trim().is_empty() {
+            has_block_string && !prefix.is_empty()
+        } else {
+            prefix.starts_with([' ', '-']) || prefix.contains(['"', '\'', '#'])
+        };
+        if !may_be_yaml && signatures::mentions_a_tool(rest) {
+            return true;
+        }
     }
-    line.split_once('{')
-        .is_some_and(|(prefix, rest)| !prefix.contains(['"', '\'', '#']) && signatures::mentions_a_tool(rest))
+    false
 }
