@@ -181,7 +181,7 @@ mod tests {
                                     nodes[id as usize].fields.iter().any(|f| f.name == *key)
                                 })
                             };
-                            fact.key.is_empty() || fact.key.iter().any(has)
+                            fact.key.iter().all(has)
                         })
                     });
                     unused.extend((!used).then(|| format!("{globs}: {path}")));
