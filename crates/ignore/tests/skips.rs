@@ -119,7 +119,7 @@ fn a_carry_that_an_index_overrules_is_not_listed() {
 
 #[test]
 fn a_likely_pair_carries_nothing_and_offers_the_key_that_would_settle_it() {
-    let pool = |host: &str, zone: &str, weight: u8| json!({"pools": [{"name": "p", "members": [{"host": host, "zone": zone, "mode": "active", "weight": weight}]}]});
+    let pool = |host: &str, region: &str, weight: u8| json!({"pools": [{"name": "p", "members": [{"host": host, "region": region, "mode": "active", "weight": weight}]}]});
     let (old, new) = (pool("a.example.org", "north", 1), pool("b.example.org", "north", 2));
     let options = ignoring("pools[*].members[*].weight").set(&"pools[*].members".parse().unwrap());
     let carried = carry(&old, &new, &options);

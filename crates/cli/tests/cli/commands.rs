@@ -173,14 +173,14 @@ fn ignore_takes_old_from_a_resource(#[case] old: &str, #[case] address: &str, #[
 
 #[test]
 fn ignore_suggests_a_key_that_settles_a_likely_pair() {
-    let members = |host: &str, weight: u8| json!({"members": [{"host": host, "pool": "north", "mode": "active", "weight": weight}]});
-    let folder = folder(&[("old", &members("a.example.org", 1)), ("new", &members("b.example.org", 2))]);
+    let members = |name: &str, weight: u8| json!({"members": [{"name": name, "host": "a.example.org", "port": 80, "weight": weight}]});
+    let folder = folder(&[("old", &members("blue", 1)), ("new", &members("green", 2))]);
     let line = "ignore old new --set members --ignore 'members[*].weight'";
     let unsure = run(&folder, line);
-    assert_eq!(unsure.json(), members("b.example.org", 2));
+    assert_eq!(unsure.json(), members("green", 2));
     let (_, key) = unsure.err.trim_end().split_once(": --key ").unwrap();
     let settled = run(&folder, &format!("{line} --key {key}"));
-    assert_eq!((settled.json(), settled.err.as_str()), (members("b.example.org", 1), ""));
+    assert_eq!((settled.json(), settled.err.as_str()), (members("green", 1), ""));
 }
 
 #[test]

@@ -54,6 +54,10 @@ impl Census {
         }
     }
 
+    pub(super) fn has_several(&self) -> bool {
+        self.sizes.old.max(self.sizes.new) > 1
+    }
+
     pub(super) fn is_large(&self) -> bool {
         self.sizes.old.min(self.sizes.new) >= LARGE_SET
     }

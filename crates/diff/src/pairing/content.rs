@@ -6,7 +6,7 @@ use setwise_model::Kind;
 use super::assign::{Edge, assign};
 use super::candidates::{ALL_PAIRS, Proposal, Round};
 use super::census::Census;
-use super::evidence::{Evidence, Setting};
+use super::evidence::{Evidence, Surroundings};
 use super::grade::Grade;
 use super::keys::Key;
 use super::leaves::{Bag, Collector, has_unreadable_parts};
@@ -26,7 +26,7 @@ struct Leftovers<'k> {
     /// For each bag, the index of its element.
     indexes: Both<Vec<usize>>,
     bags: Both<Vec<Bag>>,
-    setting: Setting<'k>,
+    surroundings: Surroundings<'k>,
     /// In a list, for an old index, the new one that stands between the same neighbours.
     facing: HashMap<usize, usize>,
     /// Verify asks for the nearest element, to name the field in which it fails.
@@ -36,8 +36,8 @@ struct Leftovers<'k> {
 
 impl Alignment<'_, '_> {
     pub(super) fn pair_by_content(&mut self, key: Option<&Key>) {
+        let Some(leftovers) = self.leftovers(key) else { return };
         let name = key.filter(|key| key.is_name());
-        let Some(leftovers) = self.leftovers(name.map_or(&[], |key| &key.fields)) else { return };
         let indexes = &leftovers.indexes;
         let mut edges = leftovers.edges();
         let distance =
@@ -66,19 +66,19 @@ impl Alignment<'_, '_> {
         at.identifying_members(old, |_, member| {
             let value = member.at(0).unwrap_or(member);
             telling_differs |= !is_container(value)
-                && Grade::in_field(member.key(), value, "").is_telling()
+                && Grade::in_field(member.key(), value).is_telling()
                 && new_members.get(member.key()) != Some(&member);
         });
         if !telling_differs {
             return true;
         }
-        self.leftovers(&[]).is_some_and(|leftovers| {
+        self.leftovers(None).is_some_and(|leftovers| {
             leftovers.edge(0, 0, leftovers.evidence(0, 0)).is_some_and(|edge| edge.is_convincing)
         })
     }
 
-    /// `None` if a side has none. `name` is the key that names the elements, if there is one.
-    fn leftovers<'k>(&self, name: &'k [String]) -> Option<Leftovers<'k>> {
+    /// `None` if a side has none.
+    fn leftovers<'k>(&self, key: Option<&'k Key>) -> Option<Leftovers<'k>> {
         // Bags are made in the order of the file, which is far kinder to the cache than that of the content.
         let mut indexes = Both::from_fn(|side| {
             let elements = self.side(side);
@@ -91,7 +91,10 @@ impl Alignment<'_, '_> {
             indexes[side].iter().any(|&index| has_unreadable_parts(self.side(side).values[index]))
         };
         let parents = Side::BOTH.into_iter().any(has_unreadable).then(HashMap::default);
-        let mut collector = Collector { key: name, parents };
+        let name = key.filter(|key| key.is_name()).map_or(&[][..], |key| &key.fields);
+        let are_wrappers = |side: Side| indexes[side].iter().all(|&index| self.is_wrapper(side, index));
+        let unwraps = Side::BOTH.into_iter().all(are_wrappers);
+        let mut collector = Collector { key: name, parents, unwraps };
         let mut bags = Both::from_fn(|side| {
             indexes[side].iter().map(|&index| self.bag_of(&mut collector, side, index)).collect::<Vec<_>>()
         });
@@ -118,9 +121,11 @@ impl Alignment<'_, '_> {
         Some(Leftovers {
             indexes,
             bags,
-            setting: Setting {
+            surroundings: Surroundings {
                 collector,
                 is_large: census.is_large(),
+                knows_boilerplate: census.has_several(),
+                has_key: key.is_some_and(|key| key.is_name() || key.is_number()),
                 fields_in_use: census.fields_in_use(),
                 outputs,
             },
@@ -244,7 +249,8 @@ impl Leftovers<'_> {
             let mut is_settled = Both::from_fn(|side| vec![false; self.bags[side].len()]);
             for Proposal { old, new, is_alone } in round.propose(&self.bags, &unsettled) {
                 let mut evidence = self.evidence(old, new);
-                let is_unique_combination = is_alone && round == Round::Combination && self.setting.is_large;
+                let is_unique_combination =
+                    is_alone && round == Round::Combination && self.surroundings.is_large;
                 if is_unique_combination && !evidence.shares_unique_value {
                     evidence = evidence.with_circumstance();
                 }
@@ -263,7 +269,7 @@ impl Leftovers<'_> {
     }
 
     fn evidence(&self, old: usize, new: usize) -> Evidence {
-        Evidence::of(Both { old: &self.bags.old[old], new: &self.bags.new[new] }, &self.setting)
+        Evidence::of(Both { old: &self.bags.old[old], new: &self.bags.new[new] }, &self.surroundings)
     }
 
     /// `None` if the elements are not likely the same.

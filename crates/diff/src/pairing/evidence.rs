@@ -13,7 +13,7 @@ use crate::side::{Both, Side};
 
 /// Scores are thousandths.
 const FULL: u32 = 1_000;
-/// The head start of elements that share anything. Edits are more common than replacements.
+/// The head start of elements that mostly agree. Edits are more common than replacements.
 const HEAD_START: u32 = 20;
 /// Flags and boilerplate together count for at most this, since unrelated elements share any number of them.
 const MAX_BOILERPLATE: u32 = 60;
@@ -26,9 +26,13 @@ const CIRCUMSTANCE: u32 = 50;
 const CLEAR_LEAD: u32 = 20;
 
 /// What is known of the arrays that two elements come from.
-pub(super) struct Setting<'k> {
+pub(super) struct Surroundings<'k> {
     pub(super) collector: Collector<'k>,
     pub(super) is_large: bool,
+    /// Whether a side has several elements, so that what never varies can be told from what agrees.
+    pub(super) knows_boilerplate: bool,
+    /// Whether the elements have a name or a number as their key. Then a changed rank is a renumbering, and no edit.
+    pub(super) has_key: bool,
     pub(super) fields_in_use: u32,
     /// The side that is a Pulumi resource's outputs, against inputs. Its further fields are the provider's.
     pub(super) outputs: Option<Side>,
@@ -41,39 +45,44 @@ pub(super) struct Evidence {
     against: u32,
     /// What would be against, if the unknowns turned out to differ.
     unproven: u32,
+    /// Fields in which most elements agree do not count.
     agreeing_fields: u32,
-    /// A rank does not count, since a renumbering is no edit.
     pub(super) differing_fields: u32,
     telling_agrees: bool,
     telling_differs: bool,
+    /// They differ in one field, or agree in at least as many as they differ in.
+    mostly_agrees: bool,
     /// They share a value, other than a flag or a rank, that no other element has.
     pub(super) shares_unique_value: bool,
 }
 
 impl Evidence {
-    pub(super) fn of(bags: Both<&Bag>, setting: &Setting<'_>) -> Self {
+    pub(super) fn of(bags: Both<&Bag>, surroundings: &Surroundings<'_>) -> Self {
         let mut evidence = Self::default();
         let mut boilerplate = 0;
+        let mut common = 0;
         let mut fields = 0;
         let mut lone_fields = Both::<u32>::default();
         let mut rest = bags.map(|bag| bag.leaves.as_slice());
-        while let Some(field) = Field::take(&mut rest, bags, setting) {
+        while let Some(field) = Field::take(&mut rest, bags, surroundings) {
             fields += 1;
             evidence.unproven += field.unproven;
             if field.shared == 0 && field.own == 0 {
                 continue;
             }
             if let Some(side) = field.only_side() {
-                lone_fields[side] += u32::from(setting.outputs != Some(side));
-                evidence.telling_differs |= setting.outputs != Some(side) && field.best_own.is_telling();
+                lone_fields[side] += u32::from(surroundings.outputs != Some(side));
+                evidence.telling_differs |= surroundings.outputs != Some(side) && field.best_own.is_telling();
                 continue;
             }
-            if field.is_boilerplate {
+            if !field.varies {
+                common += field.support();
+            } else if field.is_boilerplate {
                 boilerplate += field.support();
             } else {
                 evidence.support += field.support();
             }
-            evidence.tally(&field);
+            evidence.tally(&field, surroundings);
         }
 
         // One field left out and another filled in, as with a route's targets, is one edit.
@@ -81,32 +90,43 @@ impl Evidence {
         let surplus = lone_fields.old.abs_diff(lone_fields.new);
         // Several fields added, or several dropped, are usually one edit too, so further ones count half.
         let lone_edits_in_halves = 2 * exchanged + surplus + surplus.min(1);
-        evidence.against += Grade::Word.disagreement() * lone_edits_in_halves / 2;
+        evidence.against += Grade::Setting.disagreement() * lone_edits_in_halves / 2;
         evidence.differing_fields += exchanged + surplus;
 
+        // An element that differs in one field has only the rest to be known by, however common that is.
+        let is_one_edit = evidence.differing_fields <= 1;
+        boilerplate += if is_one_edit { common } else { common / 3 };
         // Where all that is telling differs, whatever agrees is boilerplate.
         if evidence.telling_differs && !evidence.telling_agrees {
             boilerplate += std::mem::take(&mut evidence.support);
         }
         if evidence.support + boilerplate > 0 {
-            let blanks = setting.fields_in_use.saturating_sub(fields).min(MAX_BLANKS);
+            let blanks = surroundings.fields_in_use.saturating_sub(fields).min(MAX_BLANKS);
             boilerplate += blanks * Grade::Flag.agreement();
             evidence.agreeing_fields += blanks;
-            evidence.support += HEAD_START + boilerplate.min(MAX_BOILERPLATE);
+            evidence.support += boilerplate.min(MAX_BOILERPLATE);
+            // Between two single elements, any agreement may be in a field that never varies.
+            let has_majority =
+                surroundings.knows_boilerplate && evidence.agreeing_fields >= evidence.differing_fields;
+            evidence.mostly_agrees = is_one_edit || has_majority;
+            if evidence.mostly_agrees {
+                evidence.support += HEAD_START;
+            }
         }
-        if setting.is_large && evidence.shares_unique_value {
+        if surroundings.is_large && evidence.shares_unique_value {
             evidence.support += CIRCUMSTANCE;
         }
         evidence
     }
 
     /// Counts a field that both elements have, apart from its support.
-    fn tally(&mut self, field: &Field) {
+    fn tally(&mut self, field: &Field, surroundings: &Surroundings<'_>) {
         self.against += field.against();
         self.shares_unique_value |= field.shares_unique_value;
-        self.agreeing_fields += u32::from(field.shared > 0 && field.shared >= field.own);
+        self.agreeing_fields += u32::from(field.own == 0 && field.varies);
         self.telling_agrees |= field.shared > 0 && !field.is_boilerplate && field.best_shared.is_telling();
-        if field.own > 0 && field.best_own != Grade::Rank {
+        let is_renumbering = surroundings.has_key && field.best_own == Grade::Rank;
+        if field.own > 0 && !is_renumbering {
             self.differing_fields += 1;
             self.telling_differs |= field.best_own.is_telling();
         }
@@ -138,8 +158,8 @@ impl Evidence {
         let doubts = self.differing_fields + u32::from(self.unproven > 0);
         let is_unwitnessed = !self.telling_agrees && (self.telling_differs || self.unproven > 0);
         let lead = doubts * if is_unwitnessed { 2 * CLEAR_LEAD } else { CLEAR_LEAD };
-        let has_majority = self.agreeing_fields > self.differing_fields || self.differing_fields == 1;
-        has_majority && self.support >= self.against + lead
+        let against = if is_unwitnessed { self.against + self.unproven } else { self.against };
+        self.mostly_agrees && self.support >= against + lead
     }
 }
 
@@ -157,6 +177,8 @@ struct Field {
     best_own: Grade,
     /// Whether all the shared leaves are flags or common.
     is_boilerplate: bool,
+    /// Whether some shared leaf is not common.
+    varies: bool,
     shares_unique_value: bool,
     differing_paths: u32,
 }
@@ -164,7 +186,7 @@ struct Field {
 impl Field {
     /// Takes the next field's leaves off the front of both sides.
     #[inline]
-    fn take(rest: &mut Both<&[Leaf]>, bags: Both<&Bag>, setting: &Setting<'_>) -> Option<Self> {
+    fn take(rest: &mut Both<&[Leaf]>, bags: Both<&Bag>, surroundings: &Surroundings<'_>) -> Option<Self> {
         let name = rest.old.first().into_iter().chain(rest.new.first()).map(Leaf::field).min()?;
         let mut field = Self { is_boilerplate: true, ..Self::default() };
         let mut last_differing_path = None;
@@ -187,10 +209,10 @@ impl Field {
             };
             rest[side] = &rest[side][1..];
             field.is_present[side] = true;
-            if leaf.may_be_unset {
+            if leaf.never_differs {
                 continue;
             }
-            if setting.collector.is_unreadable(bags[side.other()], leaf.path) {
+            if surroundings.collector.is_unreadable(bags[side.other()], leaf.path) {
                 field.unproven = field.unproven.max(leaf.grade.disagreement());
                 continue;
             }
@@ -207,6 +229,7 @@ impl Field {
     fn add_shared(&mut self, leaf: &Leaf) {
         self.is_present = Both { old: true, new: true };
         self.shared += leaf.grade.agreement();
+        self.varies |= leaf.spread != Spread::Common;
         let is_boilerplate = leaf.grade == Grade::Flag || leaf.spread == Spread::Common;
         if is_boilerplate == self.is_boilerplate {
             self.best_shared = self.best_shared.max(leaf.grade);
@@ -222,14 +245,22 @@ impl Field {
         Side::BOTH.into_iter().find(|side| !self.is_present[side.other()])
     }
 
+    /// Two lists of plain words often overlap by chance, so their part is taken twice over.
     fn support(&self) -> u32 {
-        self.part(self.best_shared.agreement(), self.shared)
+        let support = self.part(self.best_shared.agreement(), self.shared);
+        if self.best_shared.is_telling() { support } else { self.part(support, self.shared) }
     }
 
     /// A block that differs in many places counts for up to two fields.
     fn against(&self) -> u32 {
         let quarters = 3 + self.differing_paths.clamp(1, 5);
-        self.part(self.best_own.disagreement() * quarters / 4, self.own)
+        let vote = self.best_own.disagreement() * quarters / 4;
+        // The settings around a telling value do not make up for it.
+        if self.best_own.is_telling() && !self.best_shared.is_telling() {
+            vote
+        } else {
+            self.part(vote, self.own)
+        }
     }
 
     /// The part of a vote that falls to the leaves of this summed weight.

@@ -3,7 +3,7 @@
 
 use setwise_model::{Kind, ValueRef};
 
-use super::names::{is_port, is_positional, is_remark, name_rank};
+use super::names::{is_port, is_positional, is_setting, name_rank};
 
 /// The start of a long string is enough to tell what it is.
 const MAX_READ: usize = 256;
@@ -17,9 +17,9 @@ pub(super) enum Grade {
     /// A boolean, a zero, a tiny string, or a mere echo of the element's name.
     Flag,
     /// A number, an empty block, a description, or a word that looks like one of an enumeration.
-    Word,
-    /// One of the element's own ports.
-    Port,
+    Setting,
+    /// One of the element's own ports, or a word that somebody chose for it.
+    Label,
     /// An address, a path, an ARN, or the name of something else.
     Text,
     /// A part of the key that names the element.
@@ -35,8 +35,8 @@ impl Grade {
         match self {
             Self::Rank => 10,
             Self::Flag => 15,
-            Self::Word => 25,
-            Self::Port => 35,
+            Self::Setting => 25,
+            Self::Label => 40,
             Self::Text | Self::Name => 50,
         }
     }
@@ -45,71 +45,86 @@ impl Grade {
     pub(super) fn disagreement(self) -> u32 {
         match self {
             Self::Rank => 20,
-            Self::Flag | Self::Word => 30,
-            Self::Port => 35,
+            Self::Flag | Self::Setting => 30,
+            Self::Label => 35,
             Self::Text => 40,
-            Self::Name => 60,
+            Self::Name => 50,
         }
     }
 
     /// Whether people would know an element by such a value.
     pub(super) fn is_telling(self) -> bool {
-        self >= Self::Port
+        self >= Self::Label
     }
 
     /// The grade of a scalar or an empty block in one of the element's own fields.
-    pub(super) fn in_field(field: &str, value: ValueRef<'_>, element_name: &str) -> Self {
+    pub(super) fn in_field(field: &str, value: ValueRef<'_>) -> Self {
         if is_port(field) && value.kind() != Kind::Bool {
-            return Self::Port;
+            return Self::Label;
         }
-        let grade = Self::nested(value, element_name);
-        if is_remark(field) {
-            return grade.min(Self::Word);
+        let grade = Self::nested(value);
+        let Some(text) = value.as_str() else { return grade };
+        if grade < Self::Setting {
+            return grade;
         }
-        if grade == Self::Word && value.kind() == Kind::String && name_rank(field).is_some() {
+        if is_setting(field) {
+            // A role or a policy may be given by its ARN or its path.
+            let is_reference = text.contains([':', '/']) && !text.contains(' ');
+            return if is_reference { grade } else { Self::Setting };
+        }
+        if grade == Self::Text || name_rank(field).is_some() {
             return Self::Text;
         }
-        grade
+        // A constant such as `ENABLED` is a setting by any name, but a list of them is somebody's choice.
+        let is_in_list = value.key().is_empty();
+        if is_in_list || text.contains(|letter: char| letter.is_lowercase()) {
+            Self::Label
+        } else {
+            Self::Setting
+        }
     }
 
     /// The grade of a scalar or an empty block further down, where the names of fields say little.
-    pub(super) fn nested(value: ValueRef<'_>, element_name: &str) -> Self {
+    pub(super) fn nested(value: ValueRef<'_>) -> Self {
         match value.kind() {
-            Kind::String => Self::of_text(value.as_str().unwrap_or_default(), element_name),
+            Kind::String => Self::of_text(value.as_str().unwrap_or_default()),
             Kind::Number if is_positional(value.key()) => Self::Rank,
             Kind::Number if value.as_number().is_some_and(|number| number.as_str() == "0") => Self::Flag,
             Kind::Bool | Kind::Null => Self::Flag,
-            _ => Self::Word,
+            _ => Self::Setting,
         }
     }
 
-    fn of_text(text: &str, element_name: &str) -> Self {
+    fn of_text(text: &str) -> Self {
         let start = &text.as_bytes()[..text.len().min(MAX_READ)];
         if text.len() <= 2 {
-            return if start.iter().any(u8::is_ascii_alphanumeric) { Self::Word } else { Self::Flag };
+            return if start.iter().any(u8::is_ascii_alphanumeric) { Self::Setting } else { Self::Flag };
         }
         if start.iter().any(|byte| matches!(byte, b'/' | b':' | b'@' | b' ')) {
             return Self::Text;
         }
         let has_dot = start.contains(&b'.');
-        if matches!(text, "true" | "false") || !has_dot && echoes(text, element_name) {
+        if matches!(text, "true" | "false") {
             return Self::Flag;
         }
         let digits = start.iter().filter(|byte| byte.is_ascii_digit()).count();
         let is_long = text.len() >= 24;
         let is_address = text.len() >= 8 && (has_dot || digits > 0);
         let is_serial = text.len() >= 5 && digits >= 2 && !has_dot;
-        if is_long || is_address || is_serial { Self::Text } else { Self::Word }
+        if is_long || is_address || is_serial { Self::Text } else { Self::Setting }
     }
 }
 
 /// Whether a value is made from the name, like a rule's `metric_name`, and so changes with it.
-fn echoes(text: &str, name: &str) -> bool {
+/// An address or a path that has the name in it is more than that.
+pub(super) fn echoes(text: &str, name: &str) -> bool {
     fn letters(text: &str) -> impl Iterator<Item = u8> {
         text.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
     }
-    name.len() >= 3
-        && (text.starts_with(name)
-            || text.ends_with(name)
-            || name.is_ascii() && letters(text).eq(letters(name)))
+    if name.len() < 3 {
+        return false;
+    }
+    let has_name =
+        text.starts_with(name) || text.ends_with(name) || name.is_ascii() && letters(text).eq(letters(name));
+    has_name && !text.contains(['.', '/', ':', '@', ' '])
 }

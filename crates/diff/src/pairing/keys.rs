@@ -14,7 +14,7 @@ const MAX_INFERRED: usize = 8;
 /// Comparing members by key is quadratic.
 const MAX_MEMBERS: usize = 64;
 /// A field that differs in each of this many elements does not do so by chance.
-const PROVES_A_KEY: usize = 16;
+const PROVES_A_KEY: usize = 10;
 
 /// The fields that identify the elements of an array.
 pub(super) struct Key {
@@ -36,6 +36,10 @@ enum Strength {
 impl Key {
     pub(super) fn is_name(&self) -> bool {
         self.strength == Strength::Name
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        self.strength == Strength::Number
     }
 }
 
@@ -121,8 +125,8 @@ impl Alignment<'_, '_> {
         }
     }
 
-    /// Runs after content has had its say. The key confirms the pairs that agree with it, casts doubt on
-    /// those that go against it, and pairs what is left.
+    /// Runs after content has had its say. A number confirms the pairs that agree with it, a guess casts
+    /// doubt on those that go against it, and either pairs what is left.
     pub(super) fn pair_by_weak_key(&mut self, key: &Key) {
         let holders = Both::from_fn(|side| self.holders(&key.fields, side, 0..self.side(side).values.len()));
         // For each element, the only one on the other side that has its key.
@@ -136,9 +140,8 @@ impl Alignment<'_, '_> {
         let goes_against = |old: usize, new: usize| {
             namesakes.old[old] != Some(new) && (namesakes.old[old].is_some() || namesakes.new[new].is_some())
         };
-        // Between two single elements any field is unique, even one that never varies.
-        let is_meaningful = key.strength == Strength::Number || !self.has_one_item();
-        let is_reliable = is_meaningful && !self.pairs.iter().any(|pair| goes_against(pair.old, pair.new));
+        // A guess proves nothing, and nor does a number once some have passed to other elements.
+        let is_reliable = key.is_number() && !self.pairs.iter().any(|pair| goes_against(pair.old, pair.new));
 
         for pair in self.pairs.iter_mut().filter(|pair| matches!(pair.by, Pairing::Similarity(_))) {
             if namesakes.old[pair.old] == Some(pair.new) {
@@ -148,19 +151,20 @@ impl Alignment<'_, '_> {
                 pair.is_sure = false;
             }
         }
-        if !is_meaningful {
+        // Between two single elements any field is unique, even one that never varies.
+        if key.strength == Strength::Guess && self.has_one_item() {
             return;
         }
         // A number alone does not make two unlike elements the same, unless the user has said so.
         let is_from_schema =
             self.at.schema.is_some_and(|schema| std::ptr::eq(schema.key(), self.at.declared_key()));
-        let suffices = key.strength == Strength::Guess || !is_from_schema;
+
         for (old, new) in namesakes.old.iter().enumerate() {
             if let Some(new) = *new
                 && !self.old.is_paired[old]
                 && !self.new.is_paired[new]
             {
-                self.link(old, new, key.pairing.clone()).is_sure = is_reliable && suffices;
+                self.link(old, new, key.pairing.clone()).is_sure = is_reliable && !is_from_schema;
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::side::{Both, Side};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Choice<'v> {
     block: &'v str,
-    /// The hash of the plain fields beside the block, such as `type`.
+    /// The hash of the plain fields beside the block, such as `type`; 0 if there are none.
     beside: u64,
 }
 
@@ -42,6 +42,11 @@ impl<'v> Alignment<'_, 'v> {
                 self.link(old, new, Pairing::Kind).is_sure = false;
             }
         }
+    }
+
+    /// Whether the element is nothing but the one block that it fills.
+    pub(super) fn is_wrapper(&self, side: Side, index: usize) -> bool {
+        self.choice(side, index).is_some_and(|choice| choice.beside == 0)
     }
 
     fn choice(&self, side: Side, index: usize) -> Option<Choice<'v>> {

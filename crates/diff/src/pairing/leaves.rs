@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use setwise_model::{Kind, Mark, Value, ValueRef};
 
-use super::grade::Grade;
+use super::grade::{Grade, echoes};
 use super::names::range_of;
 use crate::Position;
 use crate::fingerprint::{hash, mix, scalar};
@@ -26,8 +26,9 @@ pub(super) struct Leaf {
     pub(super) is_block: bool,
     /// Whether it stands in one of the element's own fields, and not in a block below one.
     pub(super) is_direct: bool,
-    /// A `0` or `false` that the provider may have written for nothing. It can agree, but never differs.
-    pub(super) may_be_unset: bool,
+    /// It can agree, but no difference in it counts: a `0` or `false` that the provider may have written for
+    /// nothing, or a value that is made from the element's name and changes with it.
+    pub(super) never_differs: bool,
     /// In how many elements the census found it, on the side that has it more often.
     pub(super) count: u32,
     pub(super) spread: Spread,
@@ -79,6 +80,8 @@ pub(super) struct Collector<'k> {
     pub(super) key: &'k [String],
     /// Each path's parent. Kept only if some element has an unknown, which covers the paths below it.
     pub(super) parents: Option<HashMap<u64, u64>>,
+    /// Whether each element is only a wrapper around one block, whose fields then count as the element's own.
+    pub(super) unwraps: bool,
 }
 
 /// One bag in the making.
@@ -94,6 +97,8 @@ struct Filling<'f> {
 #[derive(Clone, Copy)]
 struct Within<'w> {
     path: u64,
+    /// How many objects are around the value, the element included.
+    depth: u8,
     /// The element's own field, unless an object lies between that and the value.
     field: Option<&'w str>,
 }
@@ -103,7 +108,7 @@ impl Collector<'_> {
         let element_name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
         let bag = Bag { leaves: Vec::with_capacity(16), unreadable: Vec::new() };
         let mut filling = Filling { bag, side, element_name, substance: 0 };
-        self.collect(&mut filling, at, element, Within { path: ROOT, field: None });
+        self.collect(&mut filling, at, element, Within { path: ROOT, depth: 0, field: None });
         let mut bag = filling.bag;
         bag.leaves.sort_unstable_by_key(|leaf| (leaf.path, leaf.id));
         bag.leaves.dedup_by_key(|leaf| leaf.id);
@@ -140,7 +145,7 @@ impl Collector<'_> {
             Kind::Object => {
                 let before = into.substance;
                 at.identifying_members(value, |at, member| {
-                    let inner = self.step(within.path, member.key());
+                    let inner = self.step(within, member.key());
                     self.collect(into, at, member, inner);
                 });
                 // A block with nothing in it, such as `allow {}`, is a leaf itself.
@@ -152,20 +157,25 @@ impl Collector<'_> {
         }
     }
 
-    fn step<'w>(&mut self, parent: u64, key: &'w str) -> Within<'w> {
-        let field = if parent == ROOT { mix(ROOT, hash(range_of(key).unwrap_or(key))) } else { parent };
-        let path = (field & FIELD_BITS) | (mix(parent, hash(key)) & !FIELD_BITS);
+    fn step<'w>(&mut self, parent: Within<'_>, key: &'w str) -> Within<'w> {
+        let is_own_field = parent.depth <= u8::from(self.unwraps);
+        let field =
+            if is_own_field { mix(parent.path, hash(range_of(key).unwrap_or(key))) } else { parent.path };
+        let path = (field & FIELD_BITS) | (mix(parent.path, hash(key)) & !FIELD_BITS);
         if let Some(parents) = &mut self.parents {
-            parents.insert(path, parent);
+            parents.insert(path, parent.path);
         }
-        Within { path, field: (parent == ROOT).then_some(key) }
+        Within { path, depth: parent.depth + 1, field: is_own_field.then_some(key) }
     }
 
     fn add_leaf(&self, into: &mut Filling<'_>, at: &Position<'_>, value: ValueRef<'_>, within: Within<'_>) {
+        let is_name = within.field.is_some_and(|field| self.key.iter().any(|part| part == field));
+        let is_echo = !is_name && value.as_str().is_some_and(|text| echoes(text, into.element_name));
         let grade = match within.field {
-            Some(field) if self.key.iter().any(|part| part == field) => Grade::Name,
-            Some(field) => Grade::in_field(field, value, into.element_name),
-            None => Grade::nested(value, into.element_name),
+            _ if is_name => Grade::Name,
+            _ if is_echo => Grade::Flag,
+            Some(field) => Grade::in_field(field, value),
+            None => Grade::nested(value),
         };
         let content = if value.kind() == Kind::String {
             at.scalar_fingerprint(value, into.side)
@@ -180,7 +190,7 @@ impl Collector<'_> {
             grade,
             is_block: value.kind() == Kind::Object,
             is_direct: within.field.is_some(),
-            may_be_unset,
+            never_differs: may_be_unset || is_echo,
             count: 0,
             spread: Spread::OneSided,
         });

@@ -1,5 +1,7 @@
 //! What the name of a field suggests, whatever the resource.
 
+use std::sync::LazyLock;
+
 const NAMES: [&str; 5] = ["name", "key", "sid", "identifier", "id"];
 const SUFFIXES: [&str; 8] = ["_name", "Name", "_id", "Id", "ID", "_key", "Key", "_identifier"];
 
@@ -26,9 +28,15 @@ pub(super) fn is_port(field: &str) -> bool {
     field == "port" || field.ends_with("_port") || field.ends_with("Port")
 }
 
-/// Whether the field is free text for people, which is often the same stock phrase everywhere.
-pub(super) fn is_remark(field: &str) -> bool {
-    field.eq_ignore_ascii_case("description") || field.eq_ignore_ascii_case("comment")
+/// Whether the field says how an element behaves, and not which one it is. Unrelated elements often agree in
+/// such a field, be it an enumeration or a stock description.
+pub(super) fn is_setting(field: &str) -> bool {
+    const LAST_WORDS: &str = "access action behavior class comment description direction effect format level \
+        mode operator permission policy protocol region role scheme scope state status strategy tier type unit version";
+    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| LAST_WORDS.split_whitespace().collect());
+    let start = field.rfind(|letter: char| letter == '_' || letter.is_ascii_uppercase()).unwrap_or(0);
+    let last_word = field[start..].trim_start_matches('_');
+    WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word))
 }
 
 /// For one end of a range, such as `from_port` or `toPort`, what the names of both ends have in common.
@@ -38,4 +46,63 @@ pub(super) fn range_of(field: &str) -> Option<&str> {
     rests.find(|rest| {
         rest.is_empty() || rest.starts_with(|next: char| next == '_' || next.is_ascii_uppercase())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use setwise_model::{Field, SchemaRef, Schemas, Shape};
+
+    use super::name_rank;
+
+    /// The sets of objects that a configuration can fill, one for each field name.
+    fn sets_of(root: SchemaRef<'_>) -> Vec<Field<'_>> {
+        let mut sets: Vec<Field<'_>> = Vec::new();
+        let mut seen = Vec::new();
+        let mut pending = vec![root];
+        while let Some(object) = pending.pop() {
+            for field in object.fields().filter(|field| !field.is_computed() || field.is_optional()) {
+                let schema = field.schema();
+                let inner = schema.element().unwrap_or(schema);
+                if inner.shape() != Shape::Object {
+                    continue;
+                }
+                let is_set = schema.shape() == Shape::Set && !schema.is_single();
+                if is_set && sets.iter().all(|set| set.name() != field.name()) {
+                    sets.push(field);
+                }
+                if !seen.contains(&inner) {
+                    seen.push(inner);
+                    pending.push(inner);
+                }
+            }
+        }
+        sets
+    }
+
+    fn may_be_inferred(field: Field<'_>) -> bool {
+        let is_providers = field.is_computed() && (!field.is_optional() || field.name() == "id");
+        let is_scalar = matches!(field.schema().shape(), Shape::String | Shape::Number);
+        is_scalar && !is_providers && name_rank(field.name()).is_some()
+    }
+
+    #[test]
+    fn the_manual_says_how_many_sets_have_a_key() {
+        let schemas = Schemas::builtin();
+        let (mut all, mut declared, mut inferable) = (0, 0, 0);
+        for name in schemas.types().filter(|name| !name.starts_with("data.")) {
+            let schema = schemas.get(name).unwrap();
+            for set in sets_of(schema.view()) {
+                all += 1;
+                if !set.schema().key().is_empty() {
+                    declared += 1;
+                } else if set.schema().element().unwrap().fields().any(may_be_inferred) {
+                    inferable += 1;
+                }
+            }
+        }
+        let row = format!("| {all} | {declared} | {inferable} | {} |", all - declared - inferable);
+        let manual =
+            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/pairing.md")).unwrap();
+        assert!(manual.contains(&row), "docs/pairing.md lacks {row}");
+    }
 }

@@ -39,7 +39,7 @@ impl Alignment<'_, '_> {
         if element.kind() == Kind::Object && !element.is_secret() {
             at.identifying_members(element, |_, member| {
                 let value = member.at(0).unwrap_or(member);
-                let grade = Grade::in_field(member.key(), value, "");
+                let grade = Grade::in_field(member.key(), value);
                 if grade > Grade::Flag && value.kind() != Kind::Object {
                     graded.push((grade, member));
                 }

@@ -2,9 +2,9 @@
 
 use rstest::rstest;
 use serde_json::{Value as Json, json};
-use setwise_diff::{Hint, Options, Pairing};
+use setwise_diff::{Hint, Options, Pairing, Position};
 
-use crate::{compare, listed, typed, with_sets};
+use crate::{compare, listed, typed, value, with_sets};
 
 fn origin(id: &str, domain: &str) -> Json {
     json!({"origin_id": id, "domain_name": domain, "connection_attempts": 3, "connection_timeout": 10,
@@ -35,6 +35,135 @@ fn origin(id: &str, domain: &str) -> Json {
 )]
 fn pairs_a_set(#[case] old: Json, #[case] new: Json, #[case] expected: &[&str]) {
     assert_eq!(listed(&compare(&old, &new, &with_sets(&[""]))), expected);
+}
+
+/// Each pair of the array in `field`: `0=1` if it is sure, and `0~1` if it is likely.
+fn pairs(options: &Options, field: &str, old: &Json, new: &Json) -> String {
+    let (old, new) = (value(old), value(new));
+    let alignment = Position::root(options).member(field).align(old.view(), new.view());
+    let mut listed = Vec::new();
+    for pair in alignment.pairs() {
+        listed.push(format!(
+            "{}{}{}",
+            pair.old_index(),
+            if pair.is_sure() { '=' } else { '~' },
+            pair.new_index()
+        ));
+    }
+    listed.join(" ")
+}
+
+fn permission(port: u16, protocol: &str, cidr: &str) -> Json {
+    json!({"from_port": port, "to_port": port, "protocol": protocol, "cidr_blocks": [cidr], "self": false, "description": ""})
+}
+
+#[rstest]
+#[case::the_only_rule_narrowed(json!([permission(0, "-1", "0.0.0.0/0")]), json!([permission(0, "-1", "10.0.0.0/8")]), "0=0")]
+#[case::both_ends_of_a_range(json!([permission(80, "tcp", "10.0.0.0/8")]), json!([permission(8080, "tcp", "10.0.0.0/8")]), "0=0")]
+#[case::only_the_protocol_in_common(json!([permission(22, "tcp", "10.0.0.0/8")]), json!([permission(443, "tcp", "0.0.0.0/0")]), "")]
+#[case::what_tells_them_apart_is_unknown(
+    json!([{"protocol": "tcp", "cidr_blocks": ["10.0.0.0/8"]}]),
+    json!([{"protocol": "tcp", "cidr_blocks": "?"}]),
+    "0~0",
+)]
+#[case::a_close_pair_is_not_broken_up(
+    json!([permission(443, "tcp", "10.1.0.0/16"), permission(3306, "udp", "10.1.0.0/16")]),
+    json!([permission(22, "tcp", "10.1.0.0/16"), permission(443, "udp", "10.9.0.0/16")]),
+    "0=0",
+)]
+fn pairs_security_group_rules(#[case] old: Json, #[case] new: Json, #[case] expected: &str) {
+    assert_eq!(pairs(&typed("aws_security_group"), "egress", &old, &new), expected);
+}
+
+#[test]
+fn a_pair_with_a_rival_is_only_likely() {
+    let one = json!([permission(80, "tcp", "10.0.0.0/8")]);
+    let two = json!([permission(81, "tcp", "10.0.0.0/8"), permission(80, "tcp", "10.1.0.0/16")]);
+    for (old, new) in [(&one, &two), (&two, &one)] {
+        let found = pairs(&typed("aws_security_group"), "egress", old, new);
+        assert!(found.len() == 3 && found.contains('~'), "{found}");
+    }
+}
+
+fn entry(number: u16, port: u16, cidr: &str) -> Json {
+    json!({"rule_no": number, "from_port": port, "to_port": port, "protocol": "tcp", "cidr_block": cidr, "action": "allow"})
+}
+
+#[rstest]
+#[case::insertion(json!([entry(100, 25, "10.0.0.0/8"), entry(110, 22, "10.0.0.0/8"), entry(120, 443, "0.0.0.0/0")]), "0=1 1=2")]
+#[case::exchanged(json!([entry(100, 443, "0.0.0.0/0"), entry(110, 22, "10.0.0.0/8")]), "1=0 0=1")]
+#[case::renumbered_and_edited(json!([entry(110, 22, "10.2.0.0/16"), entry(120, 443, "0.0.0.0/0")]), "0=0 1=1")]
+#[case::edited_in_place(json!([entry(100, 2222, "10.0.0.0/8"), entry(110, 8443, "0.0.0.0/0")]), "0=0 1=1")]
+#[case::nothing_but_the_number(json!([entry(100, 25, "192.0.2.0/24"), entry(110, 443, "0.0.0.0/0")]), "0~0 1=1")]
+fn a_rule_number_yields_to_content(#[case] new: Json, #[case] expected: &str) {
+    let old = json!([entry(100, 22, "10.0.0.0/8"), entry(110, 443, "0.0.0.0/0")]);
+    assert_eq!(pairs(&typed("aws_network_acl"), "ingress", &old, &new), expected);
+}
+
+#[test]
+fn a_number_that_the_user_declares_as_the_key_is_sure() {
+    let options = typed("aws_network_acl").key(&"ingress".parse().unwrap(), ["rule_no"]);
+    let (old, new) = (json!([entry(100, 22, "10.0.0.0/8")]), json!([entry(100, 25, "192.0.2.0/24")]));
+    assert_eq!(pairs(&options, "ingress", &old, &new), "0=0");
+}
+
+fn header(name: &str, wanted: &str) -> Json {
+    json!({"http_header": [{"http_header_name": name, "values": [wanted]}], "path_pattern": []})
+}
+
+fn path_pattern(wanted: &str) -> Json {
+    json!({"http_header": [], "path_pattern": [{"values": [wanted]}]})
+}
+
+#[rstest]
+#[case::each_kind(json!([path_pattern("/a/*"), header("X-Env", "blue")]), json!([header("X-Team", "web"), path_pattern("/*")]), "1~0 0~1")]
+#[case::another_kind(json!([path_pattern("/a/*")]), json!([header("X-Path", "/a/*")]), "")]
+#[case::two_of_a_kind(json!([header("X-Env", "blue"), header("X-Team", "web")]), json!([header("X-Team", "api"), header("X-Env", "green")]), "1=0 0=1")]
+fn blocks_pair_by_their_kind(#[case] old: Json, #[case] new: Json, #[case] expected: &str) {
+    assert_eq!(pairs(&typed("aws_lb_listener_rule"), "condition", &old, &new), expected);
+}
+
+#[rstest]
+#[case::renamed("debug", "/admin", "0~0")]
+#[case::another_rule_of_the_same_shape("debug", "/debug", "")]
+#[case::the_same_name("admin", "/debug", "0=0")]
+fn a_named_rule_is_known_by_its_name_or_its_content(
+    #[case] name: &str,
+    #[case] path: &str,
+    #[case] expected: &str,
+) {
+    let rule = |name: &str, path: &str| {
+        let statement = json!({"search_string": path, "positional_constraint": "STARTS_WITH", "field_to_match": [{"uri_path": [{}]}],
+                               "text_transformation": [{"priority": 0, "type": "NONE"}]});
+        json!([{"name": name, "priority": 1, "action": [{"block": [{}]}], "statement": [{"byte_match_statement": [statement]}],
+                "visibility_config": [{"metric_name": name, "sampled_requests_enabled": true}]}])
+    };
+    assert_eq!(
+        pairs(&typed("aws_wafv2_web_acl"), "rule", &rule("admin", "/admin"), &rule(name, path)),
+        expected
+    );
+}
+
+#[rstest]
+#[case::it_tells_several_apart(
+    json!([{"zone_id": "z1", "host": "a.example.org", "port": 1}, {"zone_id": "z2"}]),
+    json!([{"zone_id": "z1", "host": "b.example.net", "port": 2}, {"zone_id": "z2"}]),
+    "0~0 1=1",
+)]
+#[case::it_may_never_vary(
+    json!([{"zone_id": "z1", "host": "a.example.org", "port": 1}]),
+    json!([{"zone_id": "z1", "host": "b.example.net", "port": 2}]),
+    "",
+)]
+fn a_reference_is_a_key_only_among_several(#[case] old: Json, #[case] new: Json, #[case] expected: &str) {
+    assert_eq!(pairs(&with_sets(&["members"]), "members", &old, &new), expected);
+}
+
+#[rstest]
+#[case::a_setting_changed(json!([{"host": "a.example.org", "ttl": 2}]), "0=0")]
+#[case::what_it_is_known_by_changed(json!([{"host": "b.example.org", "ttl": 1}]), "0~0")]
+fn the_only_element_of_a_list_may_be_another(#[case] new: Json, #[case] expected: &str) {
+    assert_eq!(pairs(&Options::new(), "list", &json!([{"host": "a.example.org", "ttl": 1}]), &new), expected);
 }
 
 #[rstest]
