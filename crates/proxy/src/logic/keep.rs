@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use setwise_diff::{Options, Pair, Pairing, Position};
+use setwise_diff::{Options, Position};
 use setwise_ignore::{Carry, Skip, SkipReason, carry_over};
-use setwise_model::{Builder, Kind, Shape, Value, ValueRef};
+use setwise_model::{Kind, Value, ValueRef};
 
-use super::sources::{Source, for_elements};
-use super::{build, is_empty, is_unset};
+use super::undecided::Opener;
+use super::{is_empty, is_unset};
 
 /// A configuration with the existing values in it, and what to tell the user. Rules go by their names.
 #[derive(Debug)]
@@ -44,9 +44,7 @@ pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Resul
     let is_legacy = root.schema().is_some_and(|schema| schema.is_legacy());
 
     let mut opener = Opener::default();
-    let sources = vec![Source::root(existing.view(), root)];
-    let value = build(|out| opener.write(out, wanted.view(), carried.value().view(), sources))
-        .map_err(|_| TooLarge)?;
+    let value = opener.open(existing, wanted, carried.value(), root).map_err(|_| TooLarge)?;
 
     let mut kept = BTreeSet::new();
     for carry in carried.carries() {
@@ -89,80 +87,6 @@ impl Doubt {
             suggested_key: skip.key().map(|key| (key.path().to_string(), key.fields().to_vec())),
         }
     }
-}
-
-/// Copies the carried value, with an unknown wherever the second plan could carry something else.
-#[derive(Default)]
-struct Opener {
-    has_opened: bool,
-}
-
-impl Opener {
-    fn write<'a>(
-        &mut self,
-        out: &mut Builder,
-        wanted: ValueRef<'a>,
-        carried: ValueRef<'a>,
-        mut sources: Vec<Source<'a>>,
-    ) {
-        sources.retain(|source| source.at.has_rules() && (source.is_open || carried.contains_unknown()));
-        if sources.is_empty()
-            || sources.iter().any(|source| !source.is_open && source.at.ignored_by().is_some())
-        {
-            return out.value(carried);
-        }
-        if sources.iter().any(|source| source.is_open && may_replace(source, wanted)) {
-            self.has_opened = true;
-            return out.unknown();
-        }
-        match (wanted.kind(), carried.kind()) {
-            (Kind::Object, Kind::Object) => out.map(carried, |out, member| {
-                let inner = sources.iter().map(|source| source.member(member.key())).collect();
-                self.write(out, wanted.get(member.key()).unwrap_or(member), member, inner);
-            }),
-            (Kind::Array, Kind::Array) => {
-                let mut elements = wanted.children().zip(element_sources(wanted, carried, &sources));
-                out.map(carried, |out, element| match elements.next() {
-                    Some((wanted, inner)) => self.write(out, wanted, element, inner),
-                    None => out.value(element),
-                });
-            }
-            _ => out.value(carried),
-        }
-    }
-}
-
-/// Whether a carry from this source would change `wanted` in a way that no unknown inside it can stand for.
-fn may_replace(source: &Source<'_>, wanted: ValueRef<'_>) -> bool {
-    if source.value == Some(wanted) || is_unset(source.value) && is_unset(Some(wanted)) {
-        return false;
-    }
-    // A path into a map can add or remove an entry, and one into a string changes the string.
-    let shape = source.at.schema().map(|schema| schema.shape());
-    source.at.ignored_by().is_some() || !matches!(shape, Some(Shape::Object | Shape::List | Shape::Set))
-}
-
-fn element_sources<'a>(
-    wanted: ValueRef<'a>,
-    carried: ValueRef<'a>,
-    sources: &[Source<'a>],
-) -> Vec<Vec<Source<'a>>> {
-    // Similarity weighs all elements of an array, so one unknown can change the partner of any other. It could
-    // also turn out a twin of an element that has an equal partner, and put that pair in doubt. Allowing for it
-    // would make every kept value unknown; as it is, the engine rejects that second plan and applies nothing.
-    let can_change = carried.contains_unknown();
-    let mut result = for_elements(wanted);
-    for source in sources {
-        let has_one_each =
-            wanted.children().len() == 1 && source.value.is_some_and(|old| old.children().len() == 1);
-        let is_final = |pair: &Pair, _, _| match pair.pairing() {
-            Pairing::Key(_) | Pairing::InferredKey(_) | Pairing::Equal => true,
-            Pairing::Position => has_one_each || !can_change,
-            _ => !can_change,
-        };
-        source.add_elements(wanted, is_final, |_, _| can_change, &mut result);
-    }
-    result
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@
 
 mod keep;
 mod restore;
-mod sources;
+mod undecided;
 
 pub(crate) use keep::{Doubt, Kept, keep};
 pub(crate) use restore::restore;
@@ -37,7 +37,7 @@ fn is_empty(value: ValueRef<'_>) -> bool {
 #[cfg(test)]
 pub(crate) mod testing {
     use setwise_diff::Options;
-    use setwise_model::{Builder, Resource, Schemas, Value, ValueRef};
+    use setwise_model::{Builder, Resource, Schema, Schemas, Value, ValueRef};
 
     /// The string `"?"` stands for an unknown.
     pub(crate) fn value(json: &serde_json::Value) -> Value {
@@ -48,9 +48,13 @@ pub(crate) mod testing {
         super::build(|out| write(out, value.view())).unwrap()
     }
 
+    pub(crate) fn schema(type_name: &str) -> Schema {
+        Schemas::builtin().get(type_name).unwrap()
+    }
+
     pub(crate) fn options(type_name: &str) -> Options {
         let mut resource = Resource::new("", type_name);
-        resource.schema = Schemas::builtin().get(type_name);
+        resource.schema = Some(schema(type_name));
         Options::new().resource(&resource)
     }
 }

@@ -3,11 +3,16 @@
 //! Once one element of a set changes, the SDK builds the whole set anew, and an untouched `""`, `0`,
 //! `false` or empty collection comes out as null. Outside a set it does no such thing, so there a null is
 //! somebody's edit, and stays.
+//!
+//! This does not use the general pairing. That weighs all elements together, so it can pair two in one plan
+//! and not in the other, which would cause the very rejection that this cures.
 
-use setwise_diff::{Options, Pair, Pairing, Position};
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
 use setwise_model::{Builder, Kind, SchemaRef, Shape, Value, ValueError, ValueRef};
+use setwise_paths::selector_field;
 
-use super::sources::{Source, for_elements};
 use super::{build, is_empty};
 
 /// Gives each null field in a set of `planned` the empty value that the same element has in `existing`.
@@ -17,11 +22,19 @@ use super::{build, is_empty};
 pub(crate) fn restore(
     existing: &Value,
     planned: &Value,
-    options: &Options,
+    schema: SchemaRef<'_>,
     is_provisional: bool,
 ) -> Result<Value, ValueError> {
-    let sources = [Source::root(existing.view(), Position::root(options))];
-    build(|out| Restorer { is_provisional, is_in_set: false }.write(out, planned.view(), &sources))
+    let sources = [Source { value: existing.view(), is_open: false }];
+    build(|out| Restorer { is_provisional, is_in_set: false }.write(out, planned.view(), schema, &sources))
+}
+
+/// A part of the existing resource that faces a part of the planned one.
+#[derive(Clone, Copy)]
+struct Source<'v> {
+    value: ValueRef<'v>,
+    /// Whether only the second plan can tell if the two really belong together.
+    is_open: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -31,72 +44,118 @@ struct Restorer {
 }
 
 impl Restorer {
-    fn write<'a>(self, out: &mut Builder, planned: ValueRef<'a>, sources: &[Source<'a>]) {
-        let Some(schema) = sources.first().and_then(|source| source.at.schema()) else {
-            return out.value(planned);
-        };
-        let holds_objects = schema.element().is_some_and(|element| element.shape() == Shape::Object);
-        match (planned.kind(), schema.shape()) {
-            (Kind::Null, shape) if self.is_in_set && shape != Shape::Dynamic => {
+    fn write(self, out: &mut Builder, planned: ValueRef<'_>, schema: SchemaRef<'_>, sources: &[Source<'_>]) {
+        let element = schema.element().filter(|element| element.shape() == Shape::Object);
+        match (planned.kind(), schema.shape(), element) {
+            (Kind::Null, shape, _) if self.is_in_set && shape != Shape::Dynamic => {
                 write_null(out, planned, sources)
             }
-            (Kind::Object, Shape::Object) => out.map(planned, |out, member| {
-                let inner: Vec<_> = sources.iter().map(|source| source.member(member.key())).collect();
-                self.write(out, member, &inner);
+            (Kind::Object, Shape::Object, _) => out.map(planned, |out, member| {
+                let Some(field) = schema.field(member.key()) else { return out.value(member) };
+                let inner = sources
+                    .iter()
+                    .filter_map(|source| Some(Source { value: source.value.get(member.key())?, ..*source }));
+                self.write(out, member, field.schema(), &inner.collect::<Vec<_>>());
             }),
-            (Kind::Array, Shape::List | Shape::Set) if holds_objects => {
+            (Kind::Array, Shape::List | Shape::Set, Some(element)) => {
+                let mut inner = vec![Vec::new(); planned.children().len()];
+                for &source in sources {
+                    self.add_elements(source, planned, schema, &mut inner);
+                }
+                let mut inner = inner.iter();
                 let is_in_set = self.is_in_set || schema.shape() == Shape::Set;
-                let mut elements = self.element_sources(planned, schema, sources).into_iter();
-                out.map(planned, |out, element| {
-                    Self { is_in_set, ..self }.write(out, element, &elements.next().unwrap_or_default());
+                out.map(planned, |out, child| {
+                    Self { is_in_set, ..self }.write(
+                        out,
+                        child,
+                        element,
+                        inner.next().map_or(&[], Vec::as_slice),
+                    );
                 });
             }
             _ => out.value(planned),
         }
     }
 
-    fn element_sources<'a>(
+    /// Adds the elements of an existing array to the sources of the planned elements that they stand for.
+    fn add_elements<'v>(
         self,
-        planned: ValueRef<'a>,
-        schema: SchemaRef<'a>,
-        sources: &[Source<'a>],
-    ) -> Vec<Vec<Source<'a>>> {
-        let mut result = for_elements(planned);
-        for source in sources {
-            // The SDK knows the elements of a list by their index.
-            if schema.shape() == Shape::List || schema.is_single() {
-                let existing = source.value.into_iter().flat_map(ValueRef::children);
-                for (index, (element, inner)) in existing.zip(&mut result).enumerate() {
-                    inner.push(Source {
-                        value: Some(element),
-                        at: source.at.index(index),
-                        is_open: source.is_open,
-                    });
-                }
-                continue;
+        array: Source<'v>,
+        planned: ValueRef<'_>,
+        schema: SchemaRef<'_>,
+        sources: &mut [Vec<Source<'v>>],
+    ) {
+        // The SDK knows the elements of a list by their index.
+        if schema.shape() == Shape::List || schema.is_single() {
+            for (value, sources) in array.value.children().zip(sources) {
+                sources.push(Source { value, ..array });
             }
-            // Similarity is left out: it can pair in one plan and not in the other, and so cause the very
-            // rejection that this cures.
-            let may_change = |element: ValueRef<'_>| self.is_provisional && element.contains_unknown();
-            let is_final = |pair: &Pair, old, new| match pair.pairing() {
-                Pairing::Key(_) => !are_distinct(old, new, schema.key()),
-                Pairing::Equal => !may_change(new) && !are_distinct(old, new, schema.key()),
-                _ => false,
-            };
-            let may_pair = |old, new| may_change(new) && !are_distinct(old, new, schema.key());
-            source.add_elements(planned, is_final, may_pair, &mut result);
+            return;
         }
-        result
+        let existing: Vec<_> = array.value.children().collect();
+        let by_identity: HashMap<_, _> =
+            existing.iter().enumerate().map(|(index, &element)| (identity(element, schema), index)).collect();
+        let partners: Vec<_> =
+            planned.children().map(|element| by_identity.get(&identity(element, schema))).collect();
+        let mut is_taken = vec![false; existing.len()];
+        for &&index in partners.iter().flatten() {
+            is_taken[index] = true;
+        }
+        for ((element, partner), sources) in planned.children().zip(partners).zip(sources) {
+            if let Some(&index) = partner {
+                sources.push(Source { value: existing[index], ..array });
+            } else if self.is_provisional && element.contains_unknown() {
+                for (&value, &is_taken) in existing.iter().zip(&is_taken) {
+                    if !is_taken && !are_distinct(value, element, schema.key()) {
+                        sources.push(Source { value, is_open: true });
+                    }
+                }
+            }
+        }
     }
 }
 
 fn write_null(out: &mut Builder, null: ValueRef<'_>, sources: &[Source<'_>]) {
-    for source in sources {
-        if let Some(empty) = source.value.filter(|&value| is_empty(value)) {
-            return if source.is_open { out.unknown() } else { out.value(empty) };
-        }
+    match sources.iter().find(|source| is_empty(source.value)) {
+        Some(source) if source.is_open => out.unknown(),
+        Some(source) => out.value(source.value),
+        None => out.value(null),
     }
-    out.value(null);
+}
+
+/// A hash of the key of an element of `set`, or of all its content if it has no key.
+///
+/// A collision could only give a null the empty value of another element, which means the same to the SDK.
+fn identity(element: ValueRef<'_>, set: SchemaRef<'_>) -> u64 {
+    let key = set.key().iter().filter_map(|name| Some((name, selector_field(element, name)?)));
+    let key: Vec<_> = key.filter(|&(_, part)| says_something(part)).collect();
+    if key.is_empty() { content_hash(element, set.element()) } else { hash(key) }
+}
+
+/// A hash in which null and empty members play no part, nor the order of a set.
+fn content_hash(value: ValueRef<'_>, schema: Option<SchemaRef<'_>>) -> u64 {
+    if !matches!(value.kind(), Kind::Array | Kind::Object) {
+        return hash(value);
+    }
+    let shape = schema.map(SchemaRef::shape);
+    let mut parts = Vec::new();
+    for child in value.children().filter(|&child| shape != Some(Shape::Object) || says_something(child)) {
+        let inner = schema
+            .and_then(|schema| schema.field(child.key()).map(|field| field.schema()).or(schema.element()));
+        parts.push((child.key(), content_hash(child, inner)));
+    }
+    if shape == Some(Shape::Set) || value.kind() == Kind::Object {
+        parts.sort_unstable();
+    }
+    hash(parts)
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+fn says_something(value: ValueRef<'_>) -> bool {
+    value.kind() != Kind::Null && !is_empty(value)
 }
 
 /// Whether two elements differ in a known, plain field of their key, or in any such field if there is no key.
@@ -114,7 +173,7 @@ mod tests {
     use serde_json::{Value as Json, json};
 
     use super::*;
-    use crate::logic::testing::{options, value};
+    use crate::logic::testing::{schema, value};
 
     const GROUP: &str = "aws_security_group";
     const CDN: &str = "aws_cloudfront_distribution";
@@ -139,16 +198,28 @@ mod tests {
         let existing = rules(&[(json!(22), json!("")), (json!(80), json!("web"))]);
         let with = |description| value(&rules(&[(json!(80), json!(null)), (port.clone(), description)]));
         assert_eq!(
-            restore(&value(&existing), &with(planned), &options(GROUP), true).unwrap(),
+            restore(&value(&existing), &with(planned), schema(GROUP).view(), true).unwrap(),
             with(expected)
         );
+    }
+
+    #[test]
+    fn every_kind_of_empty_value_is_restored_whatever_the_order_of_inner_sets() {
+        let group = |groups: [&str; 2], empties: Json| {
+            let rule = json!({"security_groups": groups, "from_port": empties[0], "self": empties[1], "cidr_blocks": empties[2]});
+            value(&json!({"ingress": [rule]}))
+        };
+        let existing = group(["a", "b"], json!([0, false, []]));
+        let restored =
+            restore(&existing, &group(["b", "a"], json!([])), schema(GROUP).view(), false).unwrap();
+        assert_eq!(restored, group(["b", "a"], json!([0, false, []])));
     }
 
     #[test]
     fn the_last_plan_gets_no_unknown() {
         let (existing, planned) =
             (rules(&[(json!(22), json!(""))]), value(&rules(&[(json!("?"), json!(null))])));
-        assert_eq!(restore(&value(&existing), &planned, &options(GROUP), false).unwrap(), planned);
+        assert_eq!(restore(&value(&existing), &planned, schema(GROUP).view(), false).unwrap(), planned);
     }
 
     #[rstest]
@@ -168,7 +239,7 @@ mod tests {
             )
         };
         let restored =
-            restore(&origin("old", &existing), &origin("?", &planned), &options(CDN), true).unwrap();
+            restore(&origin("old", &existing), &origin("?", &planned), schema(CDN).view(), true).unwrap();
         assert_eq!(restored, origin("?", &expected));
     }
 
@@ -176,6 +247,6 @@ mod tests {
     fn a_null_outside_a_set_is_an_edit() {
         let planned = value(&json!({"revoke_rules_on_delete": null}));
         let existing = value(&json!({"revoke_rules_on_delete": false}));
-        assert_eq!(restore(&existing, &planned, &options(GROUP), false).unwrap(), planned);
+        assert_eq!(restore(&existing, &planned, schema(GROUP).view(), false).unwrap(), planned);
     }
 }

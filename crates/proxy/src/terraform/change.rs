@@ -4,10 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use bytes::Bytes;
 use prost::Message;
-use setwise_diff::{Options, Rules};
+use setwise_diff::Rules;
 use setwise_formats::codec::cty;
 use setwise_ignore::Ruleset;
-use setwise_model::{Schema, Value};
+use setwise_model::Value;
 
 use super::conform::conform;
 use super::layout::Form;
@@ -185,8 +185,8 @@ impl Editor {
 fn restored(of_type: &ResourceType, update: &Update, planned: &Encoded) -> Result<Option<Encoded>, Failure> {
     let (prior, planned) = (decode(of_type, &update.prior)?, decode(of_type, planned)?);
     let is_provisional = decode(of_type, &update.config)?.view().contains_unknown();
-    let options = Options::new().resource(&of_type.resource);
-    let restored = restore(&prior, &planned, &options, is_provisional).map_err(|_| Failure::TooLarge)?;
+    let restored =
+        restore(&prior, &planned, of_type.schema.view(), is_provisional).map_err(|_| Failure::TooLarge)?;
     if restored.view().is_identical(planned.view()) { Ok(None) } else { encode(&restored).map(Some) }
 }
 
@@ -224,8 +224,7 @@ fn decode(of_type: &ResourceType, value: &Encoded) -> Result<Value, Failure> {
     if value.msgpack.is_empty() {
         return value.json.parse().map_err(|_| Failure::Value);
     }
-    cty::decode(&value.msgpack, of_type.resource.schema.as_ref().map(Schema::view))
-        .map_err(|_| Failure::Value)
+    cty::decode(&value.msgpack, Some(of_type.schema.view())).map_err(|_| Failure::Value)
 }
 
 fn encode(value: &Value) -> Result<Encoded, Failure> {

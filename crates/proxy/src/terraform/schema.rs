@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use prost::Message;
 use serde_json::{Value as Json, json};
-use setwise_model::{Resource, Schemas};
+use setwise_model::{Resource, Schema, Schemas};
 
 use super::layout::{Field, Form, Layout};
 use super::wire::{Attribute, Block, Protocol, ResourceSchema, SchemaResponse, nesting};
@@ -36,6 +36,8 @@ pub(super) struct ProviderSchema {
 pub(super) struct ResourceType {
     /// It has no address, since the engine tells a provider none.
     pub(super) resource: Resource,
+    /// The same as the resource's.
+    pub(super) schema: Schema,
     pub(super) layout: Layout,
 }
 
@@ -76,9 +78,11 @@ impl ProviderSchema {
         file.push_str("}}}}}");
         let mut schemas = Schemas::new();
         schemas.add(file.as_bytes()).map_err(|_| SchemaError::Damaged)?;
-        resource.schema = Some(schemas.get(type_name).ok_or(SchemaError::Damaged)?);
+        let schema = schemas.get(type_name).ok_or(SchemaError::Damaged)?;
+        resource.schema = Some(schema.clone());
 
-        let resource_type = Arc::new(ResourceType { resource, layout: block_layout(&block, self.protocol)? });
+        let resource_type =
+            Arc::new(ResourceType { resource, schema, layout: block_layout(&block, self.protocol)? });
         decoded.insert(type_name.to_owned(), Arc::clone(&resource_type));
         Ok(resource_type)
     }
