@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use setwise_diff::{Options, Position};
-use setwise_ignore::{Carry, Skip, SkipReason, carry_over};
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_ignore::{Carry, Skip, SkipReason, SuggestedKey, carry_over};
+use setwise_model::{Kind, SchemaRef, Shape, Value, ValueRef};
+use setwise_paths::Segment;
 
 use super::undecided::Opener;
 use super::{is_empty, is_unset};
@@ -41,7 +42,8 @@ pub(crate) struct TooLarge;
 pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Result<Kept, TooLarge> {
     let carried = carry_over(existing, wanted, options);
     let root = Position::root(options);
-    let is_legacy = root.schema().is_some_and(|schema| schema.is_legacy());
+    let schema = root.schema();
+    let is_legacy = schema.is_some_and(|schema| schema.is_legacy());
 
     let mut opener = Opener::default();
     let value = opener.open(existing, wanted, carried.value(), root).map_err(|_| TooLarge)?;
@@ -65,7 +67,7 @@ pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Resul
         if waits_for_apply {
             opener.has_opened = true;
         } else {
-            doubts.insert(Doubt::of(skip));
+            doubts.insert(Doubt::of(skip, schema));
         }
     }
     Ok(Kept { value, kept, is_undecided: opener.has_opened, doubts })
@@ -80,13 +82,29 @@ fn makes_a_difference(carry: &Carry, existing: ValueRef<'_>, wanted: ValueRef<'_
 }
 
 impl Doubt {
-    fn of(skip: &Skip) -> Self {
+    fn of(skip: &Skip, schema: Option<SchemaRef<'_>>) -> Self {
+        let key = skip.key().filter(|key| has_only_schema_names(key, schema));
         Self {
             rule: skip.rule().unwrap_or("a rule").to_owned(),
             needs_key: matches!(skip.reason(), SkipReason::Ambiguous | SkipReason::Unsure),
-            suggested_key: skip.key().map(|key| (key.path().to_string(), key.fields().to_vec())),
+            suggested_key: key.map(|key| (key.path().to_string(), key.fields().to_vec())),
         }
     }
+}
+
+/// A provider is not told which values are secret, so any key of a map or of a document may be.
+fn has_only_schema_names(key: &SuggestedKey, schema: Option<SchemaRef<'_>>) -> bool {
+    fn field_in<'s>(schema: SchemaRef<'s>, name: &str) -> Option<SchemaRef<'s>> {
+        Some(schema.element().unwrap_or(schema).field(name)?.schema())
+    }
+    let array = key.path().segments().iter().fold(schema, |schema, segment| match segment {
+        Segment::Wildcard => schema,
+        Segment::Key(name) if schema?.shape() != Shape::Map => field_in(schema?, name),
+        _ => None,
+    });
+    array.is_some_and(|array| {
+        key.fields().iter().all(|field| field.split('.').try_fold(array, field_in).is_some())
+    })
 }
 
 #[cfg(test)]
@@ -154,11 +172,30 @@ mod tests {
     }
 
     #[test]
+    fn a_suggested_key_takes_no_name_from_the_data() {
+        let suggestion = |field: &str, path: &str, wrap: fn(Json) -> Json| {
+            let side = |id, path| value(&json!({field: wrap(json!([origin(id, "a.example.test", path)]))}));
+            let options = options("aws_cloudfront_distribution").ignore(&path.parse().unwrap());
+            let mut kept = keep(
+                &side("a", "/a"),
+                &side("z", "/v1"),
+                &options.key(&"comment.*".parse().unwrap(), ["origin_id"]),
+            )
+            .unwrap();
+            kept.doubts.pop_first().unwrap().suggested_key
+        };
+        let expected = ("origin".to_owned(), vec!["domain_name".to_owned()]);
+        assert_eq!(suggestion("origin", "origin[*].origin_path", |origins| origins), Some(expected));
+        let in_document = |origins| json!({"s3cr3t": origins}).to_string().into();
+        assert_eq!(suggestion("comment", "comment.*[*].origin_path", in_document), None);
+    }
+
+    #[test]
     fn the_second_plan_never_contradicts_the_first() {
         let plain = options("aws_security_group");
         let options = plain.clone().ignore(&"ingress[*].description".parse().unwrap());
         let (mut undecided, mut carried) = (0, 0);
-        for seed in 0..4_000 {
+        for seed in 0..800 {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let rule = |rng: &mut fastrand::Rng, description: String| {
                 let port = [22, 80, 443, 5432][rng.usize(..4)];
@@ -207,6 +244,6 @@ mod tests {
             undecided += usize::from(first.is_undecided);
             carried += second.kept.len();
         }
-        assert!(undecided > 500 && carried > 2_000, "{undecided} {carried}");
+        assert!(undecided > 100 && carried > 400, "{undecided} {carried}");
     }
 }

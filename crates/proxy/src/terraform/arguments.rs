@@ -56,7 +56,9 @@ pub(super) fn makes_a_plan(program: &OsStr, args: &[OsString]) -> Result<bool, R
         return Err(RunError::unsupported(format!("the command must be terraform or tofu, and not {name}")));
     }
     let Some(subcommand) = args.iter().find(|arg| !arg.is_empty() && !is_option(arg)) else {
-        return Ok(false);
+        // This variable can supply a subcommand.
+        let asks_for_version = args.iter().any(|arg| arg == "-version" || arg == "--version" || arg == "-v");
+        return Ok(!asks_for_version && std::env::var_os("TF_CLI_ARGS").is_some());
     };
     // After `--`, these are the names of files.
     let mut options = args.iter().take_while(|arg| *arg != "--");
