@@ -12,6 +12,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
@@ -128,6 +129,10 @@ impl Drop for Watched {
     fn drop(&mut self) {
         if self.child.id().is_some() {
             _ = self.child.start_kill();
+            // A large process takes a moment to go, and must be gone before setwise is. Tokio reaps it.
+            if let Some(id) = Pid::from_raw(self.id as i32) {
+                _ = waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
+            }
             self.forget();
         }
     }

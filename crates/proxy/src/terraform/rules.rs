@@ -83,7 +83,7 @@ fn refusal_of(rule: &Rule, path: &Path, types: &[Type<'_>]) -> Result<Option<Str
         let ends = ends_of(path, &layout);
         if let Some(field) = ends.iter().find_map(End::write_only_field) {
             return Ok(Some(format!(
-                "it covers {field} of {}, which is write-only. The state has no value to keep",
+                "{field} of {} is write-only, so the state has no value to keep",
                 of_type.name
             )));
         }

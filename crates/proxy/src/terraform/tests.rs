@@ -224,7 +224,7 @@ fn a_value_that_cannot_be_read_fails_the_resource_and_keeps_its_state() {
 #[case("path = 'set[0].weight'", Some("no fixed order"))]
 #[case("path = 'set[*].serial'", Some("computed-only"))]
 #[case("path = 'login.token'", Some("write-only"))]
-#[case("path = 'login'", Some("token of depot_site, which is write-only"))]
+#[case("path = 'login'", Some("token of depot_site is write-only"))]
 #[case("path = ''", Some("write-only"))]
 #[case("path = 'tags'\nwhere = { 'tag.Team' = 'web' }", Some("did you mean tags.Team?"))]
 #[case("path = 'tags'\nwhere = { 'set[*].weight' = '1' }", Some("never has a value of that kind"))]
