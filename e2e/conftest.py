@@ -1,0 +1,29 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ENGINES
+
+
+@pytest.fixture(scope="module", params=ENGINES)
+def engine(request):
+    return request.param
+
+
+def short_folder():
+    # pytest's own folders have long names, and the path of a socket is limited to 107 bytes.
+    with tempfile.TemporaryDirectory(prefix="e2e-") as folder:
+        yield Path(folder).resolve()
+
+
+root = pytest.fixture(short_folder, name="root")
+shared_root = pytest.fixture(short_folder, name="shared_root", scope="module")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a stack go to one worker, and start first, since they take longest."""
+    for item in items:
+        if "shared_root" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.stem}-{item.callspec.params['engine']}"))
