@@ -36,7 +36,7 @@ class Call:
     body: str
 
 
-class WholeAnswers(WSGIRequestHandler):
+class WholeAnswers(WSGIRequestHandler):  # type: ignore[misc, unused-ignore]
     """Sends an answer's head and body together. On a busy machine, the AWS SDK can hang up between the two."""
 
     wbufsize = 1 << 20
