@@ -1,19 +1,54 @@
 use setwise_diff::Review;
 use setwise_formats::{Document, Input};
-use setwise_model::State;
+use setwise_model::{Kind, State};
 use setwise_report::Report;
 
 use crate::error::{Error, ErrorKind};
 use crate::outcome::Outcome;
 use crate::settings::Settings;
-use crate::source::{Source, decode_alike};
+use crate::source::{Named, Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
 
 /// Compares two values in JSON or YAML, two Terraform states, or two Pulumi stack exports.
 pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
-    let mut old = old.read(settings.reader())?;
-    let mut new = new.read(settings.reader())?;
+    compare(old.read(settings.reader())?, new.read(settings.reader())?, settings)
+}
+
+/// Like [`diff`], for two versions of a file that may not exist in one of them.
+pub fn diff_versions(
+    old: Option<Source<'_>>,
+    new: Option<Source<'_>>,
+    settings: &Settings,
+) -> Result<Outcome, Error> {
+    let read = |source: Option<Source<'_>>| source.map(|source| source.read(settings.reader())).transpose();
+    match (read(old)?, read(new)?) {
+        (Some(old), Some(new)) => compare(old, new, settings),
+        (Some(old), None) => {
+            let new = emptied(&old, settings)?;
+            compare(old, new, settings)
+        }
+        (None, Some(new)) => compare(emptied(&new, settings)?, new, settings),
+        (None, None) => Err(Error::new(ErrorKind::NotComparable, "neither version exists")),
+    }
+}
+
+/// An input of the same kind that holds nothing.
+fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
+    let empty_text = match &named.input {
+        Input::State(state) => {
+            let mut empty = state.clone();
+            empty.resources.clear();
+            empty.inputs.clear();
+            return Ok(Named { name: named.name.clone(), input: Input::State(empty), is_guessed: false });
+        }
+        Input::Document(document) if document.value().view().kind() == Kind::Array => "[]",
+        _ => "{}",
+    };
+    Source::new(&named.name, empty_text.as_bytes()).read(settings.reader())
+}
+
+fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcome, Error> {
     decode_alike(&mut old, &mut new, settings.type_name.as_deref())?;
     let mut warnings = Vec::new();
     let review = match (&old.input, &new.input) {

@@ -12,7 +12,7 @@ mod subjects;
 mod verify;
 mod warning;
 
-pub use diff::diff;
+pub use diff::{diff, diff_versions};
 pub use error::{Error, ErrorKind};
 pub use ignore::{Rewritten, ignore};
 pub use outcome::{Outcome, Verdict};
@@ -26,4 +26,4 @@ pub use warning::{Warning, WarningKind};
 // What the calls take, so that this crate alone is enough for them.
 pub use setwise_formats::{Format, MAX_BYTES, Syntax};
 pub use setwise_ignore::{Carry, Skip, SkipReason, SuggestedKey};
-pub use setwise_report::{Controls, FailOn};
+pub use setwise_report::{Controls, Drift, FailOn};

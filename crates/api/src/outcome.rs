@@ -33,6 +33,8 @@ impl Outcome {
     pub(crate) fn new(mut report: Report, mut warnings: Vec<Warning>, settings: &Settings) -> Self {
         report.filter(&settings.include, &settings.exclude);
         report.set_explain(settings.explain);
+        report.set_whole_elements(settings.whole_elements);
+        report.set_drift(settings.shown_drift());
         report.set_controls(settings.controls.clone());
         if let Some(config) = &settings.config {
             report.set_config(&config.name);

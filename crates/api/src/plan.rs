@@ -1,12 +1,14 @@
 use setwise_diff::Review;
+use setwise_formats::Input;
 use setwise_model::Plan;
 use setwise_report::Report;
 
 use crate::error::{Error, ErrorKind};
 use crate::outcome::Outcome;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::source::{Named, Source};
 use crate::subjects::Subjects;
+use crate::warning::{Warning, WarningKind};
 
 /// Shows what plans really change: saved plans, plan JSON, Pulumi previews and event logs, or streams of them.
 pub fn plan<'b>(
@@ -14,8 +16,15 @@ pub fn plan<'b>(
     settings: &Settings,
 ) -> Result<Outcome, Error> {
     let mut plans = Vec::new();
+    let mut warnings = Vec::new();
     for source in sources {
-        plans.extend(named_plans(source, settings)?);
+        let may_be_no_plan = source.may_be_no_plan;
+        let named = source.read(settings.reader())?;
+        if may_be_no_plan && matches!(named.input, Input::State(_) | Input::Document(_)) {
+            warnings.push(Warning::new(WarningKind::NoPlan, format_args!("{named}, and is passed over")));
+        } else {
+            plans.extend(named_plans(named)?);
+        }
     }
     if plans.is_empty() {
         return Err(Error::new(ErrorKind::WrongInput, "there is no plan to review"));
@@ -25,7 +34,7 @@ pub fn plan<'b>(
     for (_, plan) in &plans {
         subjects.add_plan(plan);
     }
-    let warnings = subjects.check(&rules, settings)?;
+    warnings.extend(subjects.check(&rules, settings)?);
 
     let mut report = Report::new();
     for (name, plan) in &plans {
@@ -35,9 +44,9 @@ pub fn plan<'b>(
 }
 
 /// The plans of one source, with names such as `run.log #2 (network)`.
-fn named_plans(source: Source<'_>, settings: &Settings) -> Result<Vec<(String, Plan)>, Error> {
+fn named_plans(source: Named) -> Result<Vec<(String, Plan)>, Error> {
     let source_name = source.name.clone();
-    let plans = source.read(settings.reader())?.into_plans()?;
+    let plans = source.into_plans()?;
     let has_several = plans.len() > 1;
     let mut named = Vec::new();
     for (plan, number) in plans.into_iter().zip(1..) {

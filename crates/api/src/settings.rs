@@ -1,10 +1,12 @@
 //! What the user chose.
 
+use std::io;
+
 use setwise_diff::Options;
 use setwise_formats::{Reader, Syntax, parse_yaml};
 use setwise_ignore::{Pattern, Rule, Ruleset};
 use setwise_model::Schemas;
-use setwise_report::{Controls, FailOn};
+use setwise_report::{Controls, Drift, FailOn};
 
 use crate::error::{Error, ErrorKind};
 use crate::schemas;
@@ -45,6 +47,8 @@ pub struct Settings {
     strict: bool,
     show_sensitive: bool,
     pub(crate) explain: bool,
+    pub(crate) whole_elements: bool,
+    drift: Option<Drift>,
     pub(crate) include: Vec<String>,
     pub(crate) exclude: Vec<String>,
     pub(crate) fail_on: Vec<FailOn>,
@@ -71,6 +75,8 @@ impl Default for Settings {
             strict: false,
             show_sensitive: false,
             explain: false,
+            whole_elements: false,
+            drift: None,
             include: Vec::new(),
             exclude: Vec::new(),
             fail_on: vec![FailOn::Change],
@@ -96,9 +102,26 @@ impl Settings {
     }
 
     /// Takes rules from a `setwise.toml`, in place of an earlier one. The rules that are set here win over them.
+    ///
+    /// A configuration that names schema files needs [`Settings::config_with_files`].
     pub fn config(&mut self, source: Source<'_>) -> Result<&mut Self, Error> {
+        self.config_with_files(source, |_| Err(io::Error::other("files cannot be read here")))
+    }
+
+    /// Like [`Settings::config`]. `read` gives the bytes of each schema file that the configuration names.
+    pub fn config_with_files(
+        &mut self,
+        source: Source<'_>,
+        mut read: impl FnMut(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<&mut Self, Error> {
         let config = Config { text: source.text()?, name: source.name };
-        config.add_to(&mut Ruleset::default())?;
+        let mut ruleset = Ruleset::default();
+        config.add_to(&mut ruleset)?;
+        for file in ruleset.schema_files() {
+            let name = format!("{}: schema file {file}", config.name);
+            let bytes = read(file).map_err(|error| Error::within(&name, ErrorKind::Unreadable, error))?;
+            self.schema(Source::new(name, bytes))?;
+        }
         self.config = Some(config);
         Ok(self)
     }
@@ -141,6 +164,18 @@ impl Settings {
     /// Lists what was set aside, and why elements were paired.
     pub fn explain(&mut self, explain: bool) -> &mut Self {
         self.explain = explain;
+        self
+    }
+
+    /// Shows each changed element and each deleted resource whole.
+    pub fn whole_elements(&mut self, whole_elements: bool) -> &mut Self {
+        self.whole_elements = whole_elements;
+        self
+    }
+
+    /// Which drift the formats for people show. The default is the relevant drift, or all if drift fails the gate.
+    pub fn drift(&mut self, drift: Drift) -> &mut Self {
+        self.drift = Some(drift);
         self
     }
 
@@ -197,6 +232,11 @@ impl Settings {
         self.ruleset(self.options())
     }
 
+    pub(crate) fn shown_drift(&self) -> Drift {
+        let default = if self.fail_on.contains(&FailOn::Drift) { Drift::All } else { Drift::Relevant };
+        self.drift.unwrap_or(default)
+    }
+
     pub(crate) fn reader(&self) -> Reader<'_> {
         Reader::new(&self.schemas)
     }
@@ -208,6 +248,7 @@ impl Settings {
         Options::new()
             .strict(self.strict)
             .explain(explain)
+            .whole_elements(self.whole_elements)
             .show_sensitive(self.show_sensitive)
             .yaml_reader(parse_yaml)
     }

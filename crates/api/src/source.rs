@@ -14,6 +14,7 @@ pub struct Source<'b> {
     pub(crate) name: String,
     pub(crate) bytes: Cow<'b, [u8]>,
     format: Option<Format>,
+    pub(crate) may_be_no_plan: bool,
 }
 
 /// What a source held.
@@ -27,13 +28,19 @@ pub(crate) struct Named {
 impl<'b> Source<'b> {
     /// An input that is recognised by its content. It may be gzipped.
     pub fn new(name: impl Into<String>, bytes: impl Into<Cow<'b, [u8]>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into(), format: None }
+        Self { name: name.into(), bytes: bytes.into(), format: None, may_be_no_plan: false }
     }
 
     /// Says what the input is, so that nothing is guessed.
     #[must_use]
     pub fn format(self, format: Format) -> Self {
         Self { format: Some(format), ..self }
+    }
+
+    /// Lets [`plan`](crate::plan()) pass over the input, with a warning, if it is sound and no plan.
+    #[must_use]
+    pub fn may_be_no_plan(self) -> Self {
+        Self { may_be_no_plan: true, ..self }
     }
 
     pub(crate) fn read(self, reader: Reader<'_>) -> Result<Named, Error> {

@@ -29,6 +29,8 @@ pub enum WarningKind {
     Report,
     /// A path leads to a value that was not carried over.
     NotCarried,
+    /// An input that [may be no plan](crate::Source::may_be_no_plan) is none.
+    NoPlan,
 }
 
 impl Warning {

@@ -33,10 +33,10 @@ pub(crate) enum Command {
 Examples:
   setwise plan plan.out
   terraform show -json plan.out | setwise plan --fail-on delete
-  setwise plan */plan.json --format markdown --no-config
+  setwise plan plans/ --format markdown --no-config
   setwise plan plan.out --ignore 'origin[origin_id=\"site\"].origin_path'")]
     Plan {
-        /// Saved plans, plan JSON, or Pulumi previews and event logs; none or `-` is standard input
+        /// Saved plans, plan JSON, Pulumi previews and event logs, or directories of them; none or `-` is standard input
         files: Vec<PathBuf>,
         #[command(flatten)]
         rules: RuleArgs,
@@ -54,6 +54,22 @@ Examples:
         old: PathBuf,
         /// The new file
         new: PathBuf,
+        #[command(flatten)]
+        rules: RuleArgs,
+        #[command(flatten)]
+        report: ReportArgs,
+    },
+    /// Compare two versions of a file, as git's external diff driver
+    #[command(after_help = "\
+Examples:
+  git config diff.setwise.command 'setwise git-diff --'
+  echo '*.tfstate diff=setwise' >> .gitattributes
+
+Exit status: 0 whatever differs, since git stops at any other.")]
+    GitDiff {
+        /// What git passes: the path, then the file, hash and mode of each version
+        #[arg(required = true)]
+        arguments: Vec<PathBuf>,
         #[command(flatten)]
         rules: RuleArgs,
         #[command(flatten)]
@@ -219,6 +235,12 @@ pub(crate) struct ReportArgs {
     /// List what was set aside, and why elements were paired
     #[arg(long)]
     pub(crate) explain: bool,
+    /// Show each changed element and each deleted resource whole
+    #[arg(long)]
+    pub(crate) context: bool,
+    /// Which drift to show [default: relevant, or all with --fail-on drift]
+    #[arg(long, value_name = "WHICH")]
+    pub(crate) drift: Option<ShownDrift>,
     /// Print secrets in clear
     #[arg(long)]
     pub(crate) show_sensitive: bool,
@@ -266,4 +288,14 @@ pub(crate) enum Condition {
     Drift,
     /// Nothing but errors
     Never,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum ShownDrift {
+    /// That of the resources which the plan changes or depends on
+    Relevant,
+    /// All of it
+    All,
+    /// Only a count
+    None,
 }

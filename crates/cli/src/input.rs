@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, ensure};
 use setwise_api::{Format, MAX_BYTES, Source};
 
-use crate::progress;
+use crate::{directory, progress};
 
 const STDIN: &str = "-";
 
@@ -26,20 +26,40 @@ pub(crate) fn source(path: &Path) -> Result<Source<'static>> {
 
 /// `formats` has none, one for all paths, or one for each.
 pub(crate) fn sources(paths: &[&Path], formats: &[Format]) -> Result<Vec<Source<'static>>> {
+    with_formats(paths, formats)?.into_iter().map(|(path, format)| source_as(path, format)).collect()
+}
+
+/// Like [`sources`], where a directory stands for the plans in it.
+pub(crate) fn plan_sources(paths: &[&Path], formats: &[Format]) -> Result<Vec<Source<'static>>> {
+    let mut sources = Vec::new();
+    for (path, format) in with_formats(paths, formats)? {
+        if path == Path::new(STDIN) || !path.is_dir() {
+            sources.push(source_as(path, format)?);
+            continue;
+        }
+        for found in directory::plans_in(path)? {
+            let source = source_as(&found.path, format)?;
+            sources.push(if found.is_named_as_plan { source } else { source.may_be_no_plan() });
+        }
+    }
+    Ok(sources)
+}
+
+fn with_formats<'p>(paths: &[&'p Path], formats: &[Format]) -> Result<Vec<(&'p Path, Option<Format>)>> {
     ensure!(
         formats.len() <= 1 || formats.len() == paths.len(),
         "--input-format names {} formats; name one for all inputs, or one for each",
         formats.len()
     );
-    let mut formats = formats.iter().cycle();
-    let mut sources = Vec::new();
-    for path in paths {
-        sources.push(match formats.next() {
-            Some(&format) => source(path)?.format(format),
-            None => source(path)?,
-        });
-    }
-    Ok(sources)
+    let mut formats = formats.iter().copied().cycle();
+    Ok(paths.iter().map(|&path| (path, formats.next())).collect())
+}
+
+fn source_as(path: &Path, format: Option<Format>) -> Result<Source<'static>> {
+    Ok(match format {
+        Some(format) => source(path)?.format(format),
+        None => source(path)?,
+    })
 }
 
 pub(crate) fn two_sources(
@@ -64,29 +84,28 @@ pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {
         );
     }
     progress::say(format!("reading {}", name(path)));
-    read(path).with_context(|| name(path))
+    let bytes = if path == Path::new(STDIN) { limited(io::stdin().lock(), 0) } else { read_file(path) };
+    bytes.with_context(|| name(path))
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    if path == Path::new(STDIN) {
-        return limited(io::stdin().lock(), 0);
-    }
+pub(crate) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     limited(file, size)
 }
 
 /// `size` is 0 for a pipe.
-fn limited(source: impl Read, size: u64) -> Result<Vec<u8>> {
+fn limited(source: impl Read, size: u64) -> io::Result<Vec<u8>> {
     let (mut bytes, limit) = (Vec::new(), MAX_BYTES as u64);
     if size <= limit {
         bytes.reserve_exact(size as usize + 1);
         source.take(limit + 1).read_to_end(&mut bytes)?;
     }
-    ensure!(
-        size.max(bytes.len() as u64) <= limit,
-        "the size of the input is past the limit of {} MiB",
-        limit >> 20
-    );
+    if size.max(bytes.len() as u64) > limit {
+        return Err(io::Error::other(format!(
+            "the size of the input is past the limit of {} MiB",
+            limit >> 20
+        )));
+    }
     Ok(bytes)
 }

@@ -3,6 +3,7 @@
 mod advice;
 mod args;
 mod commands;
+mod directory;
 mod file;
 mod input;
 mod output;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use setwise_api::{FailOn, ReportFormat, Settings};
+use setwise_api::{Drift, FailOn, ReportFormat, Settings};
 
-use crate::args::{Condition, Format, ReportArgs, RuleArgs};
+use crate::args::{Condition, Format, ReportArgs, RuleArgs, ShownDrift};
 use crate::{advice, input, output};
 
 const CONFIG: &str = "setwise.toml";
@@ -16,6 +16,10 @@ pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
     settings.strict(args.strict);
     if let Some(type_name) = &args.type_name {
         settings.type_name(type_name);
+    }
+    // The configuration comes first, so that --schema wins over the schemas that it names.
+    if let Some(path) = config_path(args.config.as_deref(), args.no_config) {
+        add_config(&mut settings, &path)?;
     }
     for path in &args.schema {
         settings.schema(input::source(path)?)?;
@@ -35,9 +39,6 @@ pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
             .with_context(|| format!("--key {key}: expected PATH=FIELD[,FIELD], such as rule=name"))?;
         settings.key(path, fields).context("--key")?;
     }
-    if let Some(path) = config_path(args.config.as_deref(), args.no_config) {
-        settings.config(input::source(&path)?)?;
-    }
     Ok(settings)
 }
 
@@ -45,10 +46,18 @@ pub(crate) fn for_report(rules: &RuleArgs, args: &ReportArgs) -> Result<Settings
     let mut settings = for_rules(rules)?;
     settings
         .explain(args.explain)
+        .whole_elements(args.context)
         .show_sensitive(args.show_sensitive)
         .fail_on(args.fail_on.iter().copied().filter_map(fail_on))
         .report_format(report_format(args))
         .controls(advice::controls());
+    if let Some(drift) = args.drift {
+        settings.drift(match drift {
+            ShownDrift::Relevant => Drift::Relevant,
+            ShownDrift::All => Drift::All,
+            ShownDrift::None => Drift::None,
+        });
+    }
     for glob in &args.include {
         settings.include(glob);
     }
@@ -56,6 +65,12 @@ pub(crate) fn for_report(rules: &RuleArgs, args: &ReportArgs) -> Result<Settings
         settings.exclude(glob);
     }
     Ok(settings)
+}
+
+pub(crate) fn add_config(settings: &mut Settings, path: &Path) -> Result<()> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    settings.config_with_files(input::source(path)?, |file| input::read_file(&folder.join(file)))?;
+    Ok(())
 }
 
 /// The configuration that was named, or else the nearest one, by a path from the working directory.

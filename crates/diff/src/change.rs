@@ -73,6 +73,21 @@ pub(crate) struct Element {
     pub(crate) pairing: Option<Pairing>,
     /// Whether the element is paired, and not surely.
     pub(crate) is_likely: bool,
+    pub(crate) context: Option<Value>,
+    /// If the element moved in its list.
+    pub(crate) passed: Option<Passed>,
+}
+
+/// The elements that stayed where they were, and that a moved one went past.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Passed {
+    /// Whether it now stands before them. Otherwise it stands after them.
+    pub is_earlier: bool,
+    /// How many there are.
+    pub count: usize,
+    /// The labels of the first few, in the order of the list.
+    pub labels: Vec<Segment>,
 }
 
 /// How sure it is that the elements around a change are the same on both sides.
@@ -108,6 +123,7 @@ pub struct Change {
     pub(crate) hint: Option<Hint>,
     pub(crate) forces_replacement: bool,
     pub(crate) from_outputs: bool,
+    pub(crate) is_decoded: bool,
 }
 
 impl Change {
@@ -128,6 +144,7 @@ impl Change {
             hint: None,
             forces_replacement: false,
             from_outputs: false,
+            is_decoded: false,
         }
     }
 
@@ -201,7 +218,31 @@ impl Change {
         }
     }
 
-    /// Whether the change lies inside a JSON or YAML document that a string holds.
+    /// For a move, the elements that it went past.
+    pub fn passed(&self) -> Option<&Passed> {
+        match (self.kind, self.steps.first()?) {
+            (ChangeKind::Move, Step::Element(element)) => element.passed.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// For the elements around the change, outermost first: the path, and an object of the unchanged fields
+    /// that tell the element from its siblings or give the change its meaning.
+    pub fn contexts(&self) -> impl Iterator<Item = (Path, &Value)> {
+        self.steps.iter().enumerate().rev().filter_map(|(depth, step)| match step {
+            Step::Element(element) => {
+                element.context.as_ref().map(|context| (path_of(&self.steps[depth..]), context))
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether the values are those of a text that the string holds in base64.
+    pub fn is_decoded(&self) -> bool {
+        self.is_decoded
+    }
+
+    /// Whether the change lies inside a document or an encoded text that a string holds.
     pub fn is_embedded(&self) -> bool {
         self.steps.iter().any(|step| matches!(step, Step::Document))
     }

@@ -26,6 +26,10 @@ pub enum Hint {
     OrderKept,
     /// A priority changed, and so did the order of the elements.
     OrderChanged,
+    /// The texts differ only in their line endings.
+    LineEndings,
+    /// The value turns unknown, and the configuration does not set it. With no schema, it may be computed.
+    NotConfigured,
 }
 
 impl fmt::Display for Hint {
@@ -40,6 +44,8 @@ impl fmt::Display for Hint {
             Self::OnlyOrder => "only the order changed; this is nothing if the array is a set",
             Self::OrderKept => "order of evaluation unchanged",
             Self::OrderChanged => "order of evaluation changed",
+            Self::LineEndings => "only line endings differ",
+            Self::NotConfigured => "not set in the configuration",
         })
     }
 }
@@ -81,7 +87,9 @@ pub(crate) fn between(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
         return (has_unit && amounts.iter().flatten().any(|(old, new)| old == new))
             .then_some(Hint::SameAmount);
     }
-    if old.eq_ignore_ascii_case(new) {
+    if old.ends_with('\n') == new.ends_with('\n') && old.lines().eq(new.lines()) {
+        Some(Hint::LineEndings)
+    } else if old.eq_ignore_ascii_case(new) {
         Some(Hint::LetterCase)
     } else if old.strip_suffix('.') == Some(new) || new.strip_suffix('.') == Some(old) {
         Some(Hint::TrailingDot)

@@ -3,6 +3,7 @@
 mod change;
 mod diff;
 mod embedded;
+mod encoded;
 mod equivalence;
 mod fingerprint;
 mod hint;
@@ -16,14 +17,15 @@ mod serialize;
 mod side;
 mod walk;
 
-pub use change::{Certainty, Change, ChangeKind};
+pub use change::{Certainty, Change, ChangeKind, Passed};
 pub use diff::{Diff, SetAside};
+pub use encoded::decode_embedded_text;
 pub use hint::Hint;
 pub use options::Options;
 pub use pairing::{Alignment, Pair, Pairing};
 pub use position::Position;
 pub use reason::Reason;
-pub use review::{Note, ResourceDiff, Review, ReviewKind, Rules};
+pub use review::{Forecast, Note, ResourceDiff, Review, ReviewKind, Rules, Successor};
 pub use walk::{diff, verify};
 
 // What a first comparison needs, so that this crate alone is enough for it.

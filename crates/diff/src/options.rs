@@ -17,6 +17,8 @@ pub(crate) enum Mode {
     /// What changed from the old value to the new one?
     #[default]
     Diff,
+    /// The same, where both values were read from the cloud, so that no difference is anybody's edit to a program.
+    Refresh,
     /// Is the new value one that the old one, a plan with unknowns, allows?
     Verify(Stage),
 }
@@ -69,6 +71,7 @@ pub struct Options {
     pub(crate) may_lack_marks: bool,
     pub(crate) strict: bool,
     pub(crate) explain: bool,
+    pub(crate) whole_elements: bool,
     pub(crate) show_sensitive: bool,
     pub(crate) defaults: Defaults,
     pub(crate) is_untyped_resource: bool,
@@ -136,6 +139,12 @@ impl Options {
     #[must_use]
     pub fn explain(self, explain: bool) -> Self {
         Self { explain, ..self }
+    }
+
+    /// Gives the whole of each element that a change lies in as its [context](crate::Change::contexts).
+    #[must_use]
+    pub fn whole_elements(self, whole_elements: bool) -> Self {
+        Self { whole_elements, ..self }
     }
 
     /// Puts secrets into the result in clear.

@@ -60,6 +60,8 @@ impl Serialize for ResourceDiff {
         optional(&mut map, "reason", self.reason.as_ref())?;
         list(&mut map, "forced_by", &self.forced_by)?;
         diff_entries(&mut map, &self.diff)?;
+        optional(&mut map, "values", self.values.as_ref())?;
+        optional(&mut map, "allowed", self.allowed.as_ref())?;
         list(&mut map, "notes", &self.notes)?;
         map.end()
     }

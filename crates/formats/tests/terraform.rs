@@ -26,9 +26,17 @@ fn a_plan_gives_the_secrets_that_its_changes_copy(
 ) {
     let plan = real(name, extension);
     let secrets = secrets(&plan);
-    for source in ["variable", "json", "unchanged", "deleted", "constant", "passed-down", "default"] {
+    for source in ["variable", "json", "unchanged", "constant", "passed-down", "default"] {
         assert!(secrets.contains(&format!("{source}-SECRET")), "{source} is not in {secrets}");
     }
+    let deleted = plan
+        .changes
+        .iter()
+        .filter_map(|change| change.before.as_ref())
+        .flat_map(|old| old.view().descendants());
+    assert!(
+        deleted.filter(|part| part.has(Mark::Sensitive)).any(|part| part.reveal().contains("deleted-SECRET"))
+    );
     assert!(secrets.contains("$2a$10$"), "the hash of the random password is not in {secrets}");
     assert!(!secrets.contains("eu-visible-1"));
     assert!(plan.omits_unchanged);

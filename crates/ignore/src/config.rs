@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
-use setwise_model::{Builder, Value};
+use setwise_model::{Action, Builder, Value};
 use setwise_paths::{Path, Segment};
 use toml::Spanned;
+use wildmatch::WildMatch;
 
+use crate::allowance::Allowance;
 use crate::{Pattern, Rule, Ruleset};
 
 const VERSION: u32 = 1;
@@ -27,6 +29,40 @@ struct Config {
     set: Vec<PathRule>,
     /// Fields that identify the elements of an array.
     key: Vec<KeyRule>,
+    /// Planned actions that fail no gate. The report still shows them.
+    allow: Vec<AllowRule>,
+    /// Files of provider schemas, packed schemas or JSON Schemas, by paths from the folder of this file.
+    schemas: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct AllowRule {
+    /// The action that is allowed, or a list of them.
+    action: Actions,
+    /// Only for resources whose type matches this glob. A rule needs this, an `address` or both.
+    r#type: Option<String>,
+    /// Only for resources whose address or URN matches this glob.
+    address: Option<String>,
+    /// Why it is allowed. Reports repeat it.
+    #[schemars(with = "String")]
+    reason: Spanned<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected create, update, replace or delete, or a list of those")]
+enum Actions {
+    One(AllowedAction),
+    Several(Vec<AllowedAction>),
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum AllowedAction {
+    Create,
+    Update,
+    Replace,
+    Delete,
 }
 
 // Each kind of rule spells out the common fields, since serde cannot both flatten and refuse unknown keys.
@@ -155,10 +191,42 @@ impl Ruleset {
             }
             rules.push(given.to_rule(&lines, |pattern| Rule::key(pattern, fields))?);
         }
+        let allowances = config.allow.into_iter().map(|given| given.into_allowance(&lines));
+        self.allowances.extend(allowances.collect::<Result<Vec<_>, _>>()?);
+        self.schema_files.extend(config.schemas);
         for rule in rules {
             self.add(rule);
         }
         Ok(())
+    }
+}
+
+impl AllowRule {
+    fn into_allowance(self, lines: &Lines) -> Result<Allowance, ConfigError> {
+        let error =
+            |cause: &str| ConfigError { line: lines.at(self.reason.span().start), cause: cause.to_owned() };
+        if self.r#type.is_none() && self.address.is_none() {
+            return Err(error("an `allow` rule needs a `type` or an `address`"));
+        }
+        if self.reason.get_ref().trim().is_empty() {
+            return Err(error("an `allow` rule needs a reason"));
+        }
+        let actions = match self.action {
+            Actions::One(action) => vec![action],
+            Actions::Several(actions) => actions,
+        };
+        let actions = actions.into_iter().map(|action| match action {
+            AllowedAction::Create => Action::Create,
+            AllowedAction::Update => Action::Update,
+            AllowedAction::Replace => Action::Replace,
+            AllowedAction::Delete => Action::Delete,
+        });
+        Ok(Allowance {
+            actions: actions.collect(),
+            type_name: self.r#type.as_deref().map(WildMatch::new),
+            address: self.address.as_deref().map(WildMatch::new),
+            reason: self.reason.into_inner(),
+        })
     }
 }
 

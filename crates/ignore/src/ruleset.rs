@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use setwise_diff::{Options, Rules};
-use setwise_model::{Resource, ValueRef};
+use setwise_model::{Action, Resource, ValueRef};
 
+use crate::allowance::Allowance;
 use crate::rule::{Effect, Rule};
 use crate::scopes::Scopes;
 
@@ -14,6 +15,8 @@ pub struct Ruleset {
     base: Options,
     pub(crate) rules: Vec<Rule>,
     scopes: Scopes,
+    pub(crate) allowances: Vec<Allowance>,
+    pub(crate) schema_files: Vec<String>,
 }
 
 impl Ruleset {
@@ -31,6 +34,11 @@ impl Ruleset {
     /// The rules, in the order in which they were added.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.rules.iter()
+    }
+
+    /// The schema files that the configurations name, by paths from each configuration's folder.
+    pub fn schema_files(&self) -> &[String] {
+        &self.schema_files
     }
 
     /// The rules that hold in a deployment: the enforced ones, and the sets and keys that guide their pairing.
@@ -74,6 +82,11 @@ impl Ruleset {
 impl Rules for Ruleset {
     fn options(&self, resource: &Resource, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options {
         self.options_of(&self.rules_for(resource, old), old, new)
+    }
+
+    fn allowance(&self, resource: &Resource, action: Action) -> Option<String> {
+        let allowance = self.allowances.iter().find(|allowance| allowance.covers(resource, action))?;
+        Some(allowance.reason.clone())
     }
 
     fn options_without_enforced(

@@ -189,6 +189,8 @@ pub struct ResourceChange {
     pub replace_paths: Vec<Vec<String>>,
     /// What the configuration sets: constants as they are, other expressions as unknown, static blocks as arrays.
     pub configuration: Option<Value>,
+    /// The top-level fields that the configuration sets to the result of one data source, each with its address.
+    pub sources: Vec<(String, String)>,
     /// Pulumi: the old outputs of a step whose `before` and `after` are inputs.
     pub old_outputs: Option<Value>,
     /// Pulumi: what the old state records beside the properties.
@@ -227,6 +229,8 @@ pub struct Plan {
     pub changes: Vec<ResourceChange>,
     /// What an ordinary plan found changed outside the tool.
     pub drift: Vec<ResourceChange>,
+    /// The addresses of the resources whose values the planned changes depend on, where the tool says so.
+    pub referenced: Vec<String>,
     /// Whether the plan only refreshes the state.
     pub is_refresh: bool,
     /// Whether the reader left out the values of the resources that stay unchanged. Nothing can be

@@ -20,11 +20,13 @@ pub enum FailOn {
 }
 
 impl Report {
-    /// Whether any of the conditions holds. Ask [`Report::is_incomplete`] first.
+    /// Whether any of the conditions holds for what no rule allows. Ask [`Report::is_incomplete`] first.
     pub fn fails(&self, conditions: &[FailOn]) -> bool {
         let destroys = || self.has_action(Action::Delete) || self.has_action(Action::Replace);
         conditions.iter().any(|condition| match condition {
-            FailOn::Change => self.resources().any(ResourceDiff::is_real) || destroys(),
+            FailOn::Change => {
+                self.resources().any(|entry| entry.is_real() && entry.allowed.is_none()) || destroys()
+            }
             FailOn::Delete => destroys(),
             FailOn::Replace => self.has_action(Action::Replace),
             FailOn::Drift => self.drift().any(ResourceDiff::is_real),
@@ -38,6 +40,7 @@ impl Report {
 
     /// Whether this happens to any resource, even to one that a filter left out.
     fn has_action(&self, wanted: Action) -> bool {
-        self.resources().chain(&self.excluded).any(|entry| entry.destruction() == Some(wanted))
+        let mut entries = self.resources().chain(&self.excluded);
+        entries.any(|entry| entry.destruction() == Some(wanted) && entry.allowed.is_none())
     }
 }

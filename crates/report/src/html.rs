@@ -73,6 +73,12 @@ fn write_section(out: &mut String, section: &Section) {
     if let Some(name) = &section.name {
         _ = writeln!(out, "<h2>{}</h2>", html(name));
     }
+    if section.is_shared {
+        _ = writeln!(out, "<h2>{}</h2>", outline::SHARED);
+    }
+    if let Some(summary) = &section.summary {
+        _ = writeln!(out, "<p>{summary}</p>");
+    }
     if let Some(status) = section.status {
         _ = writeln!(out, r#"<p class="alert" role="alert">{status}</p>"#);
     }
@@ -132,7 +138,7 @@ fn card(out: &mut String, entry: &Entry, kind: &str) {
     );
     if entry.addresses.len() > 1 {
         let items: String = entry
-            .addresses
+            .subjects()
             .iter()
             .map(|address| format!("<li><code>{}</code></li>", html(address)))
             .collect();

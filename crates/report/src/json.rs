@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
-use setwise_diff::ResourceDiff;
+use setwise_diff::{Certainty, Diff, ResourceDiff};
 use setwise_model::{Action, Kind, Mark, Tool, Value};
 
 use crate::Report;
@@ -46,6 +46,9 @@ struct Input<'r> {
     kind: &'static str,
     /// `complete`, `failed` or `interrupted`.
     status: &'static str,
+    /// Given if there are several inputs. What a filter left out is counted only for all of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<Summary>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -88,6 +91,22 @@ struct Resource<'r> {
     forced_by: &'r [String],
     #[schemars(with = "Vec<Change<'r>>")]
     changes: Changes<'r>,
+    /// What is deleted or forgotten, what a data source is to read, or what an action is invoked with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
+    values: Option<Shown<'r>>,
+    /// The changes to come in fields that the plan has as unknown. They are not counted, and fail no gate.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    forecasts: Vec<Forecast<'r>>,
+    /// For a deletion, a created resource that is much like it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    successor: Option<Successor<'r>>,
+    /// The reason of the `allow` rule that exempts the action from the gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allowed: Option<&'r str>,
+    /// For drift, whether the plan changes this resource, or something that depends on it.
+    #[serde(skip_serializing_if = "is_false")]
+    bears_on_plan: bool,
     /// How many differences each rule set aside.
     set_aside: BTreeMap<&'static str, usize>,
     /// If the report explains, each of them.
@@ -95,6 +114,26 @@ struct Resource<'r> {
     explained: Vec<Explained<'r>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Note>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Forecast<'r> {
+    /// The top-level field.
+    field: &'r str,
+    /// The address of the data source that makes its new value.
+    source: &'r str,
+    /// `sure` if the configuration names the data source, and `likely` if it was chosen for its likeness.
+    certainty: &'static str,
+    #[schemars(with = "Vec<Change<'r>>")]
+    changes: Changes<'r>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Successor<'r> {
+    address: &'r str,
+    /// How its known values differ from those of the deleted resource.
+    #[schemars(with = "Vec<Change<'r>>")]
+    changes: Changes<'r>,
 }
 
 /// Converts each change as it is written, so that thousands never exist twice.
@@ -148,9 +187,35 @@ struct Change<'r> {
     /// Inside a paired element: `sure`, or `likely` if an element on the path may really be another one.
     #[serde(skip_serializing_if = "Option::is_none")]
     certainty: Option<&'static str>,
+    /// Whether the values are those of a text that the string holds in base64.
+    #[serde(skip_serializing_if = "is_false")]
+    decoded: bool,
+    /// For the elements on the path, the unchanged fields that say which they are.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    context: Vec<Context<'r>>,
+    /// For a move, the elements that it went past.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passed: Option<Passed>,
     /// If the report explains, why each element on the path was paired.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     paired: Vec<Paired>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Context<'r> {
+    path: String,
+    /// If the report shows elements whole, all fields of the new element.
+    #[schemars(with = "serde_json::Value")]
+    fields: Shown<'r>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Passed {
+    /// Whether the element now stands `before` or `after` them.
+    now: &'static str,
+    count: usize,
+    /// The labels of the first few.
+    elements: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -233,6 +298,7 @@ impl Report {
                 source: self.name_of(source),
                 kind: review.kind.name(),
                 status: review.status_name(),
+                summary: self.name_of(source).map(|_| Summary::of_sources(std::slice::from_ref(source))),
             });
         }
         file
@@ -266,6 +332,16 @@ impl<'r> Converter<'r> {
             .notes
             .iter()
             .map(|note| Note { kind: note.name(), message: self.report.controls.note(note) });
+        let forecasts = entry.forecasts.iter().map(|forecast| Forecast {
+            field: &forecast.field,
+            source: &forecast.source,
+            certainty: if forecast.is_sure { Certainty::Sure } else { Certainty::Likely }.name(),
+            changes: self.changes(&forecast.diff),
+        });
+        let successor = entry.successor.as_ref().map(|successor| Successor {
+            address: &successor.address,
+            changes: self.changes(&successor.diff),
+        });
         Resource {
             address: &entry.resource.address,
             r#type: &entry.resource.type_name,
@@ -281,11 +357,20 @@ impl<'r> Converter<'r> {
             noise_only: entry.is_noise_only(),
             reason: entry.reason.as_deref(),
             forced_by: &entry.forced_by,
-            changes: Changes { converter: self, changes: entry.diff.changes() },
+            changes: self.changes(&entry.diff),
+            values: entry.values.as_ref().and_then(|values| self.shown(values)),
+            forecasts: forecasts.collect(),
+            successor,
+            allowed: entry.allowed.as_deref(),
+            bears_on_plan: entry.bears_on_plan,
             set_aside: entry.diff.counts().map(|(reason, count)| (reason.name(), count)).collect(),
             explained: explained.collect(),
             notes: notes.collect(),
         }
+    }
+
+    fn changes(self, diff: &'r Diff) -> Changes<'r> {
+        Changes { converter: self, changes: diff.changes() }
     }
 
     fn change(self, change: &'r setwise_diff::Change) -> Change<'r> {
@@ -297,6 +382,14 @@ impl<'r> Converter<'r> {
                 change.pairings().map(|(path, by)| Paired { path: path.to_string(), by: by.to_string() }),
             );
         }
+        let context = change.contexts().filter_map(|(path, fields)| {
+            Some(Context { path: path.to_string(), fields: self.shown(fields)? })
+        });
+        let passed = change.passed().map(|passed| Passed {
+            now: if passed.is_earlier { "before" } else { "after" },
+            count: passed.count,
+            elements: passed.labels.iter().map(ToString::to_string).collect(),
+        });
         Change {
             kind: change.kind().name(),
             path: change.path_text(),
@@ -310,7 +403,10 @@ impl<'r> Converter<'r> {
             forces_replacement: change.forces_replacement(),
             old_from: if change.is_from_outputs() { Some("outputs") } else { is_pulumi.then_some("inputs") },
             hint: change.hint().map(|hint| self.report.controls.hint(hint)),
-            certainty: change.certainty().map(setwise_diff::Certainty::name),
+            certainty: change.certainty().map(Certainty::name),
+            decoded: change.is_decoded(),
+            context: context.collect(),
+            passed,
             paired,
         }
     }

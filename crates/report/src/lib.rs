@@ -18,6 +18,6 @@ pub use detailed_diff::{PropertyDiff, detailed_diff};
 pub use escape::printable;
 pub use gate::FailOn;
 pub use json::report_schema;
-pub use report::Report;
+pub use report::{Drift, Report};
 pub use schema_listing::describe_schema;
 pub use wording::Controls;

@@ -13,6 +13,29 @@ pub(crate) struct Source {
     pub(crate) review: Review,
 }
 
+/// Which drift the formats for people show. They count the rest, and JSON always has all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Drift {
+    /// That of the resources which the plan changes, or on which its changes depend.
+    #[default]
+    Relevant,
+    /// All of it.
+    All,
+    /// None of it.
+    None,
+}
+
+impl Drift {
+    pub(crate) fn shows(self, entry: &ResourceDiff) -> bool {
+        match self {
+            Self::Relevant => entry.bears_on_plan && is_shown_drift(entry),
+            Self::All => is_shown_drift(entry),
+            Self::None => false,
+        }
+    }
+}
+
 /// One or more reviews, to be rendered with one summary. It serializes as its JSON report.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
@@ -23,6 +46,8 @@ pub struct Report {
     pub(crate) excluded_drift: usize,
     pub(crate) config: Option<String>,
     pub(crate) explain: bool,
+    pub(crate) whole_elements: bool,
+    pub(crate) shown_drift: Drift,
     pub(crate) controls: Controls,
 }
 
@@ -50,6 +75,16 @@ impl Report {
     /// Shows why elements were paired, and what was set aside. The reviews must have been made with `explain`.
     pub fn set_explain(&mut self, explain: bool) {
         self.explain = explain;
+    }
+
+    /// Shows changed elements and deleted resources whole. The reviews must have been made with `whole_elements`.
+    pub fn set_whole_elements(&mut self, whole_elements: bool) {
+        self.whole_elements = whole_elements;
+    }
+
+    /// Chooses which drift the formats for people show.
+    pub fn set_drift(&mut self, drift: Drift) {
+        self.shown_drift = drift;
     }
 
     /// Lets the report name the front end's controls where it tells its reader what to do next.

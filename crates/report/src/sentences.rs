@@ -1,7 +1,9 @@
 //! The summary in sentences, which every format for people has.
 
 use setwise_diff::{ResourceDiff, ReviewKind};
+use setwise_model::Status;
 
+use crate::report::Source;
 use crate::summary::Summary;
 use crate::wording::{self, count, count_of, grouped};
 use crate::{Report, printable};
@@ -21,7 +23,10 @@ impl Phrasing {
 }
 
 pub(crate) fn sentences(summary: &Summary, report: &Report, phrasing: &Phrasing) -> String {
-    let mut sentences = vec![verdict(summary, report)];
+    let mut sentences = vec![verdict(summary, &report.sources, report)];
+    if summary.allowed > 0 {
+        sentences.push(format!("{} allowed.", count_of(summary.allowed, "action is", "actions are")));
+    }
     if summary.noise_only > 0 {
         sentences.push(format!("{} noise only.", count_of(summary.noise_only, "update is", "updates are")));
     }
@@ -29,7 +34,7 @@ pub(crate) fn sentences(summary: &Summary, report: &Report, phrasing: &Phrasing)
         sentences.push(format!("{} deferred.", count_of(summary.deferred, "change is", "changes are")));
     }
     if summary.drift > 0 {
-        sentences.push(format!("{} drifted.", count(summary.drift, "resource")));
+        sentences.push(drifted(summary.drift, report));
     }
     if summary.ignored > 0 {
         sentences.push(ignored(summary.ignored, report));
@@ -49,6 +54,32 @@ pub(crate) fn sentences(summary: &Summary, report: &Report, phrasing: &Phrasing)
         sentences.push(format!("Rules from {}.", (phrasing.quote)(&printable(name))));
     }
     sentences.join(" ")
+}
+
+/// The line of one source among several. `swaps` is as for [`Summary::as_shown`].
+pub(crate) fn summary_line(source: &Source, swaps: usize, report: &Report) -> String {
+    let sources = std::slice::from_ref(source);
+    let mut summary = Summary::of_sources(sources);
+    summary.changes -= swaps;
+    let verdict = verdict(&summary, sources, report);
+    match summary.drift {
+        0 => verdict,
+        drift => format!("{verdict} {} drifted.", count(drift, "resource")),
+    }
+}
+
+fn drifted(number: usize, report: &Report) -> String {
+    let resources = count(number, "resource");
+    let hidden = report.drift().filter(|entry| entry.is_real() && !report.shown_drift.shows(entry)).count();
+    if hidden == 0 {
+        return format!("{resources} drifted.");
+    }
+    let share = if hidden == number { String::new() } else { format!("{} of them ", grouped(hidden)) };
+    let how = match &report.controls.drift {
+        Some(control) => format!(" ({control} shows {})", pronoun(hidden)),
+        None => String::new(),
+    };
+    format!("{resources} drifted, {share}not shown{how}.")
 }
 
 fn pronoun(number: usize) -> &'static str {
@@ -74,19 +105,20 @@ fn excluded(summary: &Summary) -> String {
     }
 }
 
-fn verdict(summary: &Summary, report: &Report) -> String {
-    let caveat = if report.is_incomplete() {
+fn verdict(summary: &Summary, sources: &[Source], report: &Report) -> String {
+    let caveat = if sources.iter().any(|source| source.review.status != Status::Complete) {
         " so far"
-    } else if summary.excluded > 0 {
+    } else if report.excluded.len() + report.excluded_drift > 0 {
         " in what is included"
     } else {
         ""
     };
-    if is_all(report, ReviewKind::Verification) {
+    if is_all(sources, ReviewKind::Verification) {
         return contradictions(summary, caveat);
     }
-    let counts = counts(summary, report).join(", ");
-    match (report.resources().any(ResourceDiff::is_real), counts.is_empty()) {
+    let counts = counts(summary, sources).join(", ");
+    let has_real = sources.iter().flat_map(|source| &source.review.resources).any(ResourceDiff::is_real);
+    match (has_real, counts.is_empty()) {
         (true, true) => "No changes yet.".to_owned(),
         (true, false) => format!("{counts}."),
         (false, true) => format!("No real changes{caveat}."),
@@ -112,9 +144,9 @@ fn contradictions(summary: &Summary, caveat: &str) -> String {
 }
 
 /// "2 resources to create", "1 to update", "3 changes".
-fn counts(summary: &Summary, report: &Report) -> Vec<String> {
-    let is_past = is_all(report, ReviewKind::Comparison) || is_all(report, ReviewKind::Refresh);
-    let is_bare = report.sources.iter().all(|source| source.review.tool.is_none());
+fn counts(summary: &Summary, sources: &[Source]) -> Vec<String> {
+    let is_past = is_all(sources, ReviewKind::Comparison) || is_all(sources, ReviewKind::Refresh);
+    let is_bare = sources.iter().all(|source| source.review.tool.is_none());
     let actions = [
         (summary.create, "to create", "created"),
         (if is_bare { 0 } else { summary.update }, "to update", "changed"),
@@ -145,6 +177,6 @@ fn counts(summary: &Summary, report: &Report) -> Vec<String> {
     parts
 }
 
-fn is_all(report: &Report, kind: ReviewKind) -> bool {
-    report.sources.iter().all(|source| source.review.kind == kind)
+fn is_all(sources: &[Source], kind: ReviewKind) -> bool {
+    sources.iter().all(|source| source.review.kind == kind)
 }

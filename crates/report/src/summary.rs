@@ -7,9 +7,9 @@ use serde::Serialize;
 use setwise_diff::{Reason, ResourceDiff};
 use setwise_model::Action;
 
-use crate::report::{Report, is_shown_drift};
+use crate::report::{Report, Source, is_shown_drift};
 
-/// Counts over all inputs. Those of actions are of resources, and leave out outputs. In a verification,
+/// Counts over all inputs, or over one. Those of actions are of resources, and leave out outputs. In a verification,
 /// `delete` and `replace` count those that were not approved.
 #[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct Summary {
@@ -23,6 +23,8 @@ pub(crate) struct Summary {
     pub(crate) import: usize,
     pub(crate) r#move: usize,
     pub(crate) deferred: usize,
+    /// Resources with a real change that an `allow` rule exempts from the gate.
+    pub(crate) allowed: usize,
     /// Updates of which nothing real is left.
     pub(crate) noise_only: usize,
     /// Outputs that are added, changed or removed.
@@ -43,24 +45,30 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn of(report: &Report) -> Self {
-        let mut summary = Self {
-            drift: report.drift().filter(|entry| entry.is_real()).count(),
+        let destructive = report.excluded.iter().filter(|entry| entry.destruction().is_some());
+        Self {
             excluded: report.excluded.len() + report.excluded_drift,
-            excluded_destructive: report
-                .excluded
-                .iter()
-                .filter(|entry| entry.destruction().is_some())
-                .count(),
-            ..Self::default()
-        };
-        for entry in report.resources() {
-            summary.count(entry);
+            excluded_destructive: destructive.count(),
+            ..Self::of_sources(&report.sources)
         }
-        for entry in report.resources().chain(report.drift().filter(|entry| is_shown_drift(entry))) {
-            for (reason, count) in entry.diff.counts() {
-                *summary.set_aside.entry(reason.name()).or_default() += count;
+    }
+
+    /// The counts of some sources, without those of what a filter left out.
+    pub(crate) fn of_sources(sources: &[Source]) -> Self {
+        let mut summary = Self::default();
+        for Source { review, .. } in sources {
+            summary.drift += review.drift.iter().filter(|entry| entry.is_real()).count();
+            for entry in &review.resources {
+                summary.count(entry);
             }
-            summary.ignored += entry.diff.count(Reason::Ignored);
+            for entry in
+                review.resources.iter().chain(review.drift.iter().filter(|entry| is_shown_drift(entry)))
+            {
+                for (reason, count) in entry.diff.counts() {
+                    *summary.set_aside.entry(reason.name()).or_default() += count;
+                }
+                summary.ignored += entry.diff.count(Reason::Ignored);
+            }
         }
         summary
     }
@@ -74,6 +82,7 @@ impl Summary {
     fn count(&mut self, entry: &ResourceDiff) {
         self.import += usize::from(entry.imported);
         self.r#move += usize::from(entry.previous_address.is_some());
+        self.allowed += usize::from(entry.allowed.is_some() && entry.is_real());
         self.deferred += usize::from(entry.deferred);
         if entry.action != Action::Create {
             self.changes += entry.diff.changes().len();

@@ -56,7 +56,8 @@ impl Writer {
     }
 
     fn section(&mut self, section: &Section) {
-        if let Some(name) = &section.name {
+        let heading = if section.is_shared { Some(outline::SHARED) } else { section.name.as_deref() };
+        if let Some(name) = heading {
             self.line(0, &[(BOLD, &format!("== {name} =="))]);
         }
         if let Some(status) = section.status {
@@ -72,8 +73,8 @@ impl Writer {
         for entry in &section.entries {
             self.entry(entry, 0);
         }
-        if section.entries.is_empty() && section.name.is_some() {
-            self.line(0, &[(DIM, "Nothing to report.")]);
+        if let Some(summary) = &section.summary {
+            self.line(0, &[(Style::new(), summary)]);
         }
         if !section.entries.is_empty() || section.name.is_some() {
             self.line(0, &[]);
@@ -90,8 +91,8 @@ impl Writer {
             many => {
                 let heading = format!("{} with the same changes", count(many.len(), "resource"));
                 self.line(indent, &[(style, symbol), (BOLD, &heading), (DIM, &remarks)]);
-                for address in many {
-                    self.line(indent + 2, &[(DIM, "· "), (BOLD, address)]);
+                for subject in entry.subjects() {
+                    self.line(indent + 2, &[(DIM, "· "), (BOLD, &subject)]);
                 }
             }
         }

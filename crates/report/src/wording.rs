@@ -17,6 +17,10 @@ pub struct Controls {
     pub set: Option<String>,
     /// What takes further schemas.
     pub schema: Option<String>,
+    /// What shows all drift.
+    pub drift: Option<String>,
+    /// What shows elements and deleted resources whole.
+    pub context: Option<String>,
     /// What runs an engine so that enforced rules hold.
     pub run: Option<String>,
 }

@@ -1,5 +1,6 @@
 //! Runs a command, and gives its exit status.
 
+mod git_diff;
 mod ignore;
 mod manual;
 mod report;
@@ -17,6 +18,9 @@ pub(crate) fn run(command: Command) -> Result<u8> {
         Command::Diff { old, new, rules, report } => report::diff(&old, &new, &rules, &report),
         Command::Verify { plan, later, rules, report } => {
             report::verify(&plan, later.as_deref(), &rules, &report)
+        }
+        Command::GitDiff { arguments, rules, report } => {
+            git_diff::run(&arguments, rules, &report).map(|()| PASSED)
         }
         Command::Ignore(args) => ignore::run(&args).map(|()| PASSED),
         Command::Run(args) => Ok(run::run(&args)),

@@ -10,7 +10,7 @@ use crate::{ERROR, FAILED, PASSED, advice, input, output, progress, settings};
 
 pub(super) fn plan(files: &[PathBuf], rules: &RuleArgs, report: &ReportArgs) -> Result<u8> {
     let settings = settings::for_report(rules, report)?;
-    let sources = input::sources(&input::or_standard_input(files), &rules.input_format)?;
+    let sources = input::plan_sources(&input::or_standard_input(files), &rules.input_format)?;
     progress::say("comparing".to_owned());
     finish(setwise_api::plan(sources, &settings)?)
 }

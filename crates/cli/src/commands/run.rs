@@ -26,7 +26,7 @@ fn status(args: &RunArgs) -> Result<ExitStatus> {
     let config = config_path(args, &run);
     let mut settings = Settings::new();
     if let Some(path) = &config {
-        settings.config(input::source(path)?)?;
+        settings::add_config(&mut settings, path)?;
     }
     // The terminal is the command's from here on.
     progress::stop();

@@ -5,9 +5,11 @@ mod cases;
 mod commands;
 mod cty;
 mod docs;
+mod git;
 mod pulumi;
 mod pulumi_records;
 mod reports;
+mod review;
 mod run;
 mod secrets;
 

@@ -5,10 +5,12 @@
 
 mod contradictions;
 mod enforced;
+mod forecast;
 mod note;
 mod places;
 mod plan;
 mod pulumi;
+mod renames;
 mod resource;
 mod rules;
 mod secrets;
@@ -17,7 +19,9 @@ mod terraform;
 
 use setwise_model::{Status, Tool};
 
+pub use forecast::Forecast;
 pub use note::Note;
+pub use renames::Successor;
 pub use resource::ResourceDiff;
 pub use rules::Rules;
 

@@ -1,16 +1,19 @@
 //! What a plan really changes.
 
+use foldhash::HashSet;
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
 use setwise_model::{Action, Plan, ResourceChange, Tool, Value};
 
+use super::forecast::{self, Coming};
 use super::note::Note;
 use super::places::Places;
 use super::resource::ResourceDiff;
 use super::rules::{Rules, options_for};
 use super::secrets::InputSecrets;
-use super::{Review, ReviewKind, enforced, pulumi, terraform};
+use super::{Review, ReviewKind, enforced, pulumi, renames, terraform};
 use crate::Options;
+use crate::options::Mode;
 use crate::side::Side;
 use crate::walk::{Lifetime, Outcome, Walk};
 
@@ -23,19 +26,37 @@ impl Review {
     ///
     /// With the feature `parallel`, the resources of a large plan are compared on rayon's threads.
     pub fn of_plan(plan: &Plan, rules: &dyn Rules) -> Self {
-        let reviewer = Reviewer { tool: plan.tool, secrets: InputSecrets::new(&[plan], &[], rules), rules };
+        let secrets = InputSecrets::new(&[plan], &[], rules);
+        let reviewer = Reviewer { tool: plan.tool, secrets, coming: forecast::coming_documents(plan), rules };
         let (kind, tense) = if plan.is_refresh {
             (ReviewKind::Refresh, Tense::Happened)
         } else {
             (ReviewKind::Plan, Tense::Planned)
         };
-        Self {
-            kind,
-            tool: Some(plan.tool),
-            status: plan.status,
-            resources: reviewer.all(&plan.changes, tense),
-            drift: reviewer.all(&plan.drift, Tense::Happened),
+        let mut resources = reviewer.all(&plan.changes, tense);
+        if tense == Tense::Planned {
+            let mut successors = renames::find(plan, &reviewer.secrets, rules);
+            for result in &mut resources {
+                result.allowed = rules.allowance(&result.resource, result.action);
+                if result.action == Action::Delete && result.resource.deposed.is_none() {
+                    result.successor = successors.remove(result.resource.address.as_str());
+                }
+            }
         }
+        let mut drift = reviewer.all(&plan.drift, Tense::Happened);
+        mark_bearing(&mut drift, &resources, plan);
+        Self { kind, tool: Some(plan.tool), status: plan.status, resources, drift }
+    }
+}
+
+fn mark_bearing(drift: &mut [ResourceDiff], resources: &[ResourceDiff], plan: &Plan) {
+    let mut affected: HashSet<&String> = plan.referenced.iter().collect();
+    for result in resources.iter().filter(|result| result.is_real()) {
+        affected.insert(&result.resource.address);
+        affected.extend(&result.previous_address);
+    }
+    for result in drift {
+        result.bears_on_plan = affected.contains(&result.resource.address);
     }
 }
 
@@ -48,6 +69,7 @@ enum Tense {
 struct Reviewer<'r> {
     tool: Tool,
     secrets: InputSecrets<'r>,
+    coming: Vec<Coming<'r>>,
     rules: &'r dyn Rules,
 }
 
@@ -70,6 +92,9 @@ impl Reviewer<'_> {
         {
             with_enforced = Some(std::mem::replace(&mut options, without));
         }
+        if tense == Tense::Happened {
+            options.mode = Mode::Refresh;
+        }
         let secrets = self.secrets.of(resource);
         let walk = Walk {
             configuration: change.configuration.as_ref().map(Value::view),
@@ -85,6 +110,7 @@ impl Reviewer<'_> {
                 }
                 let mut result = ResourceDiff::new(resource, change.action, outcome, &options);
                 result.notes.extend(notes);
+                result.forecasts = forecast::of(change, &self.coming, walk, &options);
                 // A replacement takes the configured values, enforced or not.
                 if let (Some(with), Action::Update) = (with_enforced, change.action) {
                     let judge = |options: &Options| self.judge(change, tense, walk, options);
@@ -95,7 +121,10 @@ impl Reviewer<'_> {
                 }
                 result
             }
-            action => ResourceDiff::without_changes(resource, action),
+            action => {
+                let value = if action == Action::Read { &change.after } else { &change.before };
+                ResourceDiff::with_values(resource, action, value.as_ref(), &secrets, options)
+            }
         };
         if change.compares_outputs {
             result.mark_as_from_outputs();

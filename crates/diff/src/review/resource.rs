@@ -2,10 +2,14 @@
 
 use setwise_model::{Action, Resource, Value};
 
+use super::forecast::Forecast;
 use super::note::Note;
+use super::renames::Successor;
 use crate::reason::Tally;
+use crate::secrets::Secrets;
+use crate::side::Both;
 use crate::walk::{Outcome, Verdict, Walk};
-use crate::{Change, ChangeKind, Diff, Options, Reason};
+use crate::{Change, ChangeKind, Diff, Options, Position, Reason};
 
 /// The result for one resource or output.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +19,7 @@ pub struct ResourceDiff {
     pub resource: Resource,
     /// What happens to it.
     pub action: Action,
-    /// Its changes. A creation lists its non-empty values, and a deletion nothing.
+    /// Its changes. A creation lists its non-empty values, and a deletion has `values` instead.
     pub diff: Diff,
     /// The address that it moves from.
     pub previous_address: Option<String>,
@@ -35,6 +39,16 @@ pub struct ResourceDiff {
     pub reason: Option<String>,
     /// The top-level fields in which something forces a replacement.
     pub forced_by: Vec<String>,
+    /// What is deleted or forgotten, what a data source is to read, or what an action is invoked with.
+    pub values: Option<Value>,
+    /// The changes to come in fields that the plan has as unknown.
+    pub forecasts: Vec<Forecast>,
+    /// For a deletion, a created resource that is much like it.
+    pub successor: Option<Successor>,
+    /// Why the action is to fail no gate, if a rule allows it.
+    pub allowed: Option<String>,
+    /// For drift, whether the plan changes this resource, or something that depends on it.
+    pub bears_on_plan: bool,
     /// What else a reviewer should know.
     pub notes: Vec<Note>,
 }
@@ -78,6 +92,21 @@ impl ResourceDiff {
 
     pub(super) fn without_changes(resource: &Resource, action: Action) -> Self {
         Self { resource: resource.clone(), action, ..Self::default() }
+    }
+
+    /// An action that compares nothing, with the values that say what it is done to.
+    pub(super) fn with_values(
+        resource: &Resource,
+        action: Action,
+        value: Option<&Value>,
+        secrets: &Secrets,
+        options: Options,
+    ) -> Self {
+        let options = Options { strict: false, ..options };
+        let sides = Both { old: None, new: value.map(Value::view) };
+        let values = secrets.redact(sides, &Position::root(&options), &[]).new;
+        let values = values.filter(|values| resource.is_output || values.view().children().len() > 0);
+        Self { values, ..Self::without_changes(resource, action) }
     }
 
     /// The non-empty values of something new. Nothing is ignored in a creation, and nothing is set aside.

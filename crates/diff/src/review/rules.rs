@@ -1,6 +1,6 @@
 //! Where the options of each comparison come from.
 
-use setwise_model::{Mark, Resource, Value, ValueRef};
+use setwise_model::{Action, Mark, Resource, Value, ValueRef};
 
 use crate::Options;
 use crate::options::Defaults;
@@ -19,6 +19,11 @@ pub trait Rules: Sync {
         _old: Option<ValueRef<'_>>,
         _new: Option<ValueRef<'_>>,
     ) -> Option<Options> {
+        None
+    }
+
+    /// Why this planned action on the resource is to fail no gate, if it is allowed.
+    fn allowance(&self, _resource: &Resource, _action: Action) -> Option<String> {
         None
     }
 }

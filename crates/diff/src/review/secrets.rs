@@ -60,6 +60,17 @@ impl<'i> InputSecrets<'i> {
             None => self.everywhere.clone(),
         }
     }
+
+    /// What must stay hidden where two resources are compared with each other.
+    pub(super) fn of_both(&self, first: &Resource, second: &Resource) -> Secrets {
+        let mut both = Local::default();
+        for local in
+            [first, second].iter().filter_map(|resource| self.by_address.get(resource.address.as_str()))
+        {
+            both.add_texts_of(local);
+        }
+        self.everywhere.with(Arc::new(both))
+    }
 }
 
 struct Gathering<'i, 'r> {

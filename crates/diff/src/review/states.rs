@@ -44,7 +44,7 @@ impl Review {
             }
         }
         for entry in old_entries.iter().filter(|entry| unmatched.contains_key(&identity(entry.resource))) {
-            resources.push(ResourceDiff::without_changes(entry.resource, Action::Delete));
+            resources.push(comparer.deletion(entry));
         }
         Self { tool: Some(new.tool), resources, ..Self::default() }
     }
@@ -92,6 +92,12 @@ impl StateComparer<'_> {
         let options = options_for(self.rules, entry.resource, None, None);
         let secrets = self.secrets.of(entry.resource);
         ResourceDiff::of_creation(entry.resource, Some(entry.value), Walk::new(&secrets), options)
+    }
+
+    fn deletion(&self, entry: &Entry<'_>) -> ResourceDiff {
+        let options = options_for(self.rules, entry.resource, None, None);
+        let secrets = self.secrets.of(entry.resource);
+        ResourceDiff::with_values(entry.resource, Action::Delete, Some(entry.value), &secrets, options)
     }
 
     fn pair(&self, old: &Entry<'_>, new: &Entry<'_>) -> ResourceDiff {

@@ -9,7 +9,7 @@ use super::marks::{children, is_marked, may_hold_marks};
 use super::search::{MIN_INSIDE, Search};
 use super::{Secrets, Shared};
 use crate::equivalence::is_container;
-use crate::{Options, Position};
+use crate::{Options, Position, encoded};
 
 /// Each line of a secret is a secret too, from this many bytes on.
 const MIN_LINE: usize = 8;
@@ -77,6 +77,15 @@ impl Learner {
         if self.long.contains(text) {
             return;
         }
+        if let Some(decoded) = encoded::decode(text)
+            && decoded.trim().len() >= MIN_INSIDE
+        {
+            self.add_text(decoded.trim(), options);
+        }
+        self.add_text(text, options);
+    }
+
+    fn add_text(&mut self, text: &str, options: &Options) {
         self.add_spellings(text);
         // A copy may be indented, as in a block of YAML.
         if text.contains('\n') {

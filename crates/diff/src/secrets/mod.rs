@@ -16,7 +16,7 @@ use foldhash::HashSet;
 use setwise_model::{Kind, Value, ValueRef};
 
 use crate::side::Both;
-use crate::{Options, Position};
+use crate::{Options, Position, encoded};
 use learn::{MIN_NUMBER_OR_KEY, telling_text};
 use marks::{is_block, is_marked};
 use search::{Occurrence, Search};
@@ -67,7 +67,13 @@ impl Secrets {
 
     /// Whether the value is a string or a number that is, or holds, a secret.
     pub(crate) fn recur_in(&self, value: ValueRef<'_>) -> bool {
-        !self.is_empty() && telling_text(value).is_some_and(|text| !self.find(text).is_empty())
+        !self.is_empty()
+            && telling_text(value).is_some_and(|text| !self.find(text).is_empty() || self.recur_encoded(text))
+    }
+
+    /// Whether the text is base64 of something that holds a secret.
+    fn recur_encoded(&self, text: &str) -> bool {
+        !self.is_empty() && encoded::decode(text).is_some_and(|decoded| !self.find(&decoded).is_empty())
     }
 
     pub(crate) fn recur_as_key(&self, key: &str) -> bool {

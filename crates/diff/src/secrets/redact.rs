@@ -79,7 +79,8 @@ impl Secrets {
         let is_hiding = |other: &ValueRef<'_>| {
             other.has(Mark::Sensitive) || other.kind() != value.kind() && self.hides_by_shape(*other)
         };
-        self.cover(value, at) || is_withheld(at) || counterparts.iter().any(is_hiding)
+        let is_encoded_copy = value.as_str().is_some_and(|text| self.recur_encoded(text));
+        self.cover(value, at) || is_encoded_copy || is_withheld(at) || counterparts.iter().any(is_hiding)
     }
 
     fn copy(

@@ -7,16 +7,18 @@ use setwise_paths::Segment;
 
 use super::finding::{Finding, Verdict};
 use super::label::Labels;
-use super::order;
 use super::verify::Next;
 use super::walker::Walker;
-use crate::change::{Element, Step};
+use super::{context, order};
+use crate::change::{Element, Passed, Step};
 use crate::pairing::{Pair, unmoved};
-use crate::side::Side;
+use crate::side::{Both, Side};
 use crate::{Alignment, Change, ChangeKind, Position, Reason};
 
 /// With more marked leftovers than this on the other side, an unpaired element is hidden whole.
 const MAX_COUNTERPARTS: usize = 32;
+/// How many of the elements that a move went past are named.
+const MAX_PASSED: usize = 3;
 
 /// What was found in one element.
 struct Group {
@@ -61,7 +63,14 @@ impl<'w> Walker<'w> {
     {
         let alignment = found.alignment;
         let stays = if alignment.is_set { Vec::new() } else { unmoved(&alignment.pairs) };
+        let mut staying = Vec::new();
+        if stays.contains(&false) {
+            staying.extend(
+                alignment.pairs.iter().zip(&stays).filter(|(_, stays)| **stays).map(|(pair, _)| pair),
+            );
+        }
         for (number, pair) in alignment.pairs.iter().enumerate() {
+            let groups = found.groups.len();
             let at = alignment.position(Some(pair.old), Some(pair.new));
             if stays.get(number) == Some(&false) {
                 let verdict =
@@ -70,6 +79,12 @@ impl<'w> Walker<'w> {
             }
             self.value(Some(alignment.old.values[pair.old]), Some(alignment.new.values[pair.new]), &at);
             self.group(Some(pair.old), Some(pair.new), Some(pair), found);
+            if stays.get(number) == Some(&false)
+                && !self.is_hidden()
+                && let (Some(group), Some(labels)) = (found.groups.get_mut(groups), &mut found.labels)
+            {
+                group.element.passed = Some(passed(pair, &staying, labels));
+            }
         }
     }
 
@@ -131,7 +146,14 @@ impl<'w> Walker<'w> {
         let text = label.as_ref().map(ToString::to_string).unwrap_or_default();
         let pairing = pair.map(|pair| pair.by.clone());
         let is_likely = pair.is_some_and(|pair| !pair.is_sure());
-        let element = Element { old, new, label, text, pairing, is_likely };
+        let has_change = self.outcome.findings[found.start..].iter().any(Finding::is_real);
+        let context = match (pair, &label) {
+            (Some(pair), Some(label)) if has_change => {
+                context::of(found.alignment, Both { old: pair.old, new: pair.new }, label, self.walk.secrets)
+            }
+            _ => None,
+        };
+        let element = Element { old, new, label, text, pairing, is_likely, context, passed: None };
         found.groups.push(Group { element, findings: self.outcome.findings.drain(found.start..).collect() });
     }
 
@@ -157,6 +179,16 @@ impl<'w> Walker<'w> {
             self.unwind(start, || Step::Element(Arc::new(element)));
         }
     }
+}
+
+/// `staying` are in the order of both sides, so those that a move went past are a run of them.
+fn passed(moved: &Pair, staying: &[&Pair], labels: &mut Labels<'_, '_, '_>) -> Passed {
+    let before_old = staying.partition_point(|pair| pair.old < moved.old);
+    let before_new = staying.partition_point(|pair| pair.new < moved.new);
+    let run = &staying[before_old.min(before_new)..before_old.max(before_new)];
+    let labels =
+        run.iter().take(MAX_PASSED).filter_map(|pair| labels.of_neighbour(pair.old, pair.new)).collect();
+    Passed { is_earlier: before_new < before_old, count: run.len(), labels }
 }
 
 /// Where an element of a set is listed. Shuffling the set changes nothing.

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use setwise_model::{Kind, Mark, Shape, Value, ValueRef};
 use setwise_paths::{Segment, selector_field};
 
+use super::context::is_port;
 use crate::Alignment;
 use crate::equivalence::is_container;
 use crate::fingerprint::{mix, scalar};
@@ -68,6 +69,15 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         Some(by_content.unwrap_or_else(|| self.index(old, new)))
     }
 
+    /// Like [`Labels::of`], for an element that is only referred to. A scalar is known by its value.
+    pub(super) fn of_neighbour(&mut self, old: usize, new: usize) -> Option<Segment> {
+        let element = self.alignment.new.values[new];
+        if element == self.alignment.old.values[old] && self.is_printable(&[], element) {
+            return Some(Segment::Exact(in_clear(element)));
+        }
+        self.of(Some(old), Some(new))
+    }
+
     fn index(&self, old: Option<usize>, new: Option<usize>) -> Segment {
         let alignment = self.alignment;
         let is_unpaired = |side, index: usize| alignment.side(side).is_paired.get(index) == Some(&false);
@@ -84,42 +94,58 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     }
 
     fn selector(&mut self, element: ValueRef<'v>, sides: [Option<ValueRef<'v>>; 2]) -> Option<Segment> {
-        let declared = self.alignment.at.declared_key().iter().map(String::as_str);
-        let has_value = |field: &&str| {
-            selector_field(element, field).is_some_and(|v| v.kind() != Kind::Null && v.as_str() != Some(""))
+        let is_edited = |field: &str| {
+            sides.iter().flatten().any(|side| selector_field(*side, field) != selector_field(element, field))
         };
-        if let Some(selector) = self.try_fields(declared.filter(has_value).collect(), element, sides) {
+        let has_value = |field: &str| {
+            selector_field(element, field)
+                .is_some_and(|value| value.kind() != Kind::Null && value.as_str() != Some(""))
+        };
+        // A name is a name even when it is new. Any other value that just changed would make a misleading label.
+        let may_label = |field: &str| has_value(field) && (name_rank(field) == Some(0) || !is_edited(field));
+        let declared = self.alignment.at.declared_key().iter().map(String::as_str);
+        if let Some(selector) =
+            self.try_fields(declared.filter(|field| may_label(field)).collect(), element, sides)
+        {
             return Some(selector);
         }
-        let is_map = self
-            .alignment
-            .at
-            .schema
-            .and_then(|array| array.element())
-            .is_some_and(|e| e.shape() == Shape::Map);
-        let mut fields: Vec<_> = element
-            .children()
-            .filter(|value| matches!(value.kind(), Kind::String | Kind::Number) && value.as_str() != Some(""))
-            // In a list, only a name or a description says more than the index does.
-            .filter(|value| self.alignment.is_set || preference(value.key()) <= DESCRIPTION && !is_map)
-            .map(|value| {
-                let is_edited = sides.iter().flatten().any(|side| side.get(value.key()) != Some(value));
-                let is_name = name_rank(value.key()) == Some(0);
-                (!is_name, is_edited, preference(value.key()), value.key())
-            })
-            .collect();
-        fields.sort_unstable();
-        let fields: Vec<_> = fields.into_iter().take(MAX_FIELDS).map(|field| field.3).collect();
-        let twos = fields
-            .iter()
-            .enumerate()
-            .flat_map(|(n, first)| fields[n + 1..].iter().map(move |second| vec![*first, *second]));
-        let mut tries = fields
-            .iter()
-            .map(|field| vec![*field])
-            .chain(twos.take(if self.alignment.old.values.len() > MAX_FOR_TWOS { 0 } else { usize::MAX }))
-            .chain([fields.clone()]);
-        tries.find_map(|fields| self.try_fields(fields, element, sides))
+        let telling = element.children().filter(|member| self.is_telling(*member));
+        let mut fields: Vec<_> = telling.map(ValueRef::key).filter(|field| may_label(field)).collect();
+        fields.sort_unstable_by_key(|field| (preference(field), *field));
+        fields.truncate(MAX_FIELDS);
+
+        let mut tries: Vec<_> = fields.iter().map(|field| vec![*field]).collect();
+        if self.alignment.old.values.len() <= MAX_FOR_TWOS {
+            for (number, first) in fields.iter().enumerate() {
+                tries.extend(fields[number + 1..].iter().map(|second| vec![*first, *second]));
+            }
+        }
+        tries.push(fields);
+        tries.into_iter().find_map(|fields| self.try_fields(fields, element, sides))
+    }
+
+    /// Whether people would know an element by this member. A timeout or a size is incidental, and in a list
+    /// only a name or a description says more than the index does.
+    fn is_telling(&self, member: ValueRef<'_>) -> bool {
+        let field = member.key();
+        let is_telling = match member.kind() {
+            Kind::String => true,
+            Kind::Number => {
+                name_rank(field).is_some()
+                    || is_port(field)
+                    || is_positional(field)
+                    || field.ends_with("code")
+            }
+            _ => false,
+        };
+        let holds_maps = || {
+            self.alignment
+                .at
+                .schema
+                .and_then(|array| array.element())
+                .is_some_and(|element| element.shape() == Shape::Map)
+        };
+        is_telling && (self.alignment.is_set || preference(field) <= DESCRIPTION && !holds_maps())
     }
 
     fn try_fields(
@@ -215,7 +241,7 @@ fn preference(field: &str) -> usize {
     match name_rank(field) {
         Some(rank) => rank,
         None if is("description") => DESCRIPTION,
-        None if is("port") => DESCRIPTION + 1,
+        None if is_port(field) => DESCRIPTION + 1,
         None if is_positional(field) => DESCRIPTION + 3,
         None => DESCRIPTION + 2,
     }

@@ -5,6 +5,7 @@
 //! mode or one tool needs is in `verify`, `terraform` and `pulumi`.
 
 mod array;
+mod context;
 mod finding;
 mod label;
 mod object;
@@ -89,8 +90,17 @@ impl<'w> Walk<'w> {
         new: Option<ValueRef<'_>>,
         options: &Options,
     ) -> Outcome {
+        self.run_at(old, new, &Position::root(options))
+    }
+
+    pub(crate) fn run_at(
+        self,
+        old: Option<ValueRef<'_>>,
+        new: Option<ValueRef<'_>>,
+        at: &Position<'_>,
+    ) -> Outcome {
         let mut walker = Walker::new(self);
-        walker.value(old, new, &Position::root(options));
+        walker.value(old, new, at);
         walker.outcome
     }
 }

@@ -6,12 +6,13 @@ use setwise_model::{Kind, Value, ValueRef};
 
 use super::finding::{Finding, Verdict};
 use super::pulumi::Holder;
+use super::terraform;
 use super::walker::{Purpose, Walker};
 use crate::change::Step;
 use crate::equivalence::is_unset;
 use crate::secrets::is_withheld;
 use crate::side::Both;
-use crate::{Change, ChangeKind, Position, Reason, hint};
+use crate::{Change, ChangeKind, Hint, Position, Reason, hint};
 
 impl Walker<'_> {
     /// Notes a difference at the place being walked.
@@ -134,6 +135,12 @@ impl Walker<'_> {
         }
         if let (Some(old), Some(new)) = (&change.old, &change.new) {
             change.hint = hint::between(old.view(), new.view());
+        }
+        if let (ChangeKind::Unknown, None, Some(new), Some(configuration)) =
+            (change.kind, at.schema, new, self.walk.configuration)
+            && terraform::is_unconfigured(configuration, &self.trail, old, new)
+        {
+            change.hint = Some(Hint::NotConfigured);
         }
     }
 }

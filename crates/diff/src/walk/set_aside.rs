@@ -9,6 +9,7 @@ use super::finding::Verdict;
 use super::walker::Walker;
 use super::{pulumi, terraform};
 use crate::equivalence::is_unset;
+use crate::options::Mode;
 use crate::{Position, Reason};
 
 impl Walker<'_> {
@@ -53,7 +54,7 @@ impl Walker<'_> {
             return !self.seeks_cause();
         }
         // In a plan, null that becomes zero is somebody's edit. After it, the provider writes zero for null.
-        at.options.is_verifying() && is_unset(old) && is_zero(new)
+        at.options.mode != Mode::Diff && is_unset(old) && is_zero(new)
     }
 
     /// Whether the provider, and not a person, chose the new value.
@@ -72,8 +73,13 @@ impl Walker<'_> {
     /// Whether a person could set the field, and the configuration proves that nobody did.
     fn is_left_to_provider(&self, at: &Position<'_>) -> bool {
         let (Some(configuration), Some(field)) = (self.walk.configuration, at.field()) else { return false };
-        field.is_computed()
-            && field.is_optional()
-            && terraform::leaves_unset(configuration, &self.trail, field)
+        if !at.holds_blocks() {
+            return field.is_computed()
+                && field.is_optional()
+                && terraform::leaves_unset(configuration, &self.trail, field.name());
+        }
+        at.options.is_legacy
+            && terraform::is_unknown_in_all_siblings(&self.trail, field.name())
+            && terraform::leaves_unset(configuration, &self.trail, field.name())
     }
 }

@@ -1,7 +1,7 @@
 //! What the walk must know of Terraform: what a plan's configuration sets, fields that the provider merges,
 //! fields that it fills in later, and how the files write numbers and dynamic values.
 
-use setwise_model::{Field, Kind, Mark, Number, Shape, Value, ValueRef};
+use setwise_model::{Field, Kind, Mark, Number, Value, ValueRef};
 
 use crate::Position;
 use crate::change::Step;
@@ -80,12 +80,8 @@ pub(super) fn wrapper(members: Both<Option<ValueRef<'_>>>) -> Option<Step> {
 }
 
 /// Whether `configuration` proves that `field` is unset in the last of `trail`, the planned containers
-/// from the resource inward.
-pub(super) fn leaves_unset(configuration: ValueRef<'_>, trail: &[Value], field: Field<'_>) -> bool {
-    // A `dynamic` block is not listed, and may fill an attribute that holds objects.
-    if field.schema().element().is_some_and(|element| element.shape() == Shape::Object) {
-        return false;
-    }
+/// from the resource inward. It does not list a `dynamic` block, so of a field that holds blocks it proves less.
+pub(super) fn leaves_unset(configuration: ValueRef<'_>, trail: &[Value], field: &str) -> bool {
     let mut blocks = vec![configuration];
     for step in trail.windows(2) {
         let (parent, child) = (step[0].view(), step[1].view());
@@ -98,9 +94,32 @@ pub(super) fn leaves_unset(configuration: ValueRef<'_>, trail: &[Value], field: 
         blocks = inner;
     }
     let is_unset = |block: &ValueRef<'_>| {
-        block.kind() == Kind::Object && block.get(field.name()).is_none_or(|value| value.kind() == Kind::Null)
+        block.kind() == Kind::Object && block.get(field).is_none_or(|value| value.kind() == Kind::Null)
     };
     !blocks.is_empty() && blocks.iter().all(is_unset)
+}
+
+/// Whether a field is unknown in every one of several elements, the last of `trail` among them. The legacy SDK
+/// does that to a computed block when any element changes, and its schemas cannot say that a block is computed.
+pub(super) fn is_unknown_in_all_siblings(trail: &[Value], field: &str) -> bool {
+    let [.., array, _] = trail else { return false };
+    let siblings = array.view().children();
+    let is_unknown =
+        |sibling: ValueRef<'_>| sibling.get(field).is_some_and(|value| value.kind() == Kind::Unknown);
+    array.view().kind() == Kind::Array && siblings.len() > 1 && siblings.take(MAX_NARROWED).all(is_unknown)
+}
+
+/// Whether a value that no schema describes turns unknown, although the configuration does not set it.
+pub(super) fn is_unconfigured(
+    configuration: ValueRef<'_>,
+    trail: &[Value],
+    old: Option<ValueRef<'_>>,
+    new: ValueRef<'_>,
+) -> bool {
+    // A `dynamic` block is not listed, and may be what sets an array of objects.
+    let held_blocks = old.and_then(|old| old.at(0)).is_some_and(|first| first.kind() == Kind::Object);
+    let is_member = trail.last().is_some_and(|parent| parent.view().kind() == Kind::Object);
+    is_member && !held_blocks && leaves_unset(configuration, trail, new.key())
 }
 
 /// The blocks that may have made `element`. `None` if the array has elements that no static block made.

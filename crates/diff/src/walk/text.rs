@@ -6,6 +6,7 @@ use super::finding::{Finding, Verdict};
 use super::walker::Walker;
 use super::yaml;
 use crate::change::Step;
+use crate::encoded::decode_embedded_text;
 use crate::secrets::is_withheld;
 use crate::side::{Both, Side};
 use crate::{Hint, Position, Reason};
@@ -14,6 +15,7 @@ use crate::{Hint, Position, Reason};
 enum Syntax {
     Json,
     Yaml,
+    Encoded,
 }
 
 /// What a walk through two documents found.
@@ -32,6 +34,12 @@ impl Walker<'_> {
         let (old, new) = (Some(old), Some(new));
         if at.canonical(texts.old) == at.canonical(texts.new) {
             return self.record(Verdict::Aside(Reason::Spelling), old, new, at);
+        }
+        if let Some(decoded) = decoded_texts(texts)
+            && !is_withheld(at)
+            && usize::from(at.depth) < Value::MAX_DEPTH
+        {
+            return self.decoded(&decoded, old, new, at);
         }
         let Some((syntax, documents)) = documents(texts, at) else {
             return self.record(Verdict::Real, old, new, at);
@@ -56,6 +64,29 @@ impl Walker<'_> {
         self.outcome.findings.extend(inside.changes);
         self.unwind(start, || Step::Document);
         // Whatever was set aside inside is one difference in spelling.
+        if inside.has_noise || inside.is_respelled {
+            self.record(Verdict::Aside(Reason::Spelling), old, new, at);
+        }
+    }
+
+    /// Two texts in base64. The service gets the bytes, so nothing in them is mere spelling.
+    fn decoded(
+        &mut self,
+        decoded: &Both<Value>,
+        old: Option<ValueRef<'_>>,
+        new: Option<ValueRef<'_>>,
+        at: &Position<'_>,
+    ) {
+        let mut inside = self.look_inside(decoded, &Position { depth: at.depth + 1, ..at.clone() });
+        if inside.changes.is_empty() {
+            return self.same_data(Syntax::Encoded, old, new, at);
+        }
+        for finding in &mut inside.changes {
+            finding.change.is_decoded = true;
+        }
+        let start = self.outcome.findings.len();
+        self.outcome.findings.extend(inside.changes);
+        self.unwind(start, || Step::Document);
         if inside.has_noise || inside.is_respelled {
             self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
@@ -113,6 +144,11 @@ fn documents(texts: Both<&str>, at: &Position<'_>) -> Option<(Syntax, Both<Value
         None => (Syntax::Yaml, yaml::documents(texts, at.options)?),
     };
     (at.has_room_for(&documents.old) && at.has_room_for(&documents.new)).then_some((syntax, documents))
+}
+
+fn decoded_texts(texts: Both<&str>) -> Option<Both<Value>> {
+    let (old, new) = (decode_embedded_text(texts.old)?, decode_embedded_text(texts.new)?);
+    Some(Both { old, new }.map(|text| Value::from(text.as_str())))
 }
 
 fn json_documents(texts: Both<&str>) -> Option<Both<Value>> {

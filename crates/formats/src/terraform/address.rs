@@ -146,3 +146,11 @@ pub(super) fn order(address: &str) -> (usize, String) {
     let (_, mode) = type_and_mode(address);
     (depth, if mode == Mode::Data { key.replacen("data\u{1}", "\0", 1) } else { key })
 }
+
+/// What stands before the type in the address of a managed resource: `module.a["x"].` or nothing.
+pub(super) fn module_prefix(address: &str) -> &str {
+    let names = names(address);
+    let own = names.len().checked_sub(2).map_or(address, |index| names[index]);
+    // The names are slices of the address.
+    &address[..own.as_ptr().addr() - address.as_ptr().addr()]
+}

@@ -24,7 +24,7 @@ pub(super) fn schema_of(resource: &Resource, context: Context<'_>) -> Option<Sch
 
 /// Whether the values of a change go into the plan. Of any other, only the secrets do.
 pub(super) fn keeps_values(action: Action, context: Context<'_>) -> bool {
-    matches!(action, Action::Create | Action::Update | Action::Replace) || context.keeps_unchanged
+    action != Action::NoOp || context.keeps_unchanged
 }
 
 pub(super) fn has_before(action: Action) -> bool {

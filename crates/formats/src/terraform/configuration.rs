@@ -41,6 +41,27 @@ impl<'v> Expressions<'v> {
         builder.map(*expressions, write_expression);
         builder.finish().ok()
     }
+
+    /// In the form of `ResourceChange::sources`. The file lists `data.t.n.json` as that and then as `data.t.n`.
+    pub(super) fn sources_of(&self, address: &str) -> Vec<(String, String)> {
+        let Some(expressions) = self.by_address.get(&address::names(address).join(".")) else {
+            return Vec::new();
+        };
+        let mut sources = Vec::new();
+        for expression in expressions.children() {
+            let references: Vec<_> = items(expression, "references").filter_map(ValueRef::as_str).collect();
+            if let [attribute, source, ..] = references[..]
+                && source.starts_with("data.")
+                && references.iter().all(|reference| attribute.starts_with(reference))
+            {
+                sources.push((
+                    expression.key().to_owned(),
+                    format!("{}{source}", address::module_prefix(address)),
+                ));
+            }
+        }
+        sources
+    }
 }
 
 fn write_expression(builder: &mut Builder, value: ValueRef<'_>) {

@@ -139,3 +139,9 @@ impl Change<'_> {
         }
     }
 }
+
+/// An attribute that a planned change depends on.
+#[derive(Deserialize)]
+pub(super) struct RelevantAttribute {
+    pub(super) resource: String,
+}

@@ -10,8 +10,8 @@ use super::address::{self, Mode};
 use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
 use super::configuration::{self, Expressions};
 use super::entries::{
-    Change, DeferredEntry, DeferredInvocation, Entry, InvocationEntry, PriorState, Raw, StateValues,
-    marks_any, text_of,
+    Change, DeferredEntry, DeferredInvocation, Entry, InvocationEntry, PriorState, Raw, RelevantAttribute,
+    StateValues, marks_any, text_of,
 };
 use super::places::{Overlay, Places, step_as_key};
 use super::state::read_shown_state;
@@ -65,6 +65,7 @@ impl<'t> PlanReader<'_, 't> {
             let Some(mut change) = self.read_entry(entry)? else { continue };
             if is_partly_unknown {
                 change.configuration = expressions.of(&change.resource.address);
+                change.sources = expressions.sources_of(&change.resource.address);
             }
             self.plan.changes.push(change);
         }
@@ -77,6 +78,10 @@ impl<'t> PlanReader<'_, 't> {
         for entry in drift {
             let change = self.read_entry(entry)?;
             self.plan.drift.extend(change);
+        }
+        if !self.plan.drift.is_empty() {
+            let relevant: Vec<RelevantAttribute> = self.file.read("relevant_attributes")?;
+            self.plan.referenced = relevant.into_iter().map(|attribute| attribute.resource).collect();
         }
         self.read_invocations()?;
         let declared_outputs = root.and_then(|root| root.get("outputs"));

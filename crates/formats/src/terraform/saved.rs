@@ -13,7 +13,8 @@ use super::places::{Overlay, Places, step_as_key};
 use super::sources::SourceFile;
 use super::state::read_raw_state;
 use super::wire::{
-    self, Change, Decoder, Deferred, Encoded, Entry, File, Output, Path, Step, decode, refuse,
+    self, Change, Decoder, Deferred, Encoded, Entry, File, Output, Path, RelevantAttribute, Step, decode,
+    refuse,
 };
 use super::{decimals, prior, secrets, sources, variables};
 use crate::codec::cty;
@@ -100,6 +101,9 @@ impl SavedPlanReader<'_> {
         self.plan.omits_unchanged = !self.context.keeps_unchanged;
         self.plan.changes = self.read_entries(&file.resources)?;
         self.plan.drift = self.read_entries(&file.drift)?;
+        for bytes in &file.relevant_attributes {
+            self.plan.referenced.push(decode::<RelevantAttribute>(bytes)?.resource);
+        }
         for bytes in &file.deferred_resources {
             let Deferred { cause, content } = decode(bytes)?;
             let Some(mut change) = self.read_entry(&content)? else { continue };

@@ -58,6 +58,8 @@ pub(super) struct File {
     pub(super) target: Option<Bytes>,
     #[prost(bytes = "bytes", optional, tag = "6")]
     pub(super) exclusion: Option<Bytes>,
+    #[prost(bytes = "bytes", repeated, tag = "15")]
+    pub(super) relevant_attributes: Vec<Bytes>,
     #[prost(int32, tag = "17")]
     pub(super) mode: i32,
     #[prost(bytes = "bytes", repeated, tag = "18")]
@@ -82,6 +84,8 @@ impl Counted for File {
             resources: Vec<()>,
             #[prost(message, repeated, tag = "4")]
             outputs: Vec<()>,
+            #[prost(message, repeated, tag = "15")]
+            relevant_attributes: Vec<()>,
             #[prost(message, repeated, tag = "18")]
             drift: Vec<()>,
             #[prost(message, repeated, tag = "27")]
@@ -94,7 +98,7 @@ impl Counted for File {
         let items: Items = decode(bytes)?;
         let deferred = items.deferred_resources.len() + items.deferred_invocations.len();
         let planned = items.resources.len() + items.outputs.len() + items.invocations.len();
-        Ok(items.variables.len() + items.drift.len() + planned + deferred)
+        Ok(items.variables.len() + items.relevant_attributes.len() + items.drift.len() + planned + deferred)
     }
 }
 
@@ -247,4 +251,11 @@ pub(super) struct Step {
     pub(super) attribute: Option<String>,
     #[prost(message, optional, tag = "2")]
     pub(super) key: Option<Encoded>,
+}
+
+/// An attribute that a planned change depends on.
+#[derive(Message)]
+pub(super) struct RelevantAttribute {
+    #[prost(string, tag = "1")]
+    pub(super) resource: String,
 }

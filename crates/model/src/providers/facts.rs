@@ -1,13 +1,13 @@
 //! Adds what `data/facts.toml` knows to a provider's schema.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 use wildmatch::WildMatch;
 
 use crate::Shape;
-use crate::schema::{FieldDef, Node, NodeId, flag};
+use crate::schema::{FieldDef, Node, NodeId, Template, flag};
 
 static FACTS: LazyLock<Facts> =
     LazyLock::new(|| toml::from_str(include_str!("../../data/facts.toml")).expect("a test reads the facts"));
@@ -17,6 +17,8 @@ static FACTS: LazyLock<Facts> =
 struct Facts {
     /// By type globs, then by paths.
     types: BTreeMap<String, BTreeMap<String, Fact>>,
+    /// By the data source.
+    templates: BTreeMap<String, Template>,
     documents: BTreeMap<String, Document>,
     spellings: BTreeMap<String, BTreeMap<String, String>>,
 }
@@ -64,6 +66,7 @@ pub(super) fn apply(type_name: &str, nodes: &mut Vec<Node>, root: NodeId) -> usi
             );
         }
     }
+    nodes[root as usize].template = FACTS.templates.get(type_name).cloned().map(Arc::new);
     let own = nodes.len();
     for (id, name) in documents {
         nodes[id].document = Some(document(nodes, &FACTS.documents[name]));

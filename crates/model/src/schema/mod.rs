@@ -3,11 +3,15 @@
 mod error;
 mod json_schema;
 mod keywords;
+mod template;
 mod write_only;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use template::Template;
+
+use crate::{Value, ValueRef};
 pub use error::{SchemaError, SchemaErrorKind};
 
 /// What a schema says about a value.
@@ -70,6 +74,8 @@ pub(crate) struct Node {
     /// Pairs of a spelling and the canonical spelling.
     pub(crate) spellings: Vec<(String, String)>,
     pub(crate) source: Option<String>,
+    /// At the root of a data source, how it makes a document.
+    pub(crate) template: Option<Arc<Template>>,
     /// Whether the value is secret wherever it stands, and not only as some field.
     pub(crate) is_secret: bool,
     /// At the root, whether the values are plain data, and no provider's.
@@ -194,6 +200,11 @@ impl<'a> SchemaRef<'a> {
     #[inline]
     pub fn document(self) -> Option<Self> {
         self.node().document.map(|id| Self { id, ..self })
+    }
+
+    /// The document that a data source of this schema makes of its arguments, if the catalogue knows how.
+    pub fn render(self, arguments: ValueRef<'_>) -> Option<Value> {
+        self.node().template.as_ref()?.render(arguments)
     }
 
     /// The canonical spelling of a string: `tcp` for the protocol `6`, else `text` itself.

@@ -10,6 +10,7 @@ pub(super) enum Cut {
     UpdateLines,
     ReplacementLines,
     OtherEntries,
+    PlanSummaries,
     DestructiveEntries,
 }
 

@@ -15,7 +15,8 @@ impl Report {
     /// The report as GitHub-flavoured Markdown of at most `max_size` bytes, and so characters.
     ///
     /// To fit, it drops what was set aside, the ends of long lines, then the details of drift, creations,
-    /// updates and replacements, then entries, and deletions and replacements last. It always says what it dropped.
+    /// updates and replacements, then entries, then the summaries of single plans, and deletions and
+    /// replacements last. It always says what it dropped.
     pub fn markdown(&self, max_size: usize) -> String {
         let sections = outline::sections(self, self.explain);
         let summary = Summary::as_shown(self, outline::swaps(&sections));

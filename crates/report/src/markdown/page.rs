@@ -6,7 +6,7 @@ use setwise_model::Action;
 
 use super::limits::{Cut, Limits};
 use crate::escape::{code, fence, html};
-use crate::outline::{Entry, Line, Section, Sign};
+use crate::outline::{Entry, Line, SHARED, Section, Sign};
 use crate::summary::Summary;
 use crate::wording::{count, count_of, grouped};
 
@@ -26,6 +26,7 @@ struct Dropped {
     deletions: usize,
     replacements: usize,
     other_entries: usize,
+    plan_summaries: usize,
     lines: usize,
     line_ends: usize,
 }
@@ -47,7 +48,7 @@ impl Page {
     pub(super) fn write(mut self, sections: &[Section], summary: &Summary, sentences: &str) -> String {
         for section in sections {
             if let Some(status) = section.status {
-                _ = writeln!(self.text, "> **{status}**{}\n", origin(section));
+                _ = writeln!(self.text, "> **{status}**{}\n", origin(section.name.as_ref()));
             }
         }
         let counts = [summary.create, summary.update, summary.replace, summary.delete, summary.noise_only]
@@ -57,6 +58,7 @@ impl Page {
             "| Create | Update | Replace | Delete | Noise only |\n|--:|--:|--:|--:|--:|\n| {} |\n\n{sentences}",
             counts.join(" | ")
         );
+        self.plan_summaries(sections);
         self.destructive(sections);
 
         let mut listed: Vec<_> = sections.iter().map(listed_in).collect();
@@ -73,6 +75,21 @@ impl Page {
         self.text
     }
 
+    fn plan_summaries(&mut self, sections: &[Section]) {
+        let plans: Vec<_> = sections
+            .iter()
+            .filter_map(|section| section.name.as_ref().zip(section.summary.as_ref()))
+            .collect();
+        let room = self.limits.on(Cut::PlanSummaries).min(plans.len());
+        if room > 0 {
+            self.text += "\n";
+        }
+        for (name, summary) in &plans[..room] {
+            _ = writeln!(self.text, "- {}: {summary}", code(name));
+        }
+        self.dropped.plan_summaries = plans.len() - room;
+    }
+
     fn destructive(&mut self, sections: &[Section]) {
         let mut written = 0;
         for action in [Action::Delete, Action::Replace] {
@@ -86,11 +103,12 @@ impl Page {
                     } else {
                         format!(": {}", code(&entry.remarks.join("; ")))
                     };
-                    for address in entry.addresses.iter().take(room) {
+                    for (index, address) in entry.addresses.iter().enumerate().take(room) {
                         if written == 0 {
                             self.text += "\n### Deletions and replacements\n\n";
                         }
-                        _ = writeln!(self.text, "- **{action}** {}{}{cause}", code(address), origin(section));
+                        let origin = origin(entry.plans.get(index).or(section.name.as_ref()));
+                        _ = writeln!(self.text, "- **{action}** {}{origin}{cause}", code(address));
                         written += 1;
                     }
                     let dropped = entry.addresses.len().saturating_sub(room);
@@ -105,13 +123,23 @@ impl Page {
 
     /// A heading is written when the first entry below it is.
     fn section(&mut self, section: &Section, listed: &[Listed<'_>], is_small: bool) {
-        let mut heading = section.name.as_ref().map(|name| format!("### {}", code(name)));
-        let mut drift_heading = Some(format!("#### {}", section.drift_heading));
+        let mut heading = match &section.name {
+            Some(name) => Some(format!("### {}", code(name))),
+            None => section.is_shared.then(|| format!("### {SHARED}")),
+        };
+        // In a section with no heading, what follows the deletions and replacements needs one of its own.
+        let follows_destructive =
+            heading.is_none() && section.entries.iter().any(|entry| entry.is_destructive);
+        let mut others_heading = follows_destructive.then(|| "### Other changes".to_owned());
+        let level = if heading.is_some() { "####" } else { "###" };
+        let mut drift_heading = Some(format!("{level} {}", section.drift_heading));
         for &Listed { entry, is_drift, is_kept } in listed {
             if is_kept {
                 self.heading(heading.take());
                 if is_drift {
                     self.heading(drift_heading.take());
+                } else if !entry.is_destructive {
+                    self.heading(others_heading.take());
                 }
                 self.entry(entry, is_drift, is_small);
             } else if entry.is_destructive && !is_drift {
@@ -119,12 +147,6 @@ impl Page {
             } else {
                 self.dropped.other_entries += entry.addresses.len();
             }
-        }
-        if let Some(heading) = heading
-            && listed.is_empty()
-            && self.limits.on(Cut::OtherEntries) > 0
-        {
-            _ = writeln!(self.text, "\n{heading}\n\nNothing to report.");
         }
     }
 
@@ -179,10 +201,10 @@ impl Page {
         let cut = match entry.action {
             _ if is_drift => Cut::DriftLines,
             Action::Create => Cut::CreationLines,
-            Action::Replace => Cut::ReplacementLines,
+            Action::Replace | Action::Delete => Cut::ReplacementLines,
             _ => Cut::UpdateLines,
         };
-        let sharing = if entry.addresses.len() > 1 { &entry.addresses[..] } else { &[] };
+        let sharing = if entry.addresses.len() > 1 { entry.subjects() } else { Vec::new() };
         let comment = |text: &String| format!("# {text}");
         // The change comes before the resources that share it, since the end is what is cut.
         let all = entry
@@ -217,6 +239,7 @@ impl Page {
             (self.dropped.deletions, "more deletion"),
             (self.dropped.replacements, "more replacement"),
             (self.dropped.other_entries, "other resource"),
+            (self.dropped.plan_summaries, "summary line"),
             (self.dropped.lines, "detail line"),
             (self.dropped.line_ends, "line end"),
         ];
@@ -251,14 +274,14 @@ fn rank(listed: &Listed<'_>) -> u8 {
     match listed.entry.action {
         _ if listed.is_drift || !listed.entry.is_real => 3,
         // These are named above already.
-        Action::Replace => 2,
+        Action::Replace | Action::Delete => 2,
         Action::Create => 1,
         _ => 0,
     }
 }
 
-fn origin(section: &Section) -> String {
-    section.name.as_ref().map(|name| format!(" in {}", code(name))).unwrap_or_default()
+fn origin(plan: Option<&String>) -> String {
+    plan.map(|name| format!(" in {}", code(name))).unwrap_or_default()
 }
 
 /// The sign comes first, where a `diff` block colours by it.

@@ -1,10 +1,12 @@
 //! One resource of an outline, with what there is to say beside its action.
 
-use setwise_diff::{Reason, ResourceDiff, ReviewKind};
+use std::collections::{BTreeMap, HashSet};
+
+use setwise_diff::{Reason, ResourceDiff, Review, ReviewKind};
 use setwise_model::Action;
 
 use super::line::Line;
-use super::{fold, item};
+use super::{fold, item, subject};
 use crate::escape::printable;
 use crate::report::Report;
 
@@ -12,6 +14,8 @@ use crate::report::Report;
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Entry {
     pub(crate) addresses: Vec<String>,
+    /// If several plans share the entry, the plan of each address.
+    pub(crate) plans: Vec<String>,
     pub(crate) action: Action,
     pub(crate) is_real: bool,
     pub(crate) is_destructive: bool,
@@ -24,20 +28,38 @@ pub(crate) struct Entry {
     pub(crate) swaps: usize,
 }
 
+/// What the entries of one source have in common.
+pub(super) struct Setting<'r> {
+    pub(super) report: &'r Report,
+    pub(super) review: &'r Review,
+    pub(super) lists_aside: bool,
+    /// The data sources whose arguments are shown as changes of the resources that use them.
+    pub(super) compared_reads: HashSet<&'r str>,
+}
+
 impl Entry {
-    pub(super) fn new(result: &ResourceDiff, kind: ReviewKind, report: &Report, lists_aside: bool) -> Self {
+    pub(super) fn new(result: &ResourceDiff, setting: &Setting<'_>) -> Self {
+        let Setting { report, review, lists_aside, .. } = *setting;
         let address = match &result.resource.deposed {
             Some(key) => format!("{} (deposed {key})", result.resource.address),
             None => result.resource.address.clone(),
         };
         let set_aside = if lists_aside { result.diff.set_aside() } else { &[] };
-        let folded = fold::fold(result, report);
+        let mut folded = fold::fold(result, report);
+        let mut remarks = remarks(result, review.kind);
+        if setting.compared_reads.contains(result.resource.address.as_str()) && !report.whole_elements {
+            remarks.push("its result is compared where it is used".to_owned());
+        } else {
+            folded.lines.extend(subject::values(result, report));
+        }
+        folded.lines.extend(subject::successor(result, review.tool, report));
         Self {
             addresses: vec![printable(&address).into_owned()],
+            plans: Vec::new(),
             action: result.unapproved.unwrap_or(result.action),
             is_real: result.is_real(),
             is_destructive: result.destruction().is_some(),
-            remarks: remarks(result, kind).iter().map(|remark| printable(remark).into_owned()).collect(),
+            remarks: remarks.iter().map(|remark| printable(remark).into_owned()).collect(),
             notes: result
                 .notes
                 .iter()
@@ -47,6 +69,23 @@ impl Entry {
             set_aside: set_aside.iter().map(|aside| item::set_aside(aside).made_printable()).collect(),
             swaps: folded.swaps,
         }
+    }
+
+    /// Whether it may stand for other resources too. Each deletion keeps a line of its own.
+    pub(super) fn may_merge(&self) -> bool {
+        !self.lines.is_empty() && self.action != Action::Delete
+    }
+
+    /// Each address once, with the plans that have it if several share the entry.
+    pub(crate) fn subjects(&self) -> Vec<String> {
+        if self.plans.is_empty() {
+            return self.addresses.clone();
+        }
+        let mut plans_by_address: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (address, plan) in self.addresses.iter().zip(&self.plans) {
+            plans_by_address.entry(address).or_default().push(plan);
+        }
+        plans_by_address.iter().map(|(address, plans)| format!("{address} in {}", plans.join(", "))).collect()
     }
 }
 
@@ -85,6 +124,9 @@ fn remarks(result: &ResourceDiff, kind: ReviewKind) -> Vec<String> {
     }
     if result.deferred {
         remarks.push("deferred".to_owned());
+    }
+    if let Some(reason) = result.allowed.as_ref().filter(|_| result.is_real()) {
+        remarks.push(format!("allowed: {reason}"));
     }
     remarks
 }

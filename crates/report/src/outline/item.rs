@@ -1,12 +1,12 @@
 //! One change as lines, before any folding.
 
-use setwise_diff::{Certainty, Change, ChangeKind, SetAside};
+use setwise_diff::{Certainty, Change, ChangeKind, Hint, Passed, SetAside};
 use setwise_model::{Kind, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
 use super::line::{Line, Sign};
 use super::{strings, values};
-use crate::wording::Controls;
+use crate::wording::{Controls, grouped};
 
 /// The remark on a change inside a pair that is not sure.
 pub(super) const LIKELY: &str = "likely the same element";
@@ -47,13 +47,19 @@ impl<'c> Item<'c> {
         if let Some((from, to)) = change.moved() {
             remarks.push(format!("moved from index {from} to {to}"));
         }
+        remarks.extend(change.passed().map(passed));
+        if change.is_decoded() {
+            remarks.push(values::BASE64.to_owned());
+        }
         if change.kind() == ChangeKind::Incomparable {
             remarks.push("cannot be compared".to_owned());
         }
         if change.certainty() == Some(Certainty::Likely) {
             remarks.push(LIKELY.to_owned());
         }
-        if let Some(hint) = change.hint() {
+        // A remark on the line endings with no line below it says as much as that hint.
+        let is_said = |hint: &Hint| *hint == Hint::LineEndings && item.body.is_empty();
+        if let Some(hint) = change.hint().filter(|hint| !is_said(hint)) {
             remarks.push(controls.hint(hint));
         }
         if change.forces_replacement() {
@@ -64,11 +70,23 @@ impl<'c> Item<'c> {
 
     fn show_both(&mut self, old: ValueRef<'_>, new: ValueRef<'_>) {
         match old.as_str().zip(new.as_str()) {
-            Some((old, new)) if old.contains('\n') || new.contains('\n') => {
-                self.body = strings::line_diff(old, new)
-            }
+            Some((old, new)) if old.contains('\n') || new.contains('\n') => self.show_texts(old, new),
             Some((old, new)) => [self.head.old, self.head.new] = strings::differing_parts(old, new).map(Some),
+            None if new.kind() == Kind::Unknown => {
+                (self.head.old, self.head.new) = (Some(values::outgoing(old)), Some(values::inline(new)));
+            }
             None => [self.head.old, self.head.new] = [old, new].map(|value| Some(values::inline(value))),
+        }
+    }
+
+    /// A text that goes from one kind of line ending to the other has one remark for that, and its edits.
+    fn show_texts(&mut self, old: &str, new: &str) {
+        match (strings::line_ending(old), strings::line_ending(new)) {
+            (Some(before), Some(after)) if before != after => {
+                self.head.remarks.push(format!("line endings go from {before} to {after}"));
+                self.body = strings::line_diff(&old.replace("\r\n", "\n"), &new.replace("\r\n", "\n"));
+            }
+            _ => self.body = strings::line_diff(old, new),
         }
     }
 
@@ -123,6 +141,16 @@ impl<'c> Item<'c> {
             .map(|at| at + 1)
             .filter(|&length| length < self.path.len())
             .unwrap_or(0)
+    }
+}
+
+/// `now before [name="a"], [name="b"] and 3 more`.
+fn passed(passed: &Passed) -> String {
+    let labels: Vec<_> = passed.labels.iter().map(Segment::to_string).collect();
+    let place = if passed.is_earlier { "before" } else { "after" };
+    match passed.count - labels.len() {
+        0 => format!("now {place} {}", labels.join(", ")),
+        more => format!("now {place} {} and {} more", labels.join(", "), grouped(more)),
     }
 }
 

@@ -10,6 +10,15 @@ const CONTEXT_LINES: usize = 2;
 /// Unchanged characters on each side of a changed part of one line.
 const CONTEXT: usize = 24;
 
+/// The name of the line ending that a text has throughout.
+pub(super) fn line_ending(text: &str) -> Option<&'static str> {
+    match (text.matches('\n').count(), text.matches("\r\n").count()) {
+        (0, _) => None,
+        (_, 0) => Some("LF"),
+        (all, with_return) => (all == with_return).then_some("CRLF"),
+    }
+}
+
 pub(super) fn line_diff(old: &str, new: &str) -> Vec<Line> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let ends_alike =

@@ -1,16 +1,19 @@
 //! A whole value that is added or removed, without the members that stand for nothing.
 
+use setwise_diff::decode_embedded_text;
 use setwise_model::{Kind, Mark, Value, ValueRef};
 use setwise_paths::Segment;
 
-use super::line::{Line, WIDTH};
+use super::line::{Line, Sign, WIDTH};
 
+/// The remark on a text that the string holds in base64.
+pub(super) const BASE64: &str = "decoded from base64";
 /// A value that was set aside is only to be recognised.
 const BRIEF: usize = 120;
 /// Deeper down, a document stays a string. That bounds the recursion into documents inside documents.
 const MAX_DOCUMENT_DEPTH: usize = 16;
 
-fn shown(value: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
+pub(super) fn shown(value: ValueRef<'_>) -> impl Iterator<Item = ValueRef<'_>> {
     value.children().filter(|child| !child.has(Mark::Incidental))
 }
 
@@ -22,7 +25,7 @@ fn unwrapped(value: ValueRef<'_>) -> ValueRef<'_> {
         .unwrap_or(value)
 }
 
-fn name(member: ValueRef<'_>) -> String {
+pub(super) fn name(member: ValueRef<'_>) -> String {
     Segment::key(member.key()).to_string()
 }
 
@@ -33,11 +36,37 @@ pub(super) fn inline(value: ValueRef<'_>) -> String {
         Kind::Sealed => "(sensitive)".to_owned(),
         Kind::Array => format!("[{}]", shown(value).map(inline).collect::<Vec<_>>().join(", ")),
         Kind::Object => {
-            let members = shown(value).map(|member| format!("{}: {}", name(member), inline(member)));
-            format!("{{{}}}", members.collect::<Vec<_>>().join(", "))
+            format!("{{{}}}", shown(value).map(member).collect::<Vec<_>>().join(", "))
         }
         _ => value.to_string(),
     }
+}
+
+/// `name: value`.
+pub(super) fn member(member: ValueRef<'_>) -> String {
+    format!("{}: {}", name(member), inline(member))
+}
+
+/// A value that gives way to an unknown. If it is long, it says little about what comes.
+pub(super) fn outgoing(value: ValueRef<'_>) -> String {
+    match value.as_str() {
+        Some(text) if text.len() > WIDTH / 2 && Value::from_embedded_json(text).is_some() => {
+            "(a JSON document)".to_owned()
+        }
+        _ => brief(value),
+    }
+}
+
+/// The lines of an element that is shown whole, to stand below its name.
+pub(super) fn unchanged(element: ValueRef<'_>) -> Vec<Line> {
+    members(&Line::new(1, Sign::None, ""), shown(element).collect())
+}
+
+/// The lines of some members of an object.
+pub(super) fn members(template: &Line, members: Vec<ValueRef<'_>>) -> Vec<Line> {
+    let mut lines = Vec::new();
+    children(template, Kind::Object, members, &mut lines);
+    lines
 }
 
 pub(super) fn brief(value: ValueRef<'_>) -> String {
@@ -50,6 +79,14 @@ pub(super) fn show(mut head: Line, value: ValueRef<'_>) -> (Line, Vec<Line>) {
     let (value, text, mut body) = (unwrapped(value), inline(value), Vec::new());
     let below = Line::new(head.depth + 1, head.sign, "");
     let is_short = text.len() + head.label.len() + 2 * head.depth <= WIDTH;
+    if head.depth < MAX_DOCUMENT_DEPTH
+        && !head.remarks.iter().any(|remark| remark == BASE64)
+        && let Some(decoded) = value.as_str().and_then(decode_embedded_text)
+        && decoded.trim_end().contains('\n')
+    {
+        head.remarks.push(BASE64.to_owned());
+        return show(head, Value::from(decoded.as_str()).view());
+    }
     let document = match value.as_str() {
         Some(text) if !is_short && head.depth < MAX_DOCUMENT_DEPTH => Value::from_embedded_json(text),
         _ => None,
@@ -63,15 +100,15 @@ pub(super) fn show(mut head: Line, value: ValueRef<'_>) -> (Line, Vec<Line>) {
             body.extend(text.split_terminator('\n').map(|line| below.clone().showing(format!("| {line}"))));
         }
         _ if is_short || value.children().len() == 0 => return (head.showing(text), body),
-        _ => children(&below, value, &mut body),
+        _ => children(&below, value.kind(), shown(value).collect(), &mut body),
     }
     (head, body)
 }
 
-fn children(template: &Line, parent: ValueRef<'_>, out: &mut Vec<Line>) {
+fn children(template: &Line, parent: Kind, children: Vec<ValueRef<'_>>, out: &mut Vec<Line>) {
     let (mut packed, mut nested) = (Vec::new(), Vec::new());
-    for (index, mut child) in shown(parent).enumerate() {
-        let mut label = if parent.kind() == Kind::Array { format!("[{index}]") } else { name(child) };
+    for (index, mut child) in children.into_iter().enumerate() {
+        let mut label = if parent == Kind::Array { format!("[{index}]") } else { name(child) };
         // A chain of blocks with one member each reads as one path.
         while let (Kind::Object, [only]) =
             (unwrapped(child).kind(), &shown(unwrapped(child)).take(2).collect::<Vec<_>>()[..])
@@ -80,12 +117,12 @@ fn children(template: &Line, parent: ValueRef<'_>, out: &mut Vec<Line>) {
             child = *only;
         }
         let is_scalar_element =
-            parent.kind() == Kind::Array && !label.contains(['.', '"']) && child.children().len() == 0;
+            parent == Kind::Array && !label.contains(['.', '"']) && child.children().len() == 0;
         match show(Line { label, ..template.clone() }, child) {
             (head, body) if body.is_empty() && is_scalar_element && nested.is_empty() => {
                 packed.extend(head.old.or(head.new))
             }
-            (head, body) if body.is_empty() && parent.kind() == Kind::Object && head.remarks.is_empty() => {
+            (head, body) if body.is_empty() && parent == Kind::Object && head.remarks.is_empty() => {
                 packed.push(head.body())
             }
             (head, body) => nested.extend([head].into_iter().chain(body)),

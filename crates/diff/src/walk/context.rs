@@ -1,0 +1,120 @@
+//! The unchanged fields that say which element changed, and what its change means.
+
+use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
+use setwise_paths::Segment;
+
+use crate::pairing::name_rank;
+use crate::secrets::Secrets;
+use crate::side::Both;
+use crate::{Alignment, Position};
+
+/// A line of context has at most this many fields.
+const MAX_FIELDS: usize = 5;
+/// A longer array or text does not fit on that line.
+const MAX_ITEMS: usize = 4;
+const MAX_TEXT: usize = 60;
+/// How many siblings are asked whether a field tells an element from them.
+const MAX_SIBLINGS: usize = 16;
+/// The fields that say whether a rule allows or denies, and what. They give any edit of a rule its meaning.
+const MEANINGFUL: [&str; 8] =
+    ["effect", "access", "action", "direction", "protocol", "ip_protocol", "ports", "resources"];
+
+/// Why a field is worth showing, the best reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    GivesMeaning,
+    TellsApart,
+    Describes,
+}
+
+/// The context of a paired element that has this label. `None` if there is nothing to add.
+pub(super) fn of(
+    alignment: &Alignment<'_, '_>,
+    indexes: Both<usize>,
+    label: &Segment,
+    secrets: &Secrets,
+) -> Option<Value> {
+    let elements = Both::from_fn(|side| alignment.side(side).values[indexes[side]]);
+    let at = alignment.position(Some(indexes.old), Some(indexes.new));
+    if elements.new.kind() != Kind::Object
+        || secrets.cover(elements.old, &at)
+        || secrets.cover(elements.new, &at)
+    {
+        return None;
+    }
+    if at.options.whole_elements {
+        return secrets.redact(elements.map(Some), &at, &[]).new;
+    }
+    let labelled: Vec<_> = match label {
+        Segment::Select(terms) => terms.iter().map(|(field, _)| field.as_str()).collect(),
+        _ => Vec::new(),
+    };
+    let is_named = labelled.iter().any(|field| name_rank(field).is_some());
+    let mut fields = Vec::new();
+    for member in elements.new.children() {
+        let gives_meaning = is_brief(member) && gives_meaning(member.key());
+        if is_named && !gives_meaning || !is_brief(member) || labelled.contains(&member.key()) {
+            continue;
+        }
+        let Some(old) = elements.old.get(member.key()).filter(|old| *old == member) else { continue };
+        let Some(shown) = printable(Both { old, new: member }, &at, secrets) else { continue };
+        let worth = if gives_meaning {
+            Worth::GivesMeaning
+        } else if tells_apart(member, alignment) {
+            Worth::TellsApart
+        } else {
+            Worth::Describes
+        };
+        fields.push((worth, member.key(), shown));
+    }
+    if fields.is_empty() {
+        return None;
+    }
+    fields.sort_by_key(|&(worth, key, _)| (worth, key));
+    // What every sibling has too says something only if nothing else does.
+    if fields.iter().any(|&(worth, ..)| worth != Worth::Describes) {
+        fields.retain(|&(worth, ..)| worth != Worth::Describes);
+    }
+    let mut builder = Builder::new();
+    builder.begin_object();
+    for (_, key, shown) in fields.iter().take(MAX_FIELDS) {
+        builder.key(key).value(shown.view());
+    }
+    builder.end();
+    builder.finish().ok()
+}
+
+pub(super) fn is_port(field: &str) -> bool {
+    let is_word = |word: &str| word.eq_ignore_ascii_case("port");
+    field.ends_with("Port") || field.split('_').any(is_word)
+}
+
+fn gives_meaning(field: &str) -> bool {
+    MEANINGFUL.iter().any(|name| field.eq_ignore_ascii_case(name)) || is_port(field)
+}
+
+/// Whether a member says something, and fits on a line with others.
+fn is_brief(member: ValueRef<'_>) -> bool {
+    let is_short = |value: ValueRef<'_>| match value.as_str() {
+        Some(text) => (1..=MAX_TEXT).contains(&text.len()),
+        None => value.kind() == Kind::Number || value.as_bool() == Some(true),
+    };
+    if member.kind() == Kind::Array {
+        return (1..=MAX_ITEMS).contains(&member.children().len()) && member.children().all(is_short);
+    }
+    is_short(member) && !member.has(Mark::Incidental)
+}
+
+fn tells_apart(member: ValueRef<'_>, alignment: &Alignment<'_, '_>) -> bool {
+    let siblings = &alignment.new.values;
+    siblings.len() > MAX_SIBLINGS || siblings.iter().any(|sibling| sibling.get(member.key()) != Some(member))
+}
+
+/// A copy of an unchanged member, unless it is the provider's own or anything in it is secret.
+fn printable(members: Both<ValueRef<'_>>, element: &Position<'_>, secrets: &Secrets) -> Option<Value> {
+    let at = element.member(members.new.key());
+    if at.is_computed_only() || secrets.mask_key(members.new.key(), element).is_some() {
+        return None;
+    }
+    secrets.redact(members.map(Some), &at, &[]).new.filter(|shown| !shown.view().contains(Mark::Sensitive))
+}
