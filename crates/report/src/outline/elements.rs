@@ -37,6 +37,7 @@ pub(super) fn by_element(items: Vec<Item<'_>>, action: Action, report: &Report) 
             match (report.whole_elements, inner.is_empty()) {
                 (true, true) => whole = values::unchanged(context.view()),
                 (false, true) => heading.remarks.insert(0, fields(context)),
+                (false, false) if element.segments() == path => head.remarks.push(fields(context)),
                 (false, false) if !described.contains(&element) => {
                     head.remarks.push(format!("{} has {}", text_of(inner), fields(context)));
                 }
