@@ -68,7 +68,7 @@ pub(super) fn assign(edges: &mut [Edge], tie_break: impl Fn(&Edge) -> usize) -> 
             chosen.extend(optimal(edges, &old, &new, &tie_break));
             return;
         }
-        edges.sort_by_key(|edge| (Reverse(edge.worth()), tie_break(edge), edge.new, edge.old));
+        edges.sort_by_cached_key(|edge| (Reverse(edge.worth()), tie_break(edge), edge.new, edge.old));
         let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
         for edge in edges {
             let (old, new) = (rank(&old, edge.old), rank(&new, edge.new));

@@ -38,7 +38,7 @@ pub(super) struct Proposal {
     pub(super) is_alone: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Token {
     hash: u64,
     side: Side,
@@ -56,7 +56,8 @@ impl Round {
                 self.tokens(&bags[side][index], |hash| tokens.push(Token { hash, side, bag: index as u32 }));
             }
         }
-        tokens.sort_unstable();
+        // The sort is stable, so the old bags of a token stay before its new ones, each in order.
+        tokens.sort_by_key(|token| token.hash);
         let mut proposals = Vec::new();
         for bucket in tokens.chunk_by(|a, b| a.hash == b.hash) {
             let (old, new) = bucket.split_at(bucket.partition_point(|token| token.side == Side::Old));
@@ -69,8 +70,10 @@ impl Round {
                 }
             }
         }
-        proposals.sort_unstable_by_key(|proposal| (proposal.new, proposal.old, !proposal.is_alone));
-        proposals.dedup_by_key(|proposal| (proposal.new, proposal.old));
+        // One number compares much faster than two.
+        let cell = |proposal: &Proposal| proposal.new as u64 * bags.old.len() as u64 + proposal.old as u64;
+        proposals.sort_unstable_by_key(|proposal| 2 * cell(proposal) + u64::from(!proposal.is_alone));
+        proposals.dedup_by_key(|proposal| cell(proposal));
         proposals
     }
 

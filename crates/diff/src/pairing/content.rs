@@ -238,7 +238,8 @@ impl Leftovers<'_> {
                 edges.extend(self.edge(old, new, self.evidence(old, new)));
             }
         }
-        edges.sort_unstable_by_key(|edge| (edge.new, edge.old, std::cmp::Reverse(edge.score)));
+        // Each round's edges are in order already, which the stable sort makes use of.
+        edges.sort_by_key(|edge| (edge.new, edge.old, std::cmp::Reverse(edge.score)));
         edges.dedup_by_key(|edge| (edge.new, edge.old));
         edges
     }
@@ -249,13 +250,15 @@ impl Leftovers<'_> {
             let mut is_settled = Both::from_fn(|side| vec![false; self.bags[side].len()]);
             for Proposal { old, new, is_alone } in round.propose(&self.bags, &unsettled) {
                 let mut evidence = self.evidence(old, new);
+                let is_convincing = evidence.is_convincing();
                 let is_unique_combination =
                     is_alone && round == Round::Combination && self.surroundings.is_large;
                 if is_unique_combination && !evidence.shares_unique_value {
                     evidence = evidence.with_circumstance();
                 }
                 let Some(edge) = self.edge(old, new, evidence) else { continue };
-                edges.push(edge);
+                // A combination is enough to find a partner, and not to be sure of it.
+                edges.push(Edge { is_convincing, ..edge });
                 // A unique leaf may be a priority that passed to another element.
                 if is_alone && (round != Round::UniqueLeaf || evidence.shares_unique_value) {
                     is_settled.old[old] = true;

@@ -151,8 +151,11 @@ impl Alignment<'_, '_> {
                 pair.is_sure = false;
             }
         }
-        // Between two single elements any field is unique, even one that never varies.
-        if key.strength == Strength::Guess && self.has_one_item() {
+        // Between two single elements any field is unique, even one that never varies. And the name of
+        // something else, such as a container, often has only two values.
+        let too_few =
+            if key.fields.iter().any(|field| field.to_ascii_lowercase().ends_with("name")) { 2 } else { 1 };
+        if key.strength == Strength::Guess && self.old.values.len().max(self.new.values.len()) <= too_few {
             return;
         }
         // A number alone does not make two unlike elements the same, unless the user has said so.

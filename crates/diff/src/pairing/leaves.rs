@@ -145,8 +145,17 @@ impl Collector<'_> {
             Kind::Object => {
                 let before = into.substance;
                 at.identifying_members(value, |at, member| {
+                    // Even where an empty string is data, it tells no more than a field that is left out.
+                    if member.as_str() == Some("") {
+                        return;
+                    }
                     let inner = self.step(within, member.key());
-                    self.collect(into, at, member, inner);
+                    // Most members are scalars, and this spares them a call.
+                    if matches!(member.kind(), Kind::String | Kind::Number | Kind::Bool) {
+                        self.add_leaf(into, at, member, inner);
+                    } else {
+                        self.collect(into, at, member, inner);
+                    }
                 });
                 // A block with nothing in it, such as `allow {}`, is a leaf itself.
                 if within.path != ROOT && into.substance == before {
@@ -157,6 +166,7 @@ impl Collector<'_> {
         }
     }
 
+    #[inline(always)]
     fn step<'w>(&mut self, parent: Within<'_>, key: &'w str) -> Within<'w> {
         let is_own_field = parent.depth <= u8::from(self.unwraps);
         let field =
@@ -168,6 +178,7 @@ impl Collector<'_> {
         Within { path, depth: parent.depth + 1, field: is_own_field.then_some(key) }
     }
 
+    #[inline(always)]
     fn add_leaf(&self, into: &mut Filling<'_>, at: &Position<'_>, value: ValueRef<'_>, within: Within<'_>) {
         let is_name = within.field.is_some_and(|field| self.key.iter().any(|part| part == field));
         let is_echo = !is_name && value.as_str().is_some_and(|text| echoes(text, into.element_name));

@@ -41,7 +41,10 @@ impl Score {
             let carried = result[&family.set][index]["carried"].as_str().unwrap();
             let carried_from = carried.strip_prefix("old ").map(|index| index.parse().unwrap());
             self.wrong_pairs += u32::from(partners[index].is_some() && partners[index] != source);
-            self.strays += u32::from(carried_from.is_some() && carried_from != source);
+            if carried_from.is_some() && carried_from != source {
+                println!("a value strayed to element {index}, from\n  {old}\ninto\n  {new}");
+                self.strays += 1;
+            }
             match source {
                 None => self.swaps += 1,
                 Some(source) if trial.old[source] == trial.new[index] => {
@@ -74,8 +77,8 @@ impl fmt::Display for Score {
 }
 
 #[rstest]
-#[case::fitted(include_str!("fitted.json"))]
-#[case::held_out(include_str!("held-out.json"))]
+#[case::families(include_str!("families.json"))]
+#[case::more_families(include_str!("more-families.json"))]
 fn edits_are_paired_and_no_value_strays(#[case] families: &str) {
     let trials = std::env::var("SETWISE_TRIALS").map_or(100, |count| count.parse().unwrap());
     let schemas = Schemas::builtin();
