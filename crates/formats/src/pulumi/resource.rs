@@ -9,6 +9,10 @@ use crate::context::Context;
 use crate::error::ReadError;
 use crate::fields::{is_true, items, present, text};
 
+/// The bridge's notes on how to rebuild Terraform's state. They are left out, since they wrap plain values as
+/// secrets, which would hide the same values everywhere else.
+const RAW_STATE_DELTA: &str = "__pulumi_raw_state_delta";
+
 /// The resource that a URN names. A URN reads `urn:pulumi:stack::project::parentType$type::name`.
 pub(super) fn named(urn: &str) -> Resource {
     let token = urn.split("::").nth(2).and_then(|types| types.rsplit('$').next()).unwrap_or(urn);
@@ -58,7 +62,16 @@ impl Properties {
 /// A state's `inputs` or `outputs`, which are left out when empty.
 fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value, ReadError> {
     if let Some(properties) = state.and_then(|state| present(state, key)) {
-        return decode(properties);
+        if properties.get(RAW_STATE_DELTA).is_none() {
+            return decode(properties);
+        }
+        let mut builder = Builder::new();
+        builder.map(properties, |builder, member| {
+            if member.key() != RAW_STATE_DELTA {
+                builder.value(member);
+            }
+        });
+        return decode(builder.finish()?.view());
     }
     let mut builder = Builder::new();
     builder.begin_object();

@@ -1,16 +1,17 @@
 //! Drift that an update will undo: where the old outputs differ from the new inputs, and no edit says why.
 
-use foldhash::HashSet;
-use setwise_model::{Kind, Value};
+use foldhash::{HashMap, HashSet};
+use setwise_model::{Kind, Value, ValueRef};
 
 use super::Step;
+use super::claims::place_of;
 use crate::change::Step as PathStep;
 use crate::equivalence::is_zero;
 use crate::review::places::Places;
 use crate::review::rules::options_for;
 use crate::side::Side;
 use crate::walk::{Finding, Holder, Outcome, Verdict, is_empty_block};
-use crate::{Change, ChangeKind};
+use crate::{Change, ChangeKind, Position, Reason};
 
 #[derive(Default)]
 pub(super) struct Drift {
@@ -28,6 +29,7 @@ pub(super) fn to_be_undone(step: &Step<'_>, edits: &Outcome) -> Drift {
     findings.retain(|finding| is_claimed(step, finding, &edited_properties));
     if !findings.is_empty() {
         drop_edits(step, outputs, edits, &mut findings);
+        set_aside_providers_own(step, &edited_properties, &mut findings);
     }
 
     // A block that the outputs have in its place shows that an empty block was swapped, and not lost.
@@ -35,7 +37,10 @@ pub(super) fn to_be_undone(step: &Step<'_>, edits: &Outcome) -> Drift {
     let parents_of_removals: HashSet<_> = removals.map(|finding| parent(&finding.change)).collect();
     let mut drift = Drift::default();
     for finding in findings {
-        if adds_empty_block(&finding.change) && !parents_of_removals.contains(&parent(&finding.change)) {
+        if matches!(finding.verdict, Verdict::Aside(_)) {
+            drift.findings.push(finding);
+        } else if adds_empty_block(&finding.change) && !parents_of_removals.contains(&parent(&finding.change))
+        {
             drift.has_lost_blocks = true;
         } else {
             drift.findings.push(as_reported(step, finding));
@@ -54,6 +59,9 @@ fn compare(step: &Step<'_>, outputs: &Value, inputs: &Value) -> Vec<Finding> {
 /// Whether the provider says that it will undo this difference. With no claims at all, it may undo any.
 fn is_claimed(step: &Step<'_>, finding: &Finding, edited_properties: &HashSet<&str>) -> bool {
     let (claims, change) = (&step.claims, &finding.change);
+    if is_filled_by_server(step, change) {
+        return false;
+    }
     if finding.verdict == Verdict::Omitted {
         // `tagsAll` that changes while `tags` stays is the provider's default tags changing.
         let changes_by_itself =
@@ -82,6 +90,69 @@ fn is_claimed(step: &Step<'_>, finding: &Finding, edited_properties: &HashSet<&s
     let outer_keys = change.steps.iter().rev().take_while(|step| matches!(step, PathStep::Key(_))).count();
     let is_in_named_array = outer_keys < change.steps.len() && claims.name_outer_keys(change, outer_keys);
     claims.is_empty() || claims.name(change) || is_in_named_array
+}
+
+/// Whether the change removes a block in which the provider chose every value that there is.
+fn is_filled_by_server(step: &Step<'_>, change: &Change) -> bool {
+    let Some(block) = change.old.as_ref().map(Value::view).filter(|old| old.kind() == Kind::Object) else {
+        return false;
+    };
+    if change.has_new || !matches!(change.steps.first(), Some(PathStep::Key(_))) {
+        return false;
+    }
+    let at = change.keys().fold(Position::root(step.options), |at, key| at.member(key));
+    let is_computed = |member: ValueRef<'_>| {
+        // The bridge calls `terraform_labels` and its like by Pulumi's name.
+        let renamed = member.key().strip_prefix("pulumi").map(|rest| format!("terraform{rest}"));
+        let field = at.member(member.key()).field().or_else(|| at.member(&renamed?).field());
+        field.is_some_and(|field| field.is_computed())
+    };
+    let is_vacant = |member: ValueRef<'_>| {
+        member.kind() == Kind::Null || member.as_str() == Some("") || is_empty_block(member)
+    };
+    block.children().any(|member| at.member(member.key()).is_computed_only())
+        && block.children().all(|member| is_computed(member) || is_vacant(member))
+}
+
+/// Sets aside the provider's own order and defaults. They look like drift, so this holds only in a property
+/// whose update has another cause.
+fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, findings: &mut [Finding]) {
+    // A default is the same in every element.
+    let mut defaults: HashMap<Vec<String>, HashSet<Option<Value>>> = HashMap::default();
+    for Finding { change, .. } in findings.iter().filter(|finding| may_be_default(step, finding)) {
+        defaults.entry(place_of(change)).or_default().insert(change.old.clone());
+    }
+    let reason_of = |finding: &Finding| {
+        if finding.change.kind == ChangeKind::Move && step.options.schema.is_none() {
+            return Some(Reason::Order);
+        }
+        let is_uniform = defaults.get(&place_of(&finding.change)).is_some_and(|values| values.len() == 1);
+        (is_uniform && may_be_default(step, finding)).then_some(Reason::Computed)
+    };
+    let mut explained: HashSet<String> = edited_properties.iter().map(|&name| name.to_owned()).collect();
+    for finding in findings.iter().filter(|finding| reason_of(finding).is_none()) {
+        explained.extend(finding.change.keys().next().map(str::to_owned));
+    }
+    for finding in findings {
+        if !step.options.strict
+            && let Some(reason) = reason_of(finding)
+            && finding.change.keys().next().is_some_and(|name| explained.contains(name))
+        {
+            finding.verdict = Verdict::Aside(reason);
+        }
+    }
+}
+
+/// Whether only the outputs have this number or switch, from a provider that neither puts its defaults into
+/// the inputs nor says that it deletes the value. Text and blocks are seldom defaults, and are always shown.
+fn may_be_default(step: &Step<'_>, finding: &Finding) -> bool {
+    let change = &finding.change;
+    change.kind == ChangeKind::Remove
+        && finding.holder == Holder::Field
+        && change.steps.len() > 1
+        && change.old.as_ref().is_some_and(|old| matches!(old.view().kind(), Kind::Number | Kind::Bool))
+        && !super::has_filled_defaults(step.inputs.new)
+        && !step.claims.delete_exactly(change)
 }
 
 /// Leaves out the differences that are there because the inputs were edited.

@@ -1,16 +1,109 @@
-//! Finds the values that the engine's `ignoreChanges` moved from one element to another.
+//! Finds the values that `ignoreChanges` moves from one element to another, in the engine or in the bridge.
 
+use setwise_model::{Builder, Kind, ResourceChange, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
 use super::claims::{keys, place_of, place_of_path};
-use crate::Change;
 use crate::change::Step;
 use crate::review::note::Note;
 use crate::walk::Outcome;
+use crate::{Change, Options, Position};
+
+/// The new inputs as the provider will apply them, with the paths on which that moves a value.
+///
+/// For a resource of the Plugin Framework, the bridge ignores a second time: by index, from the old outputs.
+pub(super) fn after_second_pass<'c>(
+    change: &'c ResourceChange,
+    inputs: &Value,
+    options: &Options,
+) -> (Value, Vec<&'c str>) {
+    let (mut applied, mut moving) = (inputs.clone(), Vec::new());
+    let Some(outputs) = &change.old_outputs else { return (applied, moving) };
+    if super::has_filled_defaults(inputs) {
+        return (applied, moving);
+    }
+    for text in &change.ignore_changes {
+        let Ok(path) = text.parse::<Path>() else { continue };
+        // A provider that has named other places in the array has seen no such move.
+        let is_claimed = change.claims.iter().any(|claim| {
+            keys(text).first() == Some(&claim.path)
+                || place_of_path(&claim.path).starts_with(&place_of_path(text))
+        });
+        if !is_claimed || !path.segments().contains(&Segment::Wildcard) {
+            continue;
+        }
+        let options = options.clone().outputs_against_inputs(true).ignore(&path);
+        let mut out = Builder::new();
+        follow(&mut out, outputs.view(), applied.view(), path.segments(), &Position::root(&options));
+        if let Ok(moved) = out.finish()
+            && moved != applied
+        {
+            applied = moved;
+            moving.push(text.as_str());
+        }
+    }
+    (applied, moving)
+}
+
+/// Copies `input`. An element that faces another one in `output` takes that one's value, if the two differ.
+fn follow(out: &mut Builder, output: ValueRef<'_>, input: ValueRef<'_>, path: &[Segment], at: &Position<'_>) {
+    match (path, output.kind(), input.kind()) {
+        ([Segment::Key(key), rest @ ..], Kind::Object, Kind::Object) => out.map(input, |out, member| {
+            if member.key() == key
+                && let Some(output) = output.get(key)
+            {
+                follow(out, output, member, rest, &at.member(key));
+            } else {
+                out.value(member);
+            }
+        }),
+        ([Segment::Wildcard, rest @ ..], Kind::Array, Kind::Array) if !rest.is_empty() => {
+            let alignment = at.align(output, input);
+            let outputs: Vec<_> = output.children().collect();
+            let mut partners = vec![None; input.children().len()];
+            for pair in alignment.pairs() {
+                partners[pair.new_index()] = Some(pair.old_index());
+            }
+            let inner: Path = rest.iter().cloned().collect();
+            out.marks_of(input).begin_array();
+            for (index, element) in input.children().enumerate() {
+                match (partners[index], outputs.get(index)) {
+                    (Some(own), Some(&faced)) if own == index => {
+                        follow(out, faced, element, rest, &alignment.position(Some(own), Some(index)));
+                    }
+                    (Some(own), Some(&faced)) if inner.select(faced) != inner.select(outputs[own]) => {
+                        take(out, faced, element, rest);
+                    }
+                    _ => out.value(element),
+                }
+            }
+            out.end();
+        }
+        _ => out.value(input),
+    }
+}
+
+/// Copies `input` with the value that `output` has at a path of keys.
+fn take(out: &mut Builder, output: ValueRef<'_>, input: ValueRef<'_>, path: &[Segment]) {
+    let ([Segment::Key(key), rest @ ..], Kind::Object) = (path, input.kind()) else {
+        return out.value(input);
+    };
+    out.marks_of(input).begin_object();
+    for member in input.children().filter(|member| member.key() != key) {
+        out.key(member.key()).value(member);
+    }
+    match (output.get(key), input.get(key)) {
+        (Some(output), _) if rest.is_empty() => out.key(key).value(output),
+        (Some(output), Some(input)) => take(out.key(key), output, input, rest),
+        (None, Some(input)) if !rest.is_empty() => out.key(key).value(input),
+        _ => {}
+    }
+    out.end();
+}
 
 /// A warning for each path on which something changes in an element that has another index now. The engine
-/// made each index equal to the old one, so only a reordering can cause that.
-pub(super) fn warnings(paths: &[String], edits: &Outcome) -> Vec<Note> {
+/// made each index equal to the old one, so only a reordering can cause that. `moving` is what the bridge moves.
+pub(super) fn warnings(paths: &[String], moving: &[&str], edits: &Outcome) -> Vec<Note> {
     let mut notes = Vec::new();
     for path in paths.iter().filter(|path| goes_through_array(path)) {
         let (ignored, depth) = (place_of_path(path), keys(path).len());
@@ -19,7 +112,9 @@ pub(super) fn warnings(paths: &[String], edits: &Outcome) -> Vec<Note> {
                 && change.keys().count() >= depth
                 && place_of(change).starts_with(&ignored)
         };
-        if edits.findings.iter().any(|finding| finding.is_change() && is_moved(&finding.change)) {
+        if moving.contains(&path.as_str())
+            || edits.findings.iter().any(|finding| finding.is_change() && is_moved(&finding.change))
+        {
             notes.push(Note::MovedByIgnoreChanges(path.clone()));
         }
     }

@@ -8,10 +8,12 @@ mod drift;
 pub(super) mod exports;
 mod ignore_changes;
 pub(super) mod record;
+mod saved_inputs;
 mod unconfirmed;
 pub(super) mod verify;
 
-use setwise_model::{Action, ResourceChange, Value};
+use foldhash::HashMap;
+use setwise_model::{Action, Mark, ResourceChange, Value};
 
 use super::note::Note;
 use super::rules::Rules;
@@ -38,11 +40,19 @@ pub(super) fn judge(
     rules: &dyn Rules,
 ) -> (Outcome, Vec<Note>) {
     let (Some(old), Some(new)) = (&change.before, &change.after) else { return Default::default() };
+    let (mut old, mut new, mut moving) = (old.clone(), new.clone(), Vec::new());
+    if let Some(outputs) = &change.old_outputs {
+        if change.action == Action::Update {
+            (new, moving) = ignore_changes::after_second_pass(change, &new, options);
+        }
+        old = saved_inputs::mended(&old, outputs, &new, &options.clone().outputs_against_inputs(true));
+    }
+    let (old, new) = (&old, &new);
     let step =
         Step { change, inputs: Both { old, new }, claims: Claims::new(&change.claims), walk, options, rules };
 
     let mut outcome = Walk { masks: Masks::Listed, ..walk }.between(old, new, options);
-    let mut notes = ignore_changes::warnings(&change.ignore_changes, &outcome);
+    let mut notes = ignore_changes::warnings(&change.ignore_changes, &moving, &outcome);
 
     // With no word from the provider and no edit, anything that cannot be read may be the cause.
     let is_blind = step.claims.is_empty() && step.lacks_cause(&outcome);
@@ -52,7 +62,10 @@ pub(super) fn judge(
     if is_blind || !step.claims.is_empty() {
         let drift = drift::to_be_undone(&step, &outcome);
         has_lost_blocks = drift.has_lost_blocks;
-        outcome.findings.extend(drift.findings);
+        if !drift.findings.is_empty() {
+            outcome.findings.extend(drift.findings);
+            group_by_path(&mut outcome.findings);
+        }
     }
     if step.lacks_cause(&outcome) {
         let causes = walk.seeking_cause().between(old, new, options);
@@ -77,6 +90,27 @@ pub(super) fn judge(
         notes.extend(of_whole);
     }
     (outcome, notes)
+}
+
+/// Whether the provider has put its defaults into these inputs, as the bridge does for the legacy SDK.
+fn has_filled_defaults(inputs: &Value) -> bool {
+    inputs.view().children().any(|member| member.has(Mark::Incidental) && member.key() == "__defaults")
+}
+
+/// Brings together the findings of each element, which keeps the place of its first one.
+fn group_by_path(findings: &mut Vec<Finding>) {
+    let mut ranks: HashMap<(Option<usize>, String), usize> = HashMap::default();
+    let mut ranked = Vec::new();
+    for finding in findings.drain(..) {
+        let mut rank: Vec<usize> = Vec::new();
+        for segment in finding.change.path().segments() {
+            let next = ranks.len();
+            rank.push(*ranks.entry((rank.last().copied(), segment.to_string())).or_insert(next));
+        }
+        ranked.push((rank, finding));
+    }
+    ranked.sort_by(|(left, _), (right, _)| left.cmp(right));
+    findings.extend(ranked.into_iter().map(|(_, finding)| finding));
 }
 
 impl Step<'_> {

@@ -1,0 +1,128 @@
+//! Mends the saved inputs from the outputs.
+//!
+//! A refresh can rebuild the inputs of a set by index, from outputs that are in another order. The elements
+//! then stand as in the outputs, and have lost fields. The outputs stay whole.
+
+use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
+
+use crate::equivalence::is_zero;
+use crate::{Options, Position};
+
+/// The saved inputs, with the outputs' value for each field of an element that only the new inputs state.
+pub(super) fn mended(saved: &Value, outputs: &Value, new: &Value, options: &Options) -> Value {
+    let mut out = Builder::new();
+    let part = Part { output: outputs.view(), new: new.view(), is_in_set: false };
+    write_saved(&mut out, saved.view(), part, &Position::root(options));
+    out.finish().unwrap_or_else(|_| saved.clone())
+}
+
+/// What faces one part of the saved inputs.
+#[derive(Clone, Copy)]
+struct Part<'v> {
+    output: ValueRef<'v>,
+    new: ValueRef<'v>,
+    is_in_set: bool,
+}
+
+fn write_saved(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Position<'_>) {
+    match (saved.kind(), part.output.kind(), part.new.kind()) {
+        (Kind::Object, Kind::Object, Kind::Object) => write_object(out, saved, part, at),
+        (Kind::Array, Kind::Array, Kind::Array) => write_array(out, saved, part, at),
+        _ => out.value(saved),
+    }
+}
+
+fn write_object(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Position<'_>) {
+    out.marks_of(saved).begin_object();
+    for member in saved.children() {
+        let key = member.key();
+        out.key(key);
+        // Looking a member up is linear, so a large map of scalars must not do it.
+        if matches!(member.kind(), Kind::Object | Kind::Array)
+            && let (Some(output), Some(new)) = (part.output.get(key), part.new.get(key))
+        {
+            write_saved(out, member, Part { output, new, ..part }, &at.member(key));
+        } else {
+            out.value(member);
+        }
+    }
+    if part.is_in_set && at.holds_fields() {
+        for new in part.new.children().filter(|new| saved.get(new.key()).is_none()) {
+            if let Some(output) = part.output.get(new.key()).filter(|&output| is_stated(output)) {
+                write_lost(out.key(new.key()), output, new, &at.member(new.key()));
+            }
+        }
+    }
+    out.end();
+}
+
+fn write_array(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Position<'_>) {
+    let outputs: Vec<_> = part.output.children().collect();
+    let news: Vec<_> = part.new.children().collect();
+    let has_blocks = saved.children().any(|element| element.kind() == Kind::Object);
+    if !has_blocks || outputs.len() != saved.children().len() || saved.is_identical(part.new) {
+        return out.value(saved);
+    }
+    let with_outputs = at.align(part.output, saved);
+    let in_place = with_outputs.pairs().iter().filter(|pair| pair.old_index() == pair.new_index());
+    if in_place.count() < outputs.len() {
+        return out.value(saved);
+    }
+    let with_new = at.align(part.output, part.new);
+    let mut partners = vec![None; outputs.len()];
+    for pair in with_new.pairs() {
+        partners[pair.old_index()] = Some(pair.new_index());
+    }
+    let is_in_set = part.is_in_set || at.is_set();
+    out.marks_of(saved).begin_array();
+    for (index, element) in saved.children().enumerate() {
+        match partners[index] {
+            Some(new) => {
+                let inner = Part { output: outputs[index], new: news[new], is_in_set };
+                write_saved(out, element, inner, &with_new.position(Some(index), Some(new)));
+            }
+            None => out.value(element),
+        }
+    }
+    out.end();
+}
+
+/// Writes an output without the fields that the new inputs leave out. Those are judged as drift.
+fn write_lost(out: &mut Builder, output: ValueRef<'_>, new: ValueRef<'_>, at: &Position<'_>) {
+    match (output.kind(), new.kind()) {
+        (Kind::Object, Kind::Object) if at.holds_fields() => out.map(output, |out, member| {
+            if let Some(new) = new.get(member.key()) {
+                write_lost(out, member, new, &at.member(member.key()));
+            }
+        }),
+        (Kind::Array, Kind::Array) => {
+            let alignment = at.align(output, new);
+            let news: Vec<_> = new.children().collect();
+            let mut partners = vec![None; output.children().len()];
+            for pair in alignment.pairs() {
+                partners[pair.old_index()] = Some(pair.new_index());
+            }
+            out.begin_array();
+            for (index, element) in output.children().enumerate() {
+                match partners[index] {
+                    Some(new) => {
+                        write_lost(out, element, news[new], &alignment.position(Some(index), Some(new)))
+                    }
+                    None => out.value(element),
+                }
+            }
+            out.end();
+        }
+        _ => out.value(output),
+    }
+}
+
+/// Whether an output is readable, and more than what fills an unset field.
+fn is_stated(output: ValueRef<'_>) -> bool {
+    let is_filler = match output.kind() {
+        Kind::Null => true,
+        Kind::Array => output.children().len() == 0,
+        _ => is_zero(output) || output.as_str() == Some(""),
+    };
+    !is_filler && !output.contains(Mark::Sensitive) && !output.contains(Mark::PartlyMasked)
+}
