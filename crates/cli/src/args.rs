@@ -98,7 +98,7 @@ Examples:
         #[command(flatten)]
         report: ReportArgs,
     },
-    /// Run Terraform or OpenTofu so that the enforced rules hold in its plan and apply
+    /// Run Terraform, OpenTofu or Pulumi so that the enforced rules hold in its plan and apply
     #[command(after_help = "\
 Examples:
   setwise run -- terraform apply
@@ -161,7 +161,7 @@ pub(crate) struct RunArgs {
     /// Leave the nulls that the legacy SDK puts in the place of empty values
     #[arg(long)]
     pub(crate) no_restore: bool,
-    /// terraform or tofu, and its arguments
+    /// terraform, tofu or pulumi, and its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     pub(crate) command: Vec<OsString>,
 }

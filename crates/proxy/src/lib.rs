@@ -8,6 +8,8 @@ mod logic;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod process;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod pulumi;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod terraform;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod transport;

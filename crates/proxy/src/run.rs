@@ -6,7 +6,7 @@ use setwise_ignore::Ruleset;
 
 use crate::RunError;
 
-/// One command of Terraform or OpenTofu, to be run with setwise between it and its providers.
+/// One command of Terraform, OpenTofu or Pulumi, to be run with setwise between it and its providers.
 #[derive(Clone, Debug)]
 #[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), expect(dead_code))]
 pub struct Run {
@@ -29,7 +29,8 @@ impl Run {
         Self { rules: rules.enforced(), ..self }
     }
 
-    /// Whether to take back the nulls that the legacy SDK puts in the place of empty values. On by default.
+    /// Whether to take back the nulls that the legacy SDK puts in the place of empty values, and in
+    /// Pulumi to quiet a refresh and to diff sets by element. On by default.
     #[must_use]
     pub fn restore(self, restores: bool) -> Self {
         Self { restores, ..self }
@@ -38,7 +39,11 @@ impl Run {
     /// The folder that the command's own arguments tell it to work in, if they name one.
     pub fn directory(&self) -> Option<PathBuf> {
         #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-        return crate::terraform::directory(&self.args);
+        return if crate::pulumi::is_engine(self) {
+            crate::pulumi::directory(&self.args)
+        } else {
+            crate::terraform::directory(&self.args)
+        };
         #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
         return None;
     }
@@ -54,7 +59,11 @@ impl Run {
             .enable_all()
             .build()
             .map_err(|cause| RunError::system("start the runtime", cause))?;
-        let status = runtime.block_on(crate::terraform::run(self, &mut warn));
+        let status = if crate::pulumi::is_engine(&self) {
+            runtime.block_on(crate::pulumi::run(self, &mut warn))
+        } else {
+            runtime.block_on(crate::terraform::run(self, &mut warn))
+        };
         // After an interruption a checksum may still be running, and nobody wants it any more.
         runtime.shutdown_background();
         status

@@ -55,7 +55,7 @@ const REMOTE: &str = r#"{"backend": {"type": "remote", "config": {"token": "s3cr
 #[rstest]
 #[case::usage("run ./terraform plan", &[], "unexpected argument")]
 #[case::both_flags("run --config a --no-config -- ./terraform plan", &[], "cannot be used with")]
-#[case::other_command("run -- make plan", &[], "must be terraform or tofu")]
+#[case::other_command("run -- make plan", &[], "must be terraform, tofu or pulumi")]
 #[case::not_found("run -- ./tofu plan", &[], "cannot start ./tofu")]
 #[case::no_such_config("run --config none.toml -- ./terraform plan", &[], "none.toml")]
 #[case::broken_config("run -- ./terraform plan", &[("setwise.toml", "[[ignore]]\npath = 'a'\nenforce = true")], "needs a `type`")]

@@ -24,7 +24,7 @@ pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
 }
 
 /// Whether this is what the legacy SDK cannot tell from null: `""`, `0`, `false`, `[]` or `{}`.
-fn is_empty(value: ValueRef<'_>) -> bool {
+pub(crate) fn is_empty(value: ValueRef<'_>) -> bool {
     match value.kind() {
         Kind::String => value.as_str() == Some(""),
         Kind::Number => value.as_number().and_then(|number| number.as_i64()) == Some(0),

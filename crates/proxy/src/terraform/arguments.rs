@@ -53,7 +53,9 @@ pub(super) fn makes_a_plan(program: &OsStr, args: &[OsString]) -> Result<bool, R
         ));
     }
     if !ENGINES.iter().any(|engine| name.starts_with(engine)) {
-        return Err(RunError::unsupported(format!("the command must be terraform or tofu, and not {name}")));
+        return Err(RunError::unsupported(format!(
+            "the command must be terraform, tofu or pulumi, and not {name}"
+        )));
     }
     let Some(subcommand) = args.iter().find(|arg| !arg.is_empty() && !is_option(arg)) else {
         // This variable can supply a subcommand.

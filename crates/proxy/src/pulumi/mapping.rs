@@ -1,0 +1,188 @@
+//! The Terraform schema that a bridged provider gives of itself. Pulumi's own cannot tell a set from a list.
+
+use std::collections::{BTreeMap, HashMap};
+
+use bytes::Bytes;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value as Json, json};
+use setwise_model::{Schema, Schemas};
+
+#[derive(Deserialize)]
+struct File<'j> {
+    #[serde(borrow)]
+    provider: Shapes<'j>,
+    #[serde(borrow)]
+    resources: HashMap<String, &'j RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Shapes<'j> {
+    #[serde(borrow)]
+    resources: HashMap<String, &'j RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Attribute {
+    r#type: u8,
+    optional: bool,
+    computed: bool,
+    sensitive: bool,
+    max_items: u64,
+    element: Option<Box<Element>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Element {
+    schema: Option<Attribute>,
+    resource: Option<BTreeMap<String, Attribute>>,
+}
+
+/// What Pulumi calls a resource or an attribute, where the provider says.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Names {
+    tok: String,
+    name: String,
+    fields: Option<BTreeMap<String, Option<Names>>>,
+    element: Option<Box<Names>>,
+}
+
+/// One type, unread until it is needed: a large provider has over a thousand.
+struct Type {
+    name: String,
+    attributes: Bytes,
+    names: Names,
+}
+
+#[derive(Default)]
+pub(super) struct Mapping {
+    by_token: HashMap<String, Type>,
+}
+
+impl Mapping {
+    /// A provider that is not bridged gives nothing, and so has no types here.
+    pub(super) fn read(json: &Bytes) -> Self {
+        let mut mapping = Self::default();
+        let Ok(file) = serde_json::from_slice::<File<'_>>(json) else { return mapping };
+        for (name, names) in file.resources {
+            if let Some(attributes) = file.provider.resources.get(&name)
+                && let Ok(names) = serde_json::from_str::<Names>(names.get())
+            {
+                let attributes = json.slice_ref(attributes.get().as_bytes());
+                mapping.by_token.insert(names.tok.clone(), Type { name, attributes, names });
+            }
+        }
+        mapping
+    }
+
+    /// The schema of a type, given what the catalogue has for it.
+    pub(super) fn schema(&self, token: &str, catalogue: Option<Schema>) -> Option<Schema> {
+        let Some(of_type) = self.by_token.get(token) else { return catalogue };
+        let Ok(attributes) = serde_json::from_slice(&of_type.attributes) else { return catalogue };
+        // The bridge's dynamic provider calls every block a list, so only a set among them shows that it tells.
+        if catalogue.is_some() && !has_set_of_blocks(&attributes) {
+            return catalogue;
+        }
+        of_type.schema(&attributes).or(catalogue)
+    }
+}
+
+impl Type {
+    /// Goes by way of Terraform's own format, so that the type gains the catalogue's keys and Pulumi's names.
+    fn schema(&self, attributes: &BTreeMap<String, Attribute>) -> Option<Schema> {
+        let Self { name, names, .. } = self;
+        let types = json!({name: {"block": {"attributes": convert_all(attributes, Some(names))}}});
+        let file = json!({"provider_schemas": {"": {"resource_schemas": types}}});
+        let mut schemas = Schemas::new();
+        schemas.add(file.to_string().as_bytes()).ok()?;
+        let (package, rest) = name.split_once('_').unwrap_or((name, ""));
+        let rest = rest.replace('_', "");
+        schemas.get(&format!("{package}:index/{rest}:{rest}"))
+    }
+}
+
+impl Attribute {
+    /// The fields of the attribute's blocks, if it has blocks.
+    fn fields(&self) -> Option<&BTreeMap<String, Attribute>> {
+        static NO_FIELDS: BTreeMap<String, Attribute> = BTreeMap::new();
+        let element = self.element.as_deref()?;
+        match (&element.resource, &element.schema) {
+            (Some(fields), _) => Some(fields),
+            // A block such as `allow {}` has an element of which nothing is written.
+            (None, None) => Some(&NO_FIELDS),
+            // The bridge writes an object as a map of its fields, and may put one inside a collection.
+            (None, Some(inner)) if inner.is_object() => inner.fields(),
+            (None, Some(_)) => None,
+        }
+    }
+
+    fn is_object(&self) -> bool {
+        self.r#type == MAP && self.element.as_ref().is_some_and(|element| element.schema.is_none())
+    }
+}
+
+fn has_set_of_blocks(attributes: &BTreeMap<String, Attribute>) -> bool {
+    attributes.values().any(|attribute| {
+        attribute.fields().is_some_and(|fields| attribute.r#type == SET || has_set_of_blocks(fields))
+    })
+}
+
+fn convert_all(attributes: &BTreeMap<String, Attribute>, names: Option<&Names>) -> Json {
+    let mut converted = Map::new();
+    for (name, attribute) in attributes {
+        let names = names.and_then(|names| names.fields.as_ref()?.get(name)?.as_ref());
+        let given = names.map(|names| names.name.as_str()).filter(|given| !follows_the_rule(given, name));
+        converted.insert(given.unwrap_or(name).to_owned(), convert(attribute, names));
+    }
+    converted.into()
+}
+
+/// Whether Pulumi's name is none, or Terraform's in camel case and perhaps in the plural.
+fn follows_the_rule(given: &str, name: &str) -> bool {
+    let (given, name) = (given.to_lowercase(), name.replace('_', ""));
+    given.is_empty() || given == name || given == format!("{name}s")
+}
+
+fn convert(attribute: &Attribute, names: Option<&Names>) -> Json {
+    let mut converted = json!({"optional": attribute.optional, "computed": attribute.computed, "sensitive": attribute.sensitive});
+    let Some(fields) = attribute.fields() else {
+        converted["type"] = notation(attribute);
+        return converted;
+    };
+    let names = names.map(|names| names.element.as_deref().unwrap_or(names));
+    converted["nested_type"] = json!({
+        "nesting_mode": if attribute.is_object() { "single" } else { collection(attribute).unwrap_or("single") },
+        "max_items": attribute.max_items,
+        "attributes": convert_all(fields, names),
+    });
+    converted
+}
+
+const LIST: u8 = 5;
+const MAP: u8 = 6;
+const SET: u8 = 7;
+
+fn collection(attribute: &Attribute) -> Option<&'static str> {
+    match attribute.r#type {
+        LIST => Some("list"),
+        MAP => Some("map"),
+        SET => Some("set"),
+        _ => None,
+    }
+}
+
+fn notation(attribute: &Attribute) -> Json {
+    if let Some(collection) = collection(attribute) {
+        let element = attribute.element.as_ref().and_then(|element| element.schema.as_ref());
+        return json!([collection, element.map_or(json!("dynamic"), notation)]);
+    }
+    match attribute.r#type {
+        1 => json!("bool"),
+        2 | 3 => json!("number"),
+        4 => json!("string"),
+        _ => json!("dynamic"),
+    }
+}
