@@ -179,10 +179,22 @@ impl LeafIndex {
 /// How many elements each edge of one component pairs.
 fn flow(edges: &[Edge], planned: &[Class], later: &[Class]) -> Vec<u32> {
     let size = |class: &Class| class.len() as u32;
-    if let [only] = edges {
-        return vec![size(&planned[only.old]).min(size(&later[only.new]))];
-    }
     let (old, new) = (ends(edges, |edge| edge.old), ends(edges, |edge| edge.new));
+    // Taking the first fit mostly uses up one side, and then no flow can pair more.
+    let mut supply: Vec<_> = old.iter().map(|&class| size(&planned[class])).collect();
+    let mut demand: Vec<_> = new.iter().map(|&class| size(&later[class])).collect();
+    let mut first_fit = Vec::with_capacity(edges.len());
+    for edge in edges {
+        let (left, wanted) = (&mut supply[rank(&old, edge.old)], &mut demand[rank(&new, edge.new)]);
+        let units = (*left).min(*wanted);
+        *left -= units;
+        *wanted -= units;
+        first_fit.push(units);
+    }
+    if supply.iter().all(|&left| left == 0) || demand.iter().all(|&wanted| wanted == 0) {
+        return first_fit;
+    }
+
     let [source, sink] = [0, 1].map(|offset| (old.len() + new.len() + offset) as u32);
     let (from, to) = (|class| rank(&old, class) as u32, |class| (old.len() + rank(&new, class)) as u32);
     let middle = edges.iter().map(|edge| (from(edge.old), to(edge.new), size(&planned[edge.old])));

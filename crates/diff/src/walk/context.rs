@@ -13,6 +13,8 @@ const MAX_FIELDS: usize = 5;
 /// A longer array or text does not fit on that line.
 const MAX_ITEMS: usize = 4;
 const MAX_TEXT: usize = 60;
+/// A label with this many fields says as well as a name does which element it is.
+const ENOUGH_TERMS: usize = 3;
 /// How many siblings are asked whether a field tells an element from them.
 const MAX_SIBLINGS: usize = 16;
 /// The fields that say whether a rule allows or denies, and what. They give any edit of a rule its meaning.
@@ -49,10 +51,10 @@ pub(super) fn of(
         Segment::Select(terms) => terms.iter().map(|(field, _)| field.as_str()).collect(),
         _ => Vec::new(),
     };
-    let is_named = labelled.iter().any(|field| name_rank(field).is_some());
+    let is_named = labelled.len() >= ENOUGH_TERMS || labelled.iter().any(|field| name_rank(field).is_some());
     let mut fields = Vec::new();
     for member in elements.new.children() {
-        let gives_meaning = is_brief(member) && gives_meaning(member.key());
+        let gives_meaning = gives_meaning(member.key());
         if is_named && !gives_meaning || !is_brief(member) || labelled.contains(&member.key()) {
             continue;
         }

@@ -94,8 +94,9 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     }
 
     fn selector(&mut self, element: ValueRef<'v>, sides: [Option<ValueRef<'v>>; 2]) -> Option<Segment> {
-        let is_edited = |field: &str| {
-            sides.iter().flatten().any(|side| selector_field(*side, field) != selector_field(element, field))
+        let is_edited = |field: &str| match sides {
+            [Some(old), Some(new)] => selector_field(old, field) != selector_field(new, field),
+            _ => false,
         };
         let has_value = |field: &str| {
             selector_field(element, field)
@@ -111,7 +112,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         }
         let telling = element.children().filter(|member| self.is_telling(*member));
         let mut fields: Vec<_> = telling.map(ValueRef::key).filter(|field| may_label(field)).collect();
-        fields.sort_unstable_by_key(|field| (preference(field), *field));
+        fields.sort_by_cached_key(|field| (preference(field), *field));
         fields.truncate(MAX_FIELDS);
 
         let mut tries: Vec<_> = fields.iter().map(|field| vec![*field]).collect();
