@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
+use crate::output;
+
 /// These hold other people's files, and no plan.
 const SKIPPED_FOLDERS: [&str; 4] = [".git", ".terraform", ".venv", "node_modules"];
 const EXTENSIONS: [&str; 9] = ["tfplan", "plan", "json", "jsonl", "ndjson", "out", "bin", "binary", "gz"];
+/// A file with one of these is no plan, so nobody needs to hear that it was not read.
+const SOURCE_EXTENSIONS: [&str; 6] = ["tf", "tofu", "tfvars", "hcl", "md", "toml"];
 const PLAN_WORDS: [&str; 3] = ["plan", "tfplan", "preview"];
 
 pub(crate) struct Found {
@@ -19,7 +23,7 @@ pub(crate) struct Found {
 /// In the order of their paths. A directory without any is an error, so that a gate does not pass on nothing.
 pub(crate) fn plans_in(folder: &Path) -> Result<Vec<Found>> {
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let mut found = Vec::new();
+    let (mut found, mut unread) = (Vec::new(), Vec::new());
     for entry in walk.filter_entry(|entry| !SKIPPED_FOLDERS.iter().any(|name| entry.file_name() == *name)) {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().to_lowercase();
@@ -28,9 +32,20 @@ pub(crate) fn plans_in(folder: &Path) -> Result<Vec<Found>> {
             Some((_, extension)) => EXTENSIONS.contains(&extension),
             None => is_named_as_plan,
         };
+        let is_source =
+            name.rsplit_once('.').is_some_and(|(_, extension)| SOURCE_EXTENSIONS.contains(&extension));
+        if entry.file_type().is_dir() || is_source {
+            continue;
+        }
         if may_be_plan && entry.file_type().is_file() {
             found.push(Found { path: entry.into_path(), is_named_as_plan });
+        } else {
+            unread.push(entry.path().display().to_string());
         }
+    }
+    if !unread.is_empty() {
+        let names = unread.join(", ");
+        output::diagnose("warning", &format!("not read, since they are not named like plans: {names}"));
     }
     ensure!(
         !found.is_empty(),

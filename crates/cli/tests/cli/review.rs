@@ -233,3 +233,22 @@ fn markdown_has_no_update_under_the_heading_of_deletions() {
         "{page}"
     );
 }
+
+#[test]
+fn a_deletion_hides_what_stands_in_the_place_of_its_successors_secret() {
+    let database = |password| json!({"name": "db", "zone": "north", "engine": "pg", "password": password});
+    let mut created = typed("x_db.new", &["create"], Json::Null, database("second-password"));
+    created["change"]["after_sensitive"] = json!({"password": true});
+    let deleted = typed("x_db.old", &["delete"], database("first-password"), Json::Null);
+    let files = folder(&[("plan.json", &plan([deleted, created]))]);
+    for format in FORMATS {
+        let shown = run(&files, &format!("plan plan.json --context --format {format}")).out;
+        assert!(shown.contains("north") && !shown.contains("-password"), "{shown}");
+    }
+}
+
+#[test]
+fn a_directory_warns_of_the_files_that_it_does_not_read() {
+    let result = run(folder(&[("a.json", &plan([])), ("prod", &plan([])), ("main.tf", &"")]), "plan .");
+    assert!(result.err.contains("prod") && !result.err.contains("main.tf"), "{result:?}");
+}

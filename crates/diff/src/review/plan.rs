@@ -41,6 +41,9 @@ impl Review {
                 if result.action == Action::Delete && result.resource.deposed.is_none() {
                     result.successor = successors.remove(result.resource.address.as_str());
                 }
+                if let (Some(successor), Some(values)) = (&result.successor, &result.values) {
+                    result.values = successor.mask_in(values);
+                }
             }
         }
         let mut drift = reviewer.all(&plan.drift, Tense::Happened);

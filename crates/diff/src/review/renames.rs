@@ -2,9 +2,9 @@
 //!
 //! The resources of one type are paired as the elements of a set are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use setwise_model::{Action, Builder, Kind, Plan, ResourceChange, Value, ValueRef};
+use setwise_model::{Action, Builder, Kind, Mark, Plan, ResourceChange, Value, ValueRef};
 
 use super::resource::either_lacks_marks;
 use super::rules::{Rules, options_for};
@@ -22,6 +22,29 @@ pub struct Successor {
     pub address: String,
     /// How its known values differ from those of the deleted one.
     pub diff: Diff,
+}
+
+impl Successor {
+    /// The deleted resource's values, with each field masked of which the comparison hides anything. What
+    /// stands in the place of the successor's secret may be that secret's old value, and have no mark.
+    pub(super) fn mask_in(&self, values: &Value) -> Option<Value> {
+        let is_hidden =
+            |old: &Value| old.view().contains(Mark::Sensitive) || old.view().contains(Mark::PartlyMasked);
+        let mut hidden = BTreeSet::new();
+        for change in self.diff.changes().iter().filter(|change| change.old_value().is_some_and(is_hidden)) {
+            hidden.insert(change.keys().next()?);
+        }
+        if hidden.is_empty() {
+            return Some(values.clone());
+        }
+        let (mut builder, mask) = (Builder::new(), Value::masked());
+        builder.begin_object();
+        for member in values.view().children().filter(|member| !member.has(Mark::Incidental)) {
+            builder.key(member.key()).value(if hidden.contains(member.key()) { mask.view() } else { member });
+        }
+        builder.end();
+        builder.finish().ok()
+    }
 }
 
 /// The successors in a plan, by the addresses of the deleted resources.
