@@ -6,13 +6,17 @@ use setwise_report::Report;
 use crate::error::{Error, ErrorKind};
 use crate::outcome::Outcome;
 use crate::settings::Settings;
+use crate::sides;
 use crate::source::{Named, Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
 
 /// Compares two values in JSON or YAML, two Terraform states, or two Pulumi stack exports.
+///
+/// With the feature `parallel`, two large inputs are read at the same time.
 pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
-    compare(old.read(settings.reader())?, new.read(settings.reader())?, settings)
+    let (old, new) = sides::read(old, new, settings.reader())?;
+    compare(old, new, settings)
 }
 
 /// Like [`diff`], for two versions of a file that may not exist in one of them.
@@ -21,14 +25,17 @@ pub fn diff_versions(
     new: Option<Source<'_>>,
     settings: &Settings,
 ) -> Result<Outcome, Error> {
-    let read = |source: Option<Source<'_>>| source.map(|source| source.read(settings.reader())).transpose();
-    match (read(old)?, read(new)?) {
-        (Some(old), Some(new)) => compare(old, new, settings),
+    match (old, new) {
+        (Some(old), Some(new)) => diff(old, new, settings),
         (Some(old), None) => {
+            let old = old.read(settings.reader())?;
             let new = emptied(&old, settings)?;
             compare(old, new, settings)
         }
-        (None, Some(new)) => compare(emptied(&new, settings)?, new, settings),
+        (None, Some(new)) => {
+            let new = new.read(settings.reader())?;
+            compare(emptied(&new, settings)?, new, settings)
+        }
         (None, None) => Err(Error::new(ErrorKind::NotComparable, "neither version exists")),
     }
 }

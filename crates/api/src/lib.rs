@@ -7,6 +7,7 @@ mod outcome;
 mod plan;
 mod schemas;
 mod settings;
+mod sides;
 mod source;
 mod subjects;
 mod verify;

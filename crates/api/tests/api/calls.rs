@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use serde_json::{Value as Json, json};
-use setwise_api::{ErrorKind, Format, ReportFormat, Settings, Verdict, WarningKind};
+use setwise_api::{ErrorKind, Format, ReportFormat, Settings, Source, Verdict, WarningKind};
 
 use crate::source;
 
@@ -144,4 +144,16 @@ fn pulumis_keys_apply_where_the_type_or_the_other_side_is_pulumis() {
     assert_eq!(verdict(plain.clone(), &Settings::new()), Verdict::Fail);
     assert_eq!(verdict(plain, Settings::new().type_name("aws:s3/bucket:Bucket")), Verdict::Pass);
     assert_eq!(verdict(json!({"__defaults": [], "__meta": "a", "size": 1}), &Settings::new()), Verdict::Pass);
+}
+
+#[test]
+fn large_sides_keep_their_places_and_the_old_one_is_blamed_first() {
+    let text = |size: u8| json!({"padding": "x".repeat(1 << 20), "size": size}).to_string();
+    let diff = |old: &str, new: &str| {
+        let [old, new] = [("a", old), ("b", new)].map(|(name, text)| Source::new(name, text.as_bytes()));
+        setwise_api::diff(old, new, &Settings::new())
+    };
+    assert!(diff(&text(1), &text(2)).unwrap().render().contains("1 → 2"));
+    let cut = &text(1)[..1 << 19];
+    assert!(diff(cut, cut).unwrap_err().to_string().starts_with("a:"));
 }
