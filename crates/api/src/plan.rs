@@ -20,7 +20,13 @@ pub fn plan<'b>(
     for source in sources {
         let may_be_no_plan = source.may_be_no_plan;
         let named = source.read(settings.reader())?;
-        if may_be_no_plan && matches!(named.input, Input::State(_) | Input::Document(_)) {
+        let is_sound = match &named.input {
+            Input::State(_) => true,
+            // Where a plan is looked for, a stream of YAML is rather what a failed command has left.
+            Input::Document(document) => !document.is_stream(),
+            _ => false,
+        };
+        if may_be_no_plan && is_sound {
             warnings.push(Warning::new(WarningKind::NoPlan, format_args!("{named}, and is passed over")));
         } else {
             plans.extend(named_plans(named)?);

@@ -33,6 +33,7 @@ pub struct Document {
     /// The value as it was written, if it is Pulumi's and so was decoded.
     encoded: Option<Value>,
     syntax: Syntax,
+    is_stream: bool,
     has_comments: bool,
 }
 
@@ -41,14 +42,17 @@ impl Document {
         let value = Span::whole(text).parse().map_err(|error| error.located(text))?;
         let is_indented = text.trim().bytes().take(FIRST_LINE_LENGTH).any(|byte| byte == b'\n');
         let syntax = if is_indented { Syntax::Json } else { Syntax::CompactJson };
-        Ok(Self { value, encoded: None, syntax, has_comments: false })
+        Ok(Self { value, encoded: None, syntax, is_stream: false, has_comments: false })
     }
 
     #[cfg(feature = "yaml")]
     pub(crate) fn from_yaml(text: &str) -> Result<Self, ReadError> {
-        let value = yaml::decode(text)?;
+        let (value, is_stream) = match yaml::decode_any(text)? {
+            yaml::Content::One(value) => (value, false),
+            yaml::Content::Stream(documents) => (documents, true),
+        };
         let has_comments = text.lines().any(|line| line.starts_with('#') || line.contains(" #"));
-        Ok(Self { value, encoded: None, syntax: Syntax::Yaml, has_comments })
+        Ok(Self { value, encoded: None, syntax: Syntax::Yaml, is_stream, has_comments })
     }
 
     #[cfg(not(feature = "yaml"))]
@@ -67,9 +71,16 @@ impl Document {
         Ok(Self { value: pulumi::decode(self.value.view())?, encoded: Some(self.value), ..self })
     }
 
-    /// The value.
+    /// The value. That of a [stream](Document::is_stream) is the array of its documents.
     pub fn value(&self) -> &Value {
         &self.value
+    }
+
+    /// Whether it is YAML with several documents, or with none. Documents that are empty or null do not count.
+    ///
+    /// An array is written back as a stream in YAML, and as it is in JSON.
+    pub fn is_stream(&self) -> bool {
+        self.is_stream
     }
 
     /// How it was written.
@@ -127,6 +138,10 @@ impl Document {
         match syntax {
             Syntax::CompactJson => written.view().reveal() + "\n",
             Syntax::Json => written.view().reveal_pretty() + "\n",
+            #[cfg(feature = "yaml")]
+            Syntax::Yaml if self.is_stream && written.view().kind() == Kind::Array => {
+                yaml::encode_stream(written.view())
+            }
             #[cfg(feature = "yaml")]
             Syntax::Yaml => yaml::encode_like(written.view(), self.as_yaml()),
         }

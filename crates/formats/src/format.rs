@@ -9,7 +9,7 @@ use crate::error::{ReadError, plain};
 pub enum Format {
     /// One JSON value, taken as it stands. No tool's encodings apply.
     Json,
-    /// One YAML document, taken as it stands. No tool's encodings apply.
+    /// One YAML document or a stream of them, taken as it stands. No tool's encodings apply.
     Yaml,
     /// The output of `terraform show -json PLAN`, or of OpenTofu's: one plan or several, also in a log.
     TerraformPlan,

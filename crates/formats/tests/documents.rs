@@ -95,7 +95,7 @@ fn a_plan_in_a_yaml_string_is_read_on_request() {
 }
 
 #[rstest]
-#[case("a: !GetAZs\nb: !Ref True\nc: !GetAZs \"\"\nd:\n  - !Ref ~\n  - !GetAZs\n")]
+#[case("b: !Ref True\nc: !GetAZs \"\"\nd:\n  - !Ref 0x1F\n  - !Ref \"1\"\n")]
 #[case(&format!("- ? {0}\n  : 1\n  ? {0}b\n  :\n    - 2\n", "k".repeat(1_100)))]
 fn yaml_is_written_as_it_came(#[case] text: &str) {
     assert_eq!(yaml::encode(yaml::decode(text).unwrap().view()), text);

@@ -148,7 +148,7 @@ fn yaml_keeps_its_meaning(#[case] yaml: &str, #[case] json: &str) {
 #[rstest]
 #[case("password: hunter2\nb: [", Kind::Malformed)]
 #[case("hunter2: 1\nhunter2: 2", Kind::Malformed)]
-#[case("a: 1\n---\na: 2", Kind::WrongKind)]
+#[case("a: 1\n---\nhunter2: [", Kind::Malformed)]
 #[case(&(1..30).fold("a0: &a0 [hunter2]\n".to_owned(), |text, n| format!("{text}a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)), Kind::Limit)]
 #[case(&"- ".repeat(200), Kind::Limit)]
 fn bad_yaml_is_refused_without_quoting_it(#[case] yaml: &str, #[case] kind: Kind) {

@@ -236,6 +236,10 @@ pub(super) fn is_runner_command(text: &str) -> bool {
     text.starts_with("[command]") || RUNNER_COMMANDS.iter().any(|command| text.contains(command))
 }
 
+pub(super) fn is_runners_line(line: &str) -> bool {
+    is_runner_command(line) || FOLDS.iter().any(|fold| line.starts_with(fold))
+}
+
 fn explain_broken(error: &serde_json::Error, body: Span<'_>) -> ReadError {
     // A line that was cut inside a string shows as a line break there.
     let first_line = body.text.split('\n').next().unwrap_or_default();

@@ -14,7 +14,7 @@ mod units;
 use std::borrow::Cow;
 use std::cell::OnceCell;
 
-use setwise_model::{Kind, Value};
+use setwise_model::{Kind, Value, ValueRef};
 
 use crate::document::Document;
 use crate::error::{ReadError, ReadErrorKind, SHOW_JSON};
@@ -179,7 +179,7 @@ impl<'t> Detector<'t> {
             return Err(json_error);
         }
         let document = self.as_yaml.get_or_init(|| Document::from_yaml(self.text)).clone()?;
-        if !matches!(document.value().view().kind(), Kind::Array | Kind::Object) {
+        if !is_data(&document, self.text) {
             let cause = format!("this is text, and neither JSON nor a YAML map or list. {SHOW_JSON}");
             return Err(ReadError::wrong_kind(cause));
         }
@@ -209,6 +209,20 @@ impl<'t> Detector<'t> {
         }
         self.as_yaml(json_error).map(Detected::of_document)
     }
+}
+
+/// Whether YAML is more than prose or a log that happens to be valid: each document is a map or a list.
+fn is_data(document: &Document, text: &str) -> bool {
+    let is_collection = |value: ValueRef<'_>| matches!(value.kind(), Kind::Array | Kind::Object);
+    let value = document.value().view();
+    if !document.is_stream() {
+        return is_collection(value);
+    }
+    if value.children().len() == 0 {
+        // To YAML, the `##[error]` that a failed step leaves is a comment.
+        return !text.lines().any(log::is_runners_line);
+    }
+    value.children().all(is_collection)
 }
 
 /// Whether the text starts as JSON does, and as YAML that people write does not.

@@ -12,28 +12,17 @@
 
 mod lookahead;
 mod read;
+mod scalar;
 mod write;
 
 use setwise_model::Value;
 
-pub use read::decode;
+pub(crate) use read::{Content, decode_any};
+pub use read::{decode, decode_stream};
 pub use write::encode;
-pub(crate) use write::encode_like;
+pub(crate) use write::{encode_like, encode_stream};
 
 /// Reads one YAML document; `None` if the text is not one. It fits `Options::yaml_reader` of setwise-diff.
 pub fn parse_yaml(text: &str) -> Option<Value> {
     decode(text).ok()
-}
-
-/// Whether some YAML reader takes this text, without quotes, for something other than a string.
-fn is_ambiguous(text: &str) -> bool {
-    let words = [
-        "y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", "<<", "=", ".inf", "-.inf",
-        "+.inf", ".nan",
-    ];
-    let is_numeric = |c: char| c.is_ascii_hexdigit() || "xXoOTtZ_.:+- ".contains(c);
-    words.iter().any(|word| text.eq_ignore_ascii_case(word))
-        || text.trim_start_matches(['+', '-', '.']).starts_with(|c: char| c.is_ascii_digit())
-            && text.chars().all(is_numeric)
-            && text.matches('.').count() <= 1
 }

@@ -1,9 +1,10 @@
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
-use setwise_model::{Builder, Kind, Mark, Number, Value, ValueRef};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
+use setwise_model::{Builder, Kind, Mark, Number, Value, ValueErrorKind, ValueRef};
 
-use super::{is_ambiguous, lookahead};
+use super::{lookahead, scalar};
 use crate::error::ReadError;
 
 /// YAML is read far more slowly than JSON.
@@ -11,44 +12,67 @@ const MAX_BYTES: usize = 64 << 20;
 /// How much anchors and aliases may copy: a value costs 16, and a byte of text 1.
 const ALIAS_BUDGET: usize = 64 << 20;
 const VALUE_COST: usize = 16;
-/// The spellings of null and of the booleans that are not written back as they are.
-const RESPELLED: [&str; 8] = ["", "~", "Null", "NULL", "True", "TRUE", "False", "FALSE"];
 
-/// Reads one document. Anchors and `<<` are resolved, and a tag becomes an object with the tag as its one key.
+/// Reads one document. Anchors and `<<` are resolved. A standard tag such as `!!int` gives its type, and any
+/// other becomes an object with the tag as its one key.
 pub fn decode(text: &str) -> Result<Value, ReadError> {
-    if text.len() > MAX_BYTES {
-        return Err(ReadError::limit(format!(
-            "this is no JSON, and past the limit of {} MiB for YAML",
-            MAX_BYTES >> 20
-        )));
+    let mut reader = YamlReader::new(text)?;
+    let Some(start) = reader.next_document()? else { return Ok(Value::null()) };
+    let document = reader.whole(start, 0)?;
+    if reader.next_document()?.is_some() {
+        let cause = "a second YAML document starts here. Split the file, and compare one document at a time";
+        return Err(reader.here(ReadError::wrong_kind(cause)));
     }
-    // The parser would take a NUL for the end of the text.
-    if text.contains('\0') {
-        return Err(ReadError::not_text());
-    }
-    lookahead::check(text)?;
-    let mut reader = YamlReader {
-        parser: Parser::new_from_str(text),
-        anchors: HashMap::new(),
-        budget: ALIAS_BUDGET,
-        line: 1,
-        column: 1,
-    };
-    let mut document = None;
-    loop {
-        match reader.next()? {
-            Event::StreamEnd => return Ok(document.unwrap_or_else(Value::null)),
-            Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
-            // A `---` with nothing after it.
-            Event::Scalar(text, ScalarStyle::Plain, 0, None) if text.is_empty() || text == "~" => {}
-            _ if document.is_some() => {
-                let cause =
-                    "a second YAML document starts here. Split the file, and compare one document at a time";
-                return Err(reader.here(ReadError::wrong_kind(cause)));
-            }
-            event => document = Some(reader.whole(event, 0)?),
+    Ok(document)
+}
+
+/// Reads any number of documents, each as [`decode`] does. Those that are empty or null are left out.
+///
+/// ```
+/// let documents = setwise_formats::codec::yaml::decode_stream("a: 1\n---\n# nothing\n---\nb: 2\n")?;
+/// assert_eq!(documents.len(), 2);
+/// # Ok::<(), setwise_formats::ReadError>(())
+/// ```
+pub fn decode_stream(text: &str) -> Result<Vec<Value>, ReadError> {
+    Ok(match decode_any(text)? {
+        Content::One(document) if document.view().kind() == Kind::Null => Vec::new(),
+        Content::One(document) => vec![document],
+        Content::Stream(documents) => documents.view().children().map(ValueRef::to_value).collect(),
+    })
+}
+
+/// What a text holds, apart from empty documents.
+pub(crate) enum Content {
+    One(Value),
+    /// An array of no documents, or of several.
+    Stream(Value),
+}
+
+pub(crate) fn decode_any(text: &str) -> Result<Content, ReadError> {
+    let mut reader = YamlReader::new(text)?;
+    let mut stream = Builder::new();
+    stream.begin_array();
+    if let Some(start) = reader.next_document()? {
+        let first = reader.whole(start, 0)?;
+        let mut next = reader.next_document()?;
+        if next.is_none() {
+            return Ok(Content::One(first));
         }
+        stream.value(first.view());
+        while let Some(start) = next {
+            reader.node(start, &mut stream, 1)?;
+            next = reader.next_document()?;
+        }
+    } else if reader.has_null_document {
+        return Ok(Content::One(Value::null()));
     }
+    stream.end();
+    stream.finish().map(Content::Stream).map_err(|error| reader.here(error.into()))
+}
+
+/// Whether a document that starts with this event is empty or null.
+pub(super) fn is_nothing(start: &Event<'_>) -> bool {
+    matches!(start, Event::Scalar(text, ScalarStyle::Plain, 0, None) if scalar::is_null(text))
 }
 
 struct Anchored {
@@ -57,31 +81,71 @@ struct Anchored {
     cost: usize,
 }
 
+struct Key<'t> {
+    name: Cow<'t, str>,
+    place: Marker,
+}
+
 struct YamlReader<'t> {
     parser: Parser<'t, StrInput<'t>>,
     anchors: HashMap<usize, Anchored>,
     budget: usize,
-    line: usize,
-    column: usize,
+    /// The keys so far of all open mappings, the outermost first.
+    keys: Vec<Key<'t>>,
+    /// Where the last event starts.
+    place: Marker,
+    /// Whether a document was left out that spells null.
+    has_null_document: bool,
 }
 
 impl<'t> YamlReader<'t> {
+    fn new(text: &'t str) -> Result<Self, ReadError> {
+        check_size(text)?;
+        Ok(Self {
+            parser: Parser::new_from_str(text),
+            anchors: HashMap::new(),
+            budget: ALIAS_BUDGET,
+            keys: Vec::new(),
+            place: Marker::new(0, 1, 0),
+            has_null_document: false,
+        })
+    }
+
     fn here(&self, error: ReadError) -> ReadError {
-        error.at_line(self.line, self.column)
+        at(self.place, error)
+    }
+
+    fn check(&self, builder: &Builder) -> Result<(), ReadError> {
+        match builder.error() {
+            Some(error) => Err(self.here(error.clone().into())),
+            None => Ok(()),
+        }
     }
 
     fn next(&mut self) -> Result<Event<'t>, ReadError> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => {
-                self.line = span.start.line();
-                self.column = span.start.col() + 1;
+                self.place = span.start;
                 Ok(event)
             }
             Some(Err(error)) => {
                 let cause = format!("this is neither JSON nor YAML: {}", error.info());
-                Err(ReadError::malformed(cause).at_line(error.marker().line(), error.marker().col() + 1))
+                Err(at(*error.marker(), ReadError::malformed(cause)))
             }
             None => Ok(Event::StreamEnd),
+        }
+    }
+
+    /// The first event of the next document that holds something.
+    fn next_document(&mut self) -> Result<Option<Event<'t>>, ReadError> {
+        loop {
+            match self.next()? {
+                Event::StreamEnd => return Ok(None),
+                Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd => {}
+                start if !is_nothing(&start) => return Ok(Some(start)),
+                Event::Scalar(text, ..) if text.is_empty() => {}
+                _ => self.has_null_document = true,
+            }
         }
     }
 
@@ -96,14 +160,11 @@ impl<'t> YamlReader<'t> {
             let cause = format!("nesting is past the limit of {} levels", Value::MAX_DEPTH);
             return Err(self.here(ReadError::limit(cause)));
         }
-        let (anchor, tag) = match &mut event {
+        let anchor = match &mut event {
             Event::Alias(anchor) => return self.copy(*anchor, builder),
-            Event::Scalar(_, _, anchor, tag)
-            | Event::SequenceStart(anchor, tag)
-            | Event::MappingStart(anchor, tag) => {
-                let anchor = std::mem::take(anchor);
-                (anchor, tag.take_if(|tag| anchor == 0 && !is_plain_type(tag)))
-            }
+            Event::Scalar(_, _, anchor, _)
+            | Event::SequenceStart(anchor, _)
+            | Event::MappingStart(anchor, _) => std::mem::take(anchor),
             _ => return Err(self.here(ReadError::malformed("the YAML ends inside a value"))),
         };
         if anchor != 0 {
@@ -116,82 +177,80 @@ impl<'t> YamlReader<'t> {
             self.anchors.insert(anchor, Anchored { value, cost });
             return self.copy(anchor, builder);
         }
-        // A tag such as CloudFormation's `!Ref` is data.
-        if let Some(tag) = tag {
-            builder.mark(Mark::Tagged).begin_object();
-            builder.key(&tag_name(&tag));
-            match event {
-                // The tag decides what its text means, so `True` must not become `true`, nor nothing `null`.
-                Event::Scalar(text, ScalarStyle::Plain, ..) if RESPELLED.contains(&&*text) => {
-                    builder.mark(Mark::Unquoted).string(&text);
-                }
-                event => self.node(event, builder, depth + 1)?,
-            }
-            builder.end();
-            return Ok(());
-        }
         match event {
-            Event::Scalar(text, style, _, tag) => match tag {
-                Some(tag) if tag.suffix == "str" => builder.string(&text),
-                None if style != ScalarStyle::Plain => builder.string(&text),
-                _ => plain_scalar(builder, &text),
-            },
-            Event::SequenceStart(..) => {
-                builder.begin_array();
-                loop {
-                    match self.next()? {
-                        Event::SequenceEnd => break,
-                        event => self.node(event, builder, depth + 1)?,
-                    }
-                }
+            Event::Scalar(text, ScalarStyle::Plain, _, None) => scalar::add_plain(builder, &text),
+            Event::Scalar(text, _, _, None) => builder.string(&text),
+            Event::Scalar(text, style, _, Some(tag)) => add_tagged(builder, &tag_name(&tag), &text, style),
+            Event::SequenceStart(_, Some(tag)) if is_data(&tag) => {
+                begin_tag(builder, &tag_name(&tag));
+                self.sequence(builder, depth + 1)?;
                 builder.end();
             }
+            Event::MappingStart(_, Some(tag)) if is_data(&tag) => {
+                begin_tag(builder, &tag_name(&tag));
+                self.mapping(builder, depth + 1)?;
+                builder.end();
+            }
+            Event::SequenceStart(..) => self.sequence(builder, depth)?,
             _ => self.mapping(builder, depth)?,
         }
-        builder.error().map_or(Ok(()), |error| Err(self.here(error.clone().into())))
+        self.check(builder)
+    }
+
+    fn sequence(&mut self, builder: &mut Builder, depth: usize) -> Result<(), ReadError> {
+        builder.begin_array();
+        loop {
+            match self.next()? {
+                Event::SequenceEnd => break,
+                event => self.node(event, builder, depth + 1)?,
+            }
+        }
+        builder.end();
+        Ok(())
     }
 
     fn mapping(&mut self, builder: &mut Builder, depth: usize) -> Result<(), ReadError> {
-        let (mut keys, mut merged) = (HashSet::new(), Vec::new());
+        let first_key = self.keys.len();
+        let mut merged = None;
         builder.begin_object();
         loop {
-            let (key, is_plain) = match self.next()? {
+            let (name, is_plain) = match self.next()? {
                 Event::MappingEnd => break,
-                Event::Scalar(key, style, _, None) => (key, style == ScalarStyle::Plain),
+                Event::Scalar(name, style, _, None) => (name, style == ScalarStyle::Plain),
+                Event::Scalar(name, _, _, Some(tag)) if tag_name(&tag) == "!!str" => (name, false),
                 _ => {
                     return Err(self.here(ReadError::malformed(
                         "a key is an alias, a collection, or has a tag; only plain keys are read",
                     )));
                 }
             };
-            if !keys.insert(key.to_string()) {
-                return Err(self.here(ReadError::malformed("duplicate key")));
-            }
+            let place = self.place;
             let event = self.next()?;
-            if key == "<<" && is_plain {
-                merged.push(self.whole(event, depth + 1)?);
+            if name == "<<" && is_plain {
+                if merged.replace(self.whole(event, depth + 1)?).is_some() {
+                    return Err(duplicate_key(place));
+                }
                 continue;
             }
-            if is_plain && is_ambiguous(&key) {
+            if is_plain && scalar::needs_quotes(&name) {
                 builder.mark(Mark::UnquotedKey);
             }
-            self.node(event, builder.key(&key), depth + 1)?;
+            self.node(event, builder.key(&name), depth + 1)?;
+            self.keys.push(Key { name, place });
         }
-        let sources = merged.iter().map(Value::view).flat_map(|source| match source.kind() {
-            Kind::Array => source.children().collect(),
-            _ => vec![source],
-        });
-        for source in sources {
-            if source.kind() != Kind::Object {
-                return Err(self.here(ReadError::malformed("`<<` merges something that is no map")));
-            }
-            for member in source.children() {
-                if keys.insert(member.key().to_owned()) {
-                    builder.key(member.key()).value(member);
-                }
-            }
+        let own_keys = &self.keys[first_key..];
+        if let Some(merged) = merged {
+            merge(builder, merged.view(), own_keys).map_err(|error| self.here(error))?;
         }
         builder.end();
+        // The builder finds that a key is repeated, and the keys tell where.
+        if builder.error().is_some_and(|error| error.kind() == ValueErrorKind::DuplicateKey) {
+            let mut seen = HashSet::new();
+            if let Some(repeated) = own_keys.iter().find(|key| !seen.insert(&key.name)) {
+                return Err(duplicate_key(repeated.place));
+            }
+        }
+        self.keys.truncate(first_key);
         Ok(())
     }
 
@@ -203,34 +262,89 @@ impl<'t> YamlReader<'t> {
         let cause = "YAML aliases expand past the limit of 4 million values or 64 MiB";
         self.budget = self.budget.checked_sub(*cost).ok_or_else(|| self.here(ReadError::limit(cause)))?;
         builder.value(value.view());
-        builder.error().map_or(Ok(()), |error| Err(self.here(error.clone().into())))
+        self.check(builder)
     }
+}
+
+/// Refuses what the parser cannot be trusted with.
+pub(super) fn check_size(text: &str) -> Result<(), ReadError> {
+    if text.len() > MAX_BYTES {
+        return Err(ReadError::limit(format!(
+            "this is no JSON, and past the limit of {} MiB for YAML",
+            MAX_BYTES >> 20
+        )));
+    }
+    // The parser would take a NUL for the end of the text.
+    if text.contains('\0') {
+        return Err(ReadError::not_text());
+    }
+    lookahead::check(text)
+}
+
+fn at(place: Marker, error: ReadError) -> ReadError {
+    error.at_line(place.line(), place.col() + 1)
+}
+
+fn duplicate_key(place: Marker) -> ReadError {
+    at(place, ReadError::malformed("duplicate key"))
+}
+
+/// Adds what `<<` brings: the members of a map, or of several, whose keys are not taken yet.
+fn merge(builder: &mut Builder, merged: ValueRef<'_>, own_keys: &[Key<'_>]) -> Result<(), ReadError> {
+    let mut taken: HashSet<&str> = own_keys.iter().map(|key| &*key.name).collect();
+    let sources = if merged.kind() == Kind::Array { merged.children().collect() } else { vec![merged] };
+    for source in sources {
+        if source.kind() != Kind::Object {
+            return Err(ReadError::malformed("`<<` merges something that is no map"));
+        }
+        for member in source.children() {
+            if taken.insert(member.key()) {
+                builder.key(member.key()).value(member);
+            }
+        }
+    }
+    Ok(())
 }
 
 fn text_length(value: ValueRef<'_>) -> usize {
     value.as_str().or(value.as_number().map(Number::as_str)).map_or(0, str::len)
 }
 
-fn is_plain_type(tag: &Tag) -> bool {
-    tag.is_yaml_core_schema() && ["str", "map", "seq"].contains(&tag.suffix.as_str())
+/// Whether a collection's tag says more than that it is one. A tag such as CloudFormation's `!If` is data.
+pub(super) fn is_data(tag: &Tag) -> bool {
+    !matches!(&*tag_name(tag), "!" | "!!map" | "!!seq")
 }
 
+/// The shortest way to write the tag.
 fn tag_name(tag: &Tag) -> String {
-    match tag.handle.as_str() {
-        _ if tag.is_yaml_core_schema() => format!("!!{}", tag.suffix),
-        "!" => format!("!{}", tag.suffix),
-        handle => format!("!<{handle}{}>", tag.suffix),
+    let whole = format!("{}{}", tag.handle, tag.suffix);
+    match whole.strip_prefix("tag:yaml.org,2002:") {
+        Some(type_name) => format!("!!{type_name}"),
+        None if tag.handle == "!" || whole == "!" => whole,
+        None => format!("!<{whole}>"),
     }
 }
 
-/// Only JSON's numbers are numbers, and only YAML 1.2's booleans are booleans: `NO` and `012` stay text.
-fn plain_scalar(builder: &mut Builder, text: &str) {
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => builder.null(),
-        "true" | "True" | "TRUE" => builder.bool(true),
-        "false" | "False" | "FALSE" => builder.bool(false),
-        _ if Number::parse(text).is_some() => builder.number(text),
-        _ if is_ambiguous(text) => builder.mark(Mark::Unquoted).string(text),
-        _ => builder.string(text),
+/// Opens the object that stands for a tag and its value.
+fn begin_tag(builder: &mut Builder, tag: &str) {
+    builder.mark(Mark::Tagged).begin_object();
+    builder.key(tag);
+}
+
+fn add_tagged(builder: &mut Builder, tag: &str, text: &str, style: ScalarStyle) {
+    // A bare `!` makes a string of any scalar.
+    let standard_type = if tag == "!" { Some("str") } else { tag.strip_prefix("!!") };
+    if standard_type.is_some_and(|type_name| scalar::add_typed(builder, type_name, text)) {
+        return;
     }
+    begin_tag(builder, tag);
+    if tag == "!!binary" {
+        // Base64 may be broken into lines anywhere.
+        builder.string(&text.split_ascii_whitespace().collect::<String>());
+    } else if style == ScalarStyle::Plain {
+        scalar::add_after_tag(builder, text);
+    } else {
+        builder.string(text);
+    }
+    builder.end();
 }

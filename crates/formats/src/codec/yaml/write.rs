@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use setwise_model::{Kind, Mark, Value, ValueRef};
 
-use super::is_ambiguous;
+use super::scalar::{is_json_literal, needs_quotes};
 
 /// YAML looks no further than 1,024 characters for the colon of a key. A longer key must be announced.
 const MAX_IMPLICIT_KEY: usize = 1_000;
@@ -23,6 +23,12 @@ pub(crate) fn encode_like(value: ValueRef<'_>, original: Option<ValueRef<'_>>) -
     out.trim_start_matches([' ', '\n']).to_owned()
 }
 
+/// Writes each element of an array as a document.
+pub(crate) fn encode_stream(documents: ValueRef<'_>) -> String {
+    let written: Vec<_> = documents.children().map(encode).collect();
+    if written.is_empty() { "---\n".to_owned() } else { written.join("---\n") }
+}
+
 /// Where a collection has its first entry: after a `-` on the same line, and after a `key:` on the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Start {
@@ -41,6 +47,13 @@ fn write_node(
     let Some(first) = value.children().next() else { return write_leaf(out, value, indent) };
     if value.has(Mark::Tagged) && value.children().len() == 1 {
         out.extend([" ", first.key()]);
+        // After a tag, quotes change nothing for other readers.
+        if let Some(text) = first.as_str()
+            && can_be_plain(text)
+            && !is_json_literal(text)
+        {
+            return out.extend([" ", text, "\n"]);
+        }
         let original = original.and_then(|original| original.get(first.key()));
         return write_node(out, first, original, indent, Start::NextLine);
     }
@@ -66,7 +79,7 @@ fn write_node(
             continue;
         }
         let original = by_key.get(child.key()).copied();
-        let is_unquoted = original.unwrap_or(child).has(Mark::UnquotedKey) && is_ambiguous(child.key());
+        let is_unquoted = original.unwrap_or(child).has(Mark::UnquotedKey) && needs_quotes(child.key());
         let key = if is_unquoted { child.key().to_owned() } else { one_line(child.key()) };
         if key.len() > MAX_IMPLICIT_KEY {
             out.extend(["? ", &key, "\n", &margin, ":"]);
@@ -84,11 +97,7 @@ fn write_leaf(out: &mut String, value: ValueRef<'_>, indent: usize) {
         Some(text) if indent > 0 && fits_a_block(text) => block(text, indent),
         Some(text) => one_line(text),
     };
-    // A tag may have nothing after it.
-    if !written.is_empty() {
-        out.extend([" ", &written]);
-    }
-    out.push('\n');
+    out.extend([" ", &written, "\n"]);
 }
 
 fn is_printable(c: char) -> bool {
@@ -114,11 +123,15 @@ fn block(text: &str, indent: usize) -> String {
     written
 }
 
-fn one_line(text: &str) -> String {
-    let is_plain = text.starts_with(|c: char| c.is_alphanumeric() || "/_$^(".contains(c))
+/// Whether the text, without quotes, is read as one scalar with this very text.
+fn can_be_plain(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphanumeric() || "/_$^(".contains(c))
         && text.chars().all(is_printable)
-        && !(text.ends_with([' ', ':']) || text.contains(": ") || text.contains(" #") || is_ambiguous(text));
-    if is_plain {
+        && !(text.ends_with([' ', ':']) || text.contains(": ") || text.contains(" #"))
+}
+
+fn one_line(text: &str) -> String {
+    if can_be_plain(text) && !needs_quotes(text) {
         return text.to_owned();
     }
     let mut quoted = String::new();
