@@ -129,10 +129,10 @@ Examples:
 pub(crate) enum SchemaCommand {
     /// List a type's sets and keys
     Show {
-        /// A Terraform type or a Pulumi token
+        /// A Terraform type, a Pulumi token, a kind such as apps/v1/Deployment, or a CloudFormation type
         #[arg(value_name = "TYPE")]
         type_name: String,
-        /// Provider schemas, packed schemas or a JSON Schema, which win over the catalogue
+        /// Provider schemas, packed schemas, a JSON Schema, a cluster's OpenAPI or CRDs, which win over the catalogue
         #[arg(long, value_name = "FILE")]
         schema: Vec<PathBuf>,
     },
@@ -197,7 +197,7 @@ pub(crate) struct RuleArgs {
     /// The Terraform type or Pulumi token of bare values; elsewhere, the type that the paths are for
     #[arg(long = "type", value_name = "TYPE")]
     pub(crate) type_name: Option<String>,
-    /// Provider schemas, packed schemas or a JSON Schema, which win over the catalogue
+    /// Provider schemas, packed schemas, a JSON Schema, a cluster's OpenAPI or CRDs, which win over the catalogue
     #[arg(long, value_name = "FILE")]
     pub(crate) schema: Vec<PathBuf>,
     /// Ignore what a path covers, such as 'origin[*].origin_path' or '$..metric_name'

@@ -3,7 +3,7 @@
 //! The walk applies them in `walk/set_aside.rs` and `walk/text.rs`. Fingerprints use them too, and may take
 //! more for equal, which costs time and never correctness, because the walk judges every pair again.
 
-use setwise_model::{Kind, Mark, Shape, ValueRef};
+use setwise_model::{Kind, Mark, SchemaRef, Shape, ValueRef};
 
 use crate::options::Defaults;
 use crate::position::Slot;
@@ -22,7 +22,15 @@ impl Position<'_> {
     /// Whether an absent member and a null one mean the same here.
     #[inline]
     pub(crate) fn is_lenient(&self) -> bool {
-        self.options.has_empty_rule() && !matches!(self.slot, Slot::Data)
+        self.options.has_empty_rule()
+            && !matches!(self.slot, Slot::Data)
+            && !self.schema.is_some_and(SchemaRef::tells_empty_from_unset)
+    }
+
+    /// Whether a member here is the bookkeeping of a tool or a server, by its mark or by the schema.
+    #[inline]
+    pub(crate) fn is_internal(&self, member: ValueRef<'_>) -> bool {
+        member.has(Mark::Incidental) || self.schema.is_some_and(|schema| schema.is_internal(member))
     }
 
     /// Whether an empty container of this kind means the same as nothing. An empty block never does.
@@ -93,6 +101,7 @@ impl Position<'_> {
             && self.options.defaults != Defaults::Unknown
             && !self.in_document
             && self.shape() != Some(Shape::Dynamic)
+            && !self.schema.is_some_and(SchemaRef::tells_empty_string_from_unset)
     }
 }
 

@@ -111,6 +111,7 @@ impl<'a> Position<'a> {
             }
             let at = self.member(member.key());
             let left_out = at.vacancy(member).is_some()
+                || at.is_internal(member)
                 || at.ignored_by().is_some()
                 || (at.is_computed_only() && !at.in_computed && !self.options.strict)
                 || (self.options.is_verifying() && at.is_legacy_zero(member));

@@ -87,7 +87,7 @@ impl<'a> Position<'a> {
                 (None, Some(rest)) => (Some(rest), Slot::Data),
                 (None, None) => self.untyped(),
             },
-            Some((Shape::Map, map)) => (map.element(), Slot::Data),
+            Some((Shape::Map, map)) => (map.field(key).map(Field::schema).or(map.element()), Slot::Data),
             Some((Shape::Dynamic, _)) => (object, Slot::Data),
             _ => self.untyped(),
         };

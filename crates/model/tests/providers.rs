@@ -2,7 +2,8 @@
 #![cfg(feature = "catalogue")]
 
 use rstest::rstest;
-use setwise_model::{Schemas, Shape};
+use serde_json::json;
+use setwise_model::{Schemas, Shape, Value};
 
 const PROVIDER: &[u8] = include_bytes!("provider.json");
 /// Never write this file again: it stands for what users have stored.
@@ -85,8 +86,16 @@ fn a_given_schema_wins_over_the_catalogue() {
 #[case("gcp:compute/firewall:Firewall", Some("sourceRanges"))]
 #[case("acme:index/edgePolicy:EdgePolicy", Some("ruleEntries"))]
 #[case("aws:nosuch/instance:Instance", None)]
-#[case("aws-native:wafv2:WebAcl", None)]
-#[case("kubernetes:core/v1:Service", None)]
+#[case("aws-native:wafv2:WebAcl", Some("defaultAction"))]
+#[case("aws-native:configuration:ConfigRule", Some("configRuleName"))]
+#[case("aws-native:ec2:SecurityGroup", Some("awsId"))]
+#[case("aws-native:index:ExtensionResource", None)]
+#[case("kubernetes:core/v1:Service", Some("spec"))]
+#[case("kubernetes:core/v1:SecretPatch", Some("stringData"))]
+#[case("kubernetes:apps/v1:DeploymentList", Some("items"))]
+#[case("kubernetes:cert-manager.io/v1:Certificate", Some("metadata"))]
+#[case("kubernetes:helm.sh/v3:Release", None)]
+#[case("kubernetes:yaml:ConfigFile", None)]
 fn a_token_gets_its_own_schema_or_none(#[case] token: &str, #[case] field: Option<&str>) {
     let mut schemas = Schemas::builtin();
     schemas.add(PROVIDER).unwrap();
@@ -100,4 +109,58 @@ fn every_listed_token_names_a_type_of_the_catalogue() {
     let types: std::collections::HashSet<_> = schemas.types().collect();
     let rows = include_str!("../data/pulumi-tokens.tsv").lines().filter_map(|line| line.split_once('\t'));
     assert_eq!(rows.filter(|(_, name)| *name != "-" && !types.contains(name)).collect::<Vec<_>>(), []);
+}
+
+/// An OpenAPI document in the form of one version, with a Pod whose `volumes` have a merge key and no list type.
+fn openapi(version: u8, status_path: &str) -> Vec<u8> {
+    let kind = json!({"group": "", "version": "v1", "kind": "Pod"});
+    let spec = match version {
+        2 => json!({"$ref": "#/definitions/Spec"}),
+        _ => json!({"allOf": [{"$ref": "#/components/schemas/Spec"}], "default": {}}),
+    };
+    let volumes = json!({
+        "type": "array",
+        "x-kubernetes-patch-merge-key": "title",
+        "x-kubernetes-patch-strategy": "merge,retainKeys",
+    });
+    let definitions = json!({
+        "io.k8s.api.core.v1.Pod": {"properties": {"spec": spec}, "x-kubernetes-group-version-kind": [kind]},
+        "Spec": {"properties": {"volumes": volumes, "env": volumes}},
+    });
+    let mut document = match version {
+        2 => json!({"swagger": "2.0", "definitions": definitions}),
+        _ => json!({"openapi": "3.0.0", "components": {"schemas": definitions}}),
+    };
+    document["paths"] = json!({status_path: {"get": {"x-kubernetes-group-version-kind": kind}}});
+    document.to_string().into_bytes()
+}
+
+#[rstest]
+fn a_clusters_openapi_wins_over_the_catalogue(
+    #[values(2, 3)] version: u8,
+    #[values(true, false)] has_status: bool,
+) {
+    let mut schemas = Schemas::builtin();
+    schemas.add(&openapi(version, if has_status { "/pods/{name}/status" } else { "/pods/{name}" })).unwrap();
+    assert_eq!(schemas.added_kinds().collect::<Vec<_>>(), ["v1/Pod"]);
+    let pod = schemas.for_object("v1", "Pod");
+    let spec = pod.view().field("spec").unwrap().schema();
+    let [volumes, env] = ["volumes", "env"].map(|name| spec.field(name).unwrap().schema());
+    assert_eq!((volumes.shape(), volumes.key()), (Shape::Set, &["title".to_owned()][..]));
+    assert_eq!((env.shape(), env.key()), (Shape::List, &["title".to_owned()][..]));
+    let only_status: Value = r#"{"status": {"phase": "Running"}}"#.parse().unwrap();
+    assert_eq!(pod.view().is_internal(only_status.view()), has_status);
+}
+
+#[rstest]
+#[case(Schemas::new())]
+#[case(Schemas::builtin())]
+fn a_kind_that_nothing_describes_has_metadata_and_is_otherwise_data(#[case] schemas: Schemas) {
+    assert!(schemas.get("example.com/v1/Widget").is_none());
+    let widget = schemas.for_object("example.com/v1", "Widget");
+    assert!(widget.view().is_plain() && widget.view().field("spec").is_none());
+    assert_eq!(widget.view().element().unwrap().shape(), Shape::Dynamic);
+    let bookkeeping: Value = r#"{"metadata": {"uid": "1"}, "status": {}}"#.parse().unwrap();
+    let named: Value = r#"{"metadata": {"uid": "1", "name": "a"}}"#.parse().unwrap();
+    assert!(widget.view().is_internal(bookkeeping.view()) && !widget.view().is_internal(named.view()));
 }

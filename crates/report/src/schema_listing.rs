@@ -8,7 +8,7 @@ use setwise_paths::{Path, Segment};
 
 use crate::escape::printable;
 
-/// Lists a type's sets, keys and embedded documents, one path to a line.
+/// Lists a type's sets, keys, embedded documents and internal fields, one path to a line.
 ///
 /// A block that occurs again, as in WAF's nested statements, is described where it is first met.
 pub fn describe_schema(schema: SchemaRef<'_>) -> String {
@@ -18,6 +18,9 @@ pub fn describe_schema(schema: SchemaRef<'_>) -> String {
     while let Some((path, schema)) = pending.pop_front() {
         if let Some(description) = describe(schema) {
             lines.push((path.iter().cloned().collect::<Path>().to_string(), description));
+        }
+        if schema.document().is_some() || is_internal(schema) {
+            continue;
         }
         if schema.fields().next().is_some() {
             if blocks_seen.contains(&schema) {
@@ -52,14 +55,24 @@ pub fn describe_schema(schema: SchemaRef<'_>) -> String {
     text
 }
 
+/// Whether any value at all is internal here.
+fn is_internal(schema: SchemaRef<'_>) -> bool {
+    schema.is_internal(Value::null().view())
+}
+
 /// `None` for what is not worth a line.
 fn describe(schema: SchemaRef<'_>) -> Option<String> {
     let key = schema.key();
     let kind = match schema.shape() {
+        _ if is_internal(schema) => "internal",
         Shape::Set if !schema.is_single() => "set",
         Shape::List if !key.is_empty() => "list",
         _ if schema.document().is_some() => "JSON document",
         _ => return None,
     };
-    Some(if key.is_empty() { kind.to_owned() } else { format!("{kind}, key {}", key.join(" + ")) })
+    Some(if key.is_empty() || is_internal(schema) {
+        kind.to_owned()
+    } else {
+        format!("{kind}, key {}", key.join(" + "))
+    })
 }

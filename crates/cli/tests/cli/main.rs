@@ -2,6 +2,7 @@
 
 mod browser;
 mod cases;
+mod catalogue;
 mod commands;
 mod cty;
 mod docs;

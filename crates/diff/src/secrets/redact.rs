@@ -129,7 +129,7 @@ impl Secrets {
         }
         let mut masked_keys = 0;
         for (inner, child) in children(value, at) {
-            if child.has(Mark::Incidental) {
+            if inner.is_internal(child) {
                 continue;
             }
             if inner.both_vacant(Some(child), None).is_some() {

@@ -1,7 +1,7 @@
 //! Two objects, member by member.
 
 use foldhash::HashMap;
-use setwise_model::{Mark, ValueRef};
+use setwise_model::{Kind, ValueRef};
 
 use super::Scrutiny;
 use super::finding::Verdict;
@@ -38,7 +38,7 @@ impl Walker<'_> {
         let Some(key) = old.or(new).map(ValueRef::key) else { return };
         let at = parent.member(key);
         let start = self.outcome.findings.len();
-        if old.iter().chain(&new).all(|member| member.has(Mark::Incidental)) {
+        if is_internal(members, &at) {
             if old != new {
                 self.record(Verdict::Aside(Reason::Internal), old, new, &at);
             }
@@ -57,6 +57,25 @@ impl Walker<'_> {
             None => Step::Key(key.into()),
         });
     }
+}
+
+/// Whether nothing but bookkeeping stands here. One side may have left the member unset.
+#[inline]
+fn is_internal(members: Values<'_>, at: &Position<'_>) -> bool {
+    match (members.old, members.new) {
+        (Some(old), Some(new)) if at.is_internal(old) => {
+            at.is_internal(new) || is_unset_by_schema(new, old, at)
+        }
+        (Some(old), Some(new)) => is_unset_by_schema(old, new, at),
+        (Some(only), None) | (None, Some(only)) => at.is_internal(only),
+        (None, None) => false,
+    }
+}
+
+/// Whether one side is null where the other has only what the schema calls internal. A chart that has no
+/// annotations to give often writes `annotations:`, and the server then adds its own.
+fn is_unset_by_schema(value: ValueRef<'_>, other: ValueRef<'_>, at: &Position<'_>) -> bool {
+    value.kind() == Kind::Null && at.schema.is_some_and(|schema| schema.is_internal(other))
 }
 
 /// Terraform writes objects so, and then their members can be walked in step.

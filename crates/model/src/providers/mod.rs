@@ -1,6 +1,12 @@
-//! Provider schemas by resource type.
+//! Schemas by resource type: those of providers, of Kubernetes and of CloudFormation.
 
+mod bundle;
+mod cloudformation;
+mod document;
 mod facts;
+mod graph;
+mod kubernetes;
+mod openapi;
 mod pack;
 mod pulumi;
 mod terraform;
@@ -11,9 +17,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::schema::{Node, NodeId};
 use crate::{Schema, SchemaError, SchemaErrorKind};
+use kubernetes::Kinds;
 use pack::Pack;
 
-/// The nodes of a type, children before parents, and which one is the type's own.
+/// The nodes of a type, and which one is the type's own. In a provider's type, children come before parents.
 type Tree = (Vec<Node>, NodeId);
 
 #[derive(Clone)]
@@ -38,7 +45,15 @@ impl Source {
     }
 }
 
-/// Provider schemas, by Terraform type or Pulumi token. A data source is named `data.TYPE`.
+/// Schemas by the names of their types.
+///
+/// | Of | Name |
+/// |---|---|
+/// | A Terraform resource or data source | `aws_s3_bucket`, `awscc_s3_bucket`, `data.aws_vpc` |
+/// | A Pulumi resource | `aws:s3/bucket:Bucket`, `aws-native:s3:Bucket`, `kubernetes:apps/v1:Deployment` |
+/// | A Kubernetes object | `apps/v1/Deployment`, `v1/Secret` |
+/// | The `Properties` of a CloudFormation resource | `AWS::S3::Bucket` |
+/// | An IAM policy | `iam-policy` |
 ///
 /// A type is decoded when it is first asked for, and gains the keys, volatile fields and
 /// kinds of document that provider schemas lack.
@@ -47,6 +62,8 @@ pub struct Schemas {
     /// Later sources win.
     sources: Vec<Source>,
     json_schemas: Vec<(Option<String>, Schema)>,
+    kinds: Kinds,
+    has_catalogue: bool,
     decoded: Mutex<HashMap<String, Option<Schema>>>,
 }
 
@@ -56,18 +73,18 @@ impl Schemas {
         Self::default()
     }
 
-    /// The catalogue: the aws, azurerm, google, kubernetes and random providers, and `terraform_data`.
+    /// The catalogue: widely used providers, the kinds of Kubernetes, and CloudFormation's resource types.
     #[cfg(feature = "catalogue")]
     pub fn builtin() -> Self {
         static PACK: std::sync::LazyLock<Arc<Pack>> = std::sync::LazyLock::new(|| {
             let bytes: &[u8] = include_bytes!("../../data/catalogue.pack");
             Arc::new(Pack::open(bytes.into()).expect("a test opens the catalogue"))
         });
-        Self { sources: vec![Source::Packed(Arc::clone(&PACK))], ..Self::default() }
+        Self { sources: vec![Source::Packed(Arc::clone(&PACK))], has_catalogue: true, ..Self::default() }
     }
 
-    /// Adds the output of `providers schema -json`, of [`Schemas::pack`], or a JSON Schema. It wins over
-    /// what was there.
+    /// Adds the output of `providers schema -json`, of [`Schemas::pack`], a JSON Schema, a Kubernetes
+    /// cluster's OpenAPI, a CustomResourceDefinition, or a `List` that has some. It wins over what was there.
     ///
     /// A JSON Schema serves the type that its `typeName` gives, and [`Schemas::for_value`].
     pub fn add(&mut self, bytes: &[u8]) -> Result<(), SchemaError> {
@@ -78,14 +95,7 @@ impl Schemas {
         } else if let Some(types) = terraform::Types::read(bytes)? {
             self.sources.push(Source::Parsed(Arc::new(types)));
         } else {
-            let json: serde_json::Value = serde_json::from_slice(bytes).map_err(terraform::invalid)?;
-            if !["$schema", "$ref", "properties", "items", "type"].iter().any(|word| json.get(word).is_some())
-            {
-                let cause = "this is no schema: expected the output of `terraform providers schema -json`, packed schemas, or a JSON Schema";
-                return Err(SchemaError::new(SchemaErrorKind::WrongKind, cause));
-            }
-            self.json_schemas
-                .push((json["typeName"].as_str().map(str::to_owned), Schema::from_json_schema(&json)?));
+            self.add_json(&serde_json::from_slice(bytes).map_err(terraform::invalid)?)?;
         }
         self.decoded = Mutex::default();
         Ok(())
@@ -96,7 +106,7 @@ impl Schemas {
         bytes.starts_with(pack::MAGIC)
     }
 
-    /// The schema of a Terraform type, or of a Pulumi token in Pulumi's own names.
+    /// The schema of a type. That of a Pulumi token has Pulumi's own names.
     pub fn get(&self, type_name: &str) -> Option<Schema> {
         let mut decoded = self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = decoded.get(type_name) {
@@ -105,6 +115,14 @@ impl Schemas {
         let schema = self.json_schema(|name| name == Some(type_name)).or_else(|| self.decode(type_name));
         decoded.insert(type_name.to_owned(), schema.clone());
         schema
+    }
+
+    /// The schema of a Kubernetes object. Of a kind that nothing describes, only `metadata` and `status` are known.
+    pub fn for_object(&self, api_version: &str, kind: &str) -> Schema {
+        match self.get(&format!("{api_version}/{kind}")) {
+            Some(schema) if schema.view().is_plain() => schema,
+            _ => kubernetes::any_object(),
+        }
     }
 
     /// The schema for a bare value, whose type may not be named. A JSON Schema with no `typeName` comes first.
@@ -120,9 +138,32 @@ impl Schemas {
         self.sources.iter().flat_map(Source::names).collect::<BTreeSet<_>>().into_iter()
     }
 
+    /// The names of the Kubernetes kinds that [`Schemas::add`] has read, sorted.
+    pub fn added_kinds(&self) -> impl Iterator<Item = &str> {
+        self.kinds.keys().map(String::as_str)
+    }
+
     /// All Terraform types in a compact form that every later release of [`Schemas::add`] reads.
     pub fn pack(&self) -> Vec<u8> {
         pack::write(self.types().filter_map(|name| Some((name, self.tree(name)?))))
+    }
+
+    fn add_json(&mut self, json: &serde_json::Value) -> Result<(), SchemaError> {
+        let kinds = openapi::read(json)?;
+        if !kinds.is_empty() {
+            self.kinds.extend(kinds);
+            return Ok(());
+        }
+        let is_object = json["apiVersion"].is_string() && json["kind"].is_string();
+        if is_object
+            || !["$schema", "$ref", "properties", "items", "type"].iter().any(|word| json.get(word).is_some())
+        {
+            let cause = "this is no schema: expected the output of `terraform providers schema -json`, packed schemas, a JSON Schema, a cluster's OpenAPI, or a CustomResourceDefinition";
+            return Err(SchemaError::new(SchemaErrorKind::WrongKind, cause));
+        }
+        self.json_schemas
+            .push((json["typeName"].as_str().map(str::to_owned), Schema::from_json_schema(json)?));
+        Ok(())
     }
 
     fn json_schema(&self, wanted: impl Fn(Option<&str>) -> bool) -> Option<Schema> {
@@ -134,6 +175,21 @@ impl Schemas {
     }
 
     fn decode(&self, type_name: &str) -> Option<Schema> {
+        if let Some(schema) = self.of_provider(type_name) {
+            return Some(schema);
+        }
+        let kinds = kubernetes::Known { added: &self.kinds, has_catalogue: self.has_catalogue };
+        if let Some(schema) = kinds.schema(type_name) {
+            return Some(schema);
+        }
+        if !self.has_catalogue {
+            return None;
+        }
+        cloudformation::schema(type_name).or_else(|| document::schema(type_name))
+    }
+
+    /// The schema of a Terraform type, or of a token of a provider that is bridged from Terraform's.
+    fn of_provider(&self, type_name: &str) -> Option<Schema> {
         let is_token = type_name.contains(':');
         let names = self.sources.iter().flat_map(Source::names);
         let name = if is_token { pulumi::terraform_type(type_name, names)? } else { type_name };
@@ -151,6 +207,8 @@ impl Clone for Schemas {
         Self {
             sources: self.sources.clone(),
             json_schemas: self.json_schemas.clone(),
+            kinds: self.kinds.clone(),
+            has_catalogue: self.has_catalogue,
             decoded: Mutex::default(),
         }
     }

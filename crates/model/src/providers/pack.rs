@@ -157,7 +157,7 @@ fn deflate(value: &impl Serialize) -> Vec<u8> {
 }
 
 /// `None` if the bytes are damaged, or if they use up the budget.
-fn inflate<T: DeserializeOwned>(bytes: &[u8], budget: &mut u64) -> Option<T> {
+pub(super) fn inflate<T: DeserializeOwned>(bytes: &[u8], budget: &mut u64) -> Option<T> {
     let mut json = Vec::new();
     let size = ZlibDecoder::new(bytes).take(*budget).read_to_end(&mut json).ok()?;
     *budget = budget.saturating_sub(size as u64);

@@ -21,31 +21,42 @@ impl Schema {
     /// `readOnlyProperties` are computed; `writeOnly` properties and `writeOnlyProperties` are sensitive.
     /// A choice between several schemas is [`Shape::Dynamic`].
     pub fn from_json_schema(json: &Json) -> Result<Self, SchemaError> {
-        convert(json, false)
+        convert(json, Dialect::Standard)
     }
 
     /// The schema of a Rust type, in which a `HashSet` or `BTreeSet` is a set.
     #[cfg(feature = "schemars")]
     pub fn of<T: schemars::JsonSchema + ?Sized>() -> Result<Self, SchemaError> {
         let settings = schemars::generate::SchemaSettings::draft2020_12().for_serialize();
-        convert(settings.into_generator().into_root_schema_for::<T>().as_value(), true)
+        convert(settings.into_generator().into_root_schema_for::<T>().as_value(), Dialect::Rust)
     }
 }
 
-fn convert(root: &Json, unique_is_set: bool) -> Result<Schema, SchemaError> {
-    let mut converter = Converter {
-        references: References { root },
-        has_secrets: write_only::occurs_in(root),
-        unique_is_set,
-        nodes: vec![Node::default(), Node { is_secret: true, ..Node::default() }],
-        ids: HashMap::new(),
-        pending: Vec::new(),
-    };
-    let top = converter.id(root)?;
-    // A work list, since a chain of references may be longer than the stack is deep.
-    while let Some((id, json)) = converter.pending.pop() {
-        converter.nodes[id as usize] = converter.node(json)?;
-    }
+/// Who wrote a JSON Schema. It decides which further keywords make a set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    Standard,
+    /// An array of unique items is a set.
+    Rust,
+    /// An array that a strategic merge patch merges is a set, unless it has a list type.
+    Kubernetes,
+}
+
+/// Converts several schemas of one document into one graph. Returns its nodes, and the node of each schema.
+#[cfg(feature = "providers")]
+pub(crate) fn convert_all<'a>(
+    document: &'a Json,
+    schemas: &[&'a Json],
+    dialect: Dialect,
+) -> Result<(Vec<Node>, Vec<NodeId>), SchemaError> {
+    let mut converter = Converter::new(document, dialect);
+    let roots = schemas.iter().map(|schema| converter.add(schema)).collect::<Result<_, _>>()?;
+    Ok((converter.nodes, roots))
+}
+
+fn convert(root: &Json, dialect: Dialect) -> Result<Schema, SchemaError> {
+    let mut converter = Converter::new(root, dialect);
+    let top = converter.add(root)?;
     for (list, flags) in [("readOnlyProperties", flag::COMPUTED), ("writeOnlyProperties", flag::SENSITIVE)] {
         for pointer in strings(&root[list]) {
             converter.flag(top, pointer.strip_prefix("/properties/").unwrap_or(pointer), flags);
@@ -62,13 +73,34 @@ fn strings(json: &Json) -> impl Iterator<Item = &str> {
 struct Converter<'a> {
     references: References<'a>,
     has_secrets: bool,
-    unique_is_set: bool,
+    dialect: Dialect,
     nodes: Vec<Node>,
     ids: HashMap<*const Json, NodeId>,
     pending: Vec<(NodeId, &'a Json)>,
 }
 
 impl<'a> Converter<'a> {
+    fn new(root: &'a Json, dialect: Dialect) -> Self {
+        Self {
+            references: References { root },
+            has_secrets: write_only::occurs_in(root),
+            dialect,
+            nodes: vec![Node::default(), Node { is_secret: true, ..Node::default() }],
+            ids: HashMap::new(),
+            pending: Vec::new(),
+        }
+    }
+
+    /// Converts a schema and all that it leads to.
+    fn add(&mut self, json: &'a Json) -> Result<NodeId, SchemaError> {
+        let top = self.id(json)?;
+        // A work list, since a chain of references may be longer than the stack is deep.
+        while let Some((id, json)) = self.pending.pop() {
+            self.nodes[id as usize] = self.node(json)?;
+        }
+        Ok(top)
+    }
+
     fn id(&mut self, json: &'a Json) -> Result<NodeId, SchemaError> {
         // A reference with keywords of its own beside it is a schema of its own. Any keyword may lead to a secret.
         let refines =
@@ -119,11 +151,23 @@ impl<'a> Converter<'a> {
                 let is_tuple = json.get("prefixItems").is_some();
                 let items = json.get("items").filter(|items| items.is_object() && !is_tuple);
                 placed.extend(items);
-                let unordered = matches!(word("x-kubernetes-list-type").as_str(), Some("set" | "map"))
+                let list_type = word("x-kubernetes-list-type").as_str();
+                let strategy = word("x-kubernetes-patch-strategy").as_str().unwrap_or_default();
+                let is_merged = self.dialect == Dialect::Kubernetes && strategy.contains("merge");
+                let mut key: Vec<_> =
+                    strings(word("x-kubernetes-list-map-keys")).map(str::to_owned).collect();
+                if key.is_empty()
+                    && is_merged
+                    && let Some(merge_key) = word("x-kubernetes-patch-merge-key").as_str()
+                {
+                    key.push(merge_key.to_owned());
+                }
+                let unordered = matches!(list_type, Some("set" | "map"))
+                    || (is_merged && list_type.is_none())
                     || word("insertionOrder") == false
-                    || (self.unique_is_set && word("uniqueItems") == true);
+                    || (self.dialect == Dialect::Rust && word("uniqueItems") == true);
                 Node {
-                    key: strings(word("x-kubernetes-list-map-keys")).map(str::to_owned).collect(),
+                    key,
                     single: word("maxItems") == 1,
                     ..Node::new(
                         if unordered { Shape::Set } else { Shape::List },

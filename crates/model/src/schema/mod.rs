@@ -9,9 +9,11 @@ mod write_only;
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(feature = "providers")]
+pub(crate) use json_schema::{Dialect, convert_all};
 pub(crate) use template::Template;
 
-use crate::{Value, ValueRef};
+use crate::{Kind, Value, ValueRef};
 pub use error::{SchemaError, SchemaErrorKind};
 
 /// What a schema says about a value.
@@ -61,6 +63,18 @@ impl FieldDef {
     }
 }
 
+/// Which empty values of a field are values of their own, and no way to leave it unset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "providers"), expect(dead_code))]
+pub(crate) enum Meaningful {
+    /// None, as in a Terraform provider.
+    #[default]
+    Nothing,
+    EmptyString,
+    /// The empty string, an empty collection and null.
+    Everything,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub(crate) shape: Shape,
@@ -80,11 +94,19 @@ pub(crate) struct Node {
     pub(crate) is_secret: bool,
     /// At the root, whether the values are plain data, and no provider's.
     pub(crate) is_plain: bool,
+    /// Whether a server or a tool maintains the value for itself.
+    pub(crate) is_internal: bool,
+    pub(crate) meaningful: Meaningful,
 }
 
 impl Node {
     pub(crate) fn new(shape: Shape, element: Option<NodeId>) -> Self {
         Self { shape, element, ..Self::default() }
+    }
+
+    /// The nodes of its element and of its fields.
+    pub(crate) fn children(&self) -> impl Iterator<Item = NodeId> {
+        self.element.into_iter().chain(self.fields.iter().map(|field| field.node))
     }
 }
 
@@ -93,6 +115,20 @@ struct Graph {
     /// For each node, its fields' positions by name.
     fields: Vec<foldhash::HashMap<Box<str>, usize>>,
     holds_secrets: Vec<bool>,
+    holds_internal: Vec<bool>,
+}
+
+/// For each node, whether it or anything inside it is wanted. `users` are the nodes that have it as a child.
+fn holders(nodes: &[Node], users: &[Vec<usize>], is_wanted: impl Fn(&Node) -> bool) -> Vec<bool> {
+    let mut holds = vec![false; nodes.len()];
+    let mut pending: Vec<_> = (0..nodes.len()).filter(|&id| is_wanted(&nodes[id])).collect();
+    while let Some(id) = pending.pop() {
+        if !holds[id] {
+            holds[id] = true;
+            pending.extend(&users[id]);
+        }
+    }
+    holds
 }
 
 /// The schema of one type. Cloning is cheap, and [`Schema::view`] looks inside.
@@ -105,24 +141,19 @@ pub struct Schema {
 impl Schema {
     pub(crate) fn new(nodes: Vec<Node>, root: NodeId) -> Self {
         let mut users = vec![Vec::new(); nodes.len()];
-        let mut pending = Vec::new();
         for (id, node) in nodes.iter().enumerate() {
-            for inner in node.element.into_iter().chain(node.fields.iter().map(|field| field.node)) {
+            for inner in node.children() {
                 users[inner as usize].push(id);
             }
-            if node.is_secret || node.fields.iter().any(|field| field.flags & flag::SENSITIVE != 0) {
-                pending.push(id);
-            }
         }
-        let mut holds_secrets = vec![false; nodes.len()];
-        while let Some(id) = pending.pop() {
-            holds_secrets[id] = true;
-            pending.append(&mut users[id]);
-        }
+        let holds_secrets = holders(&nodes, &users, |node| {
+            node.is_secret || node.fields.iter().any(|field| field.flags & flag::SENSITIVE != 0)
+        });
+        let holds_internal = holders(&nodes, &users, |node| node.is_internal);
         let positions =
             |node: &Node| node.fields.iter().zip(0..).map(|(f, at)| (f.name.as_str().into(), at)).collect();
         let fields = nodes.iter().map(positions).collect();
-        Self { graph: Arc::new(Graph { nodes, fields, holds_secrets }), root }
+        Self { graph: Arc::new(Graph { nodes, fields, holds_secrets, holds_internal }), root }
     }
 
     /// The schema of a value in which every difference counts. See [`Shape::Dynamic`].
@@ -167,7 +198,7 @@ impl<'a> SchemaRef<'a> {
         self.node().element.map(|id| Self { id, ..self })
     }
 
-    /// A field of an object.
+    /// A field of an object, or an entry of a map that has a schema of its own.
     #[inline]
     pub fn field(self, name: &str) -> Option<Field<'a>> {
         let position = *self.graph.fields[self.id as usize].get(name)?;
@@ -219,7 +250,8 @@ impl<'a> SchemaRef<'a> {
         self.node().is_secret
     }
 
-    /// Whether this is a whole schema that describes plain data: a JSON Schema that names no resource type.
+    /// Whether this is a whole schema that describes plain data, and no provider's values: a Kubernetes object,
+    /// the properties in a CloudFormation template, or a JSON Schema that names no resource type.
     pub fn is_plain(self) -> bool {
         self.node().is_plain
     }
@@ -228,6 +260,33 @@ impl<'a> SchemaRef<'a> {
     #[inline]
     pub fn holds_secrets(self) -> bool {
         self.graph.holds_secrets[self.id as usize]
+    }
+
+    /// Whether `value`, standing here, is what a server or a tool maintains for itself, such as a Kubernetes
+    /// object's `resourceVersion`. So is an object that has such members and no others.
+    #[inline]
+    pub fn is_internal(self, value: ValueRef<'_>) -> bool {
+        self.graph.holds_internal[self.id as usize]
+            && (self.node().is_internal || self.has_only_internal(value))
+    }
+
+    fn has_only_internal(self, object: ValueRef<'_>) -> bool {
+        let is_internal = |member: ValueRef<'_>| {
+            self.field(member.key()).is_some_and(|field| field.schema().is_internal(member))
+        };
+        object.kind() == Kind::Object && object.children().len() > 0 && object.children().all(is_internal)
+    }
+
+    /// Whether `""` here means something other than no value, as it does in a claim's `storageClassName`.
+    #[inline]
+    pub fn tells_empty_string_from_unset(self) -> bool {
+        self.node().meaningful != Meaningful::Nothing
+    }
+
+    /// Whether null and an empty collection here also mean something other than no value.
+    #[inline]
+    pub fn tells_empty_from_unset(self) -> bool {
+        self.node().meaningful == Meaningful::Everything
     }
 
     /// Whether this is a resource of Terraform's legacy SDK, which cannot tell null from a zero value.

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use prost::Message;
-use setwise_model::{Resource, Schema};
+use setwise_model::{Resource, Schema, Schemas};
 use tokio::sync::OnceCell;
 use tonic::{Request, Response, Status};
 
@@ -158,7 +158,7 @@ impl Provider {
         }
         let mapping = Arc::clone(self.mapping.get_or_init(|| fetch_mapping(route.upstream)).await);
         let (session, wanted) = (Arc::clone(&self.session), token.clone());
-        let find = move || mapping.schema(&wanted, session.catalogue.get(&wanted));
+        let find = move || mapping.schema(&wanted, bridged_schema(&session.catalogue, &wanted));
         let schema = tokio::task::spawn_blocking(find).await.ok().flatten();
         schemas.insert(token, schema.clone());
         schema
@@ -194,4 +194,29 @@ async fn fetch_mapping(provider: &Upstream) -> Arc<Mapping> {
     };
     let MappingResponse { json } = read(response.get_ref()).unwrap_or_default();
     Arc::new(tokio::task::spawn_blocking(move || Mapping::read(&json)).await.unwrap_or_default())
+}
+
+/// The catalogue's schema for a token of the bridge, such as `aws:s3/bucket:Bucket`.
+///
+/// What is mended by schema is the bridge's doing. A native provider's answer is left whole: in a refresh of a
+/// Kubernetes object, for one, a new `status` is set aside in reports, and must still reach the state.
+fn bridged_schema(catalogue: &Schemas, token: &str) -> Option<Schema> {
+    let (module, name) = token.rsplit_once(':')?;
+    let (_, file) = module.rsplit_once('/')?;
+    if file.eq_ignore_ascii_case(name) { catalogue.get(token) } else { None }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::{Schemas, bridged_schema};
+
+    #[rstest]
+    #[case("aws:s3/bucket:Bucket", true)]
+    #[case("aws-native:s3:Bucket", false)]
+    #[case("kubernetes:apps/v1:Deployment", false)]
+    fn only_a_bridged_resource_is_edited_by_the_catalogue(#[case] token: &str, #[case] has_schema: bool) {
+        assert_eq!(bridged_schema(&Schemas::builtin(), token).is_some(), has_schema);
+    }
 }
