@@ -88,11 +88,13 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
         Some(tool) => document.write(result, syntax(document, settings), tool),
         None => document.write_back(result, syntax(document, settings)),
     };
+    let text = text.map_err(|error| refusal(&new.name, &error))?;
+    let drops_comments = document.loses_comments_in(&text);
     Ok(Rewritten {
-        text: text.map_err(|error| refusal(&new.name, &error))?,
+        text,
         carries: carried.iter().flat_map(Carried::carries).cloned().collect(),
         warnings,
-        drops_comments: document.has_comments(),
+        drops_comments,
     })
 }
 

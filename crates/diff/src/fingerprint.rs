@@ -80,15 +80,13 @@ impl<'a> Position<'a> {
     pub(crate) fn content_hash(&self, value: ValueRef<'_>, side: Side) -> u64 {
         match value.kind() {
             Kind::Object => value.children().fold(Kind::Object as u64, |sum, member| {
-                sum.wrapping_add(mix(
-                    hash(member.key()),
-                    self.member(member.key()).content_hash(member, side),
-                ))
+                let key = hash(member.key()) ^ u64::from(member.has(Mark::UnquotedKey));
+                sum.wrapping_add(mix(key, self.member(member.key()).content_hash(member, side)))
             }),
             Kind::Array => {
                 self.combine(self.elements(value, side).map(|(at, element)| at.content_hash(element, side)))
             }
-            _ => scalar(value),
+            _ => scalar(value) ^ u64::from(value.has(Mark::Unquoted)),
         }
     }
 

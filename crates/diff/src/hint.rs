@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use setwise_model::ValueRef;
+use setwise_model::{Mark, ValueRef};
 
 /// Something to know about a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,6 +30,14 @@ pub enum Hint {
     LineEndings,
     /// The value turns unknown, and the configuration does not set it. With no schema, it may be computed.
     NotConfigured,
+    /// YAML such as `yes` or `0644` gets quotes. Without them, some readers take it for another type.
+    QuotesAdded,
+    /// The reverse of [`Hint::QuotesAdded`].
+    QuotesRemoved,
+    /// Like [`Hint::QuotesAdded`], for the member's key. The change has no values.
+    KeyQuotesAdded,
+    /// The reverse of [`Hint::KeyQuotesAdded`].
+    KeyQuotesRemoved,
 }
 
 impl fmt::Display for Hint {
@@ -46,6 +54,10 @@ impl fmt::Display for Hint {
             Self::OrderChanged => "order of evaluation changed",
             Self::LineEndings => "only line endings differ",
             Self::NotConfigured => "not set in the configuration",
+            Self::QuotesAdded => "quotes added; without them it is no string in YAML 1.1",
+            Self::QuotesRemoved => "quotes removed; without them it is no string in YAML 1.1",
+            Self::KeyQuotesAdded => "quotes added to the key; without them it is no string in YAML 1.1",
+            Self::KeyQuotesRemoved => "quotes removed from the key; without them it is no string in YAML 1.1",
         })
     }
 }
@@ -73,6 +85,9 @@ const QUANTITIES: [(&str, u128); 10] = [
 ];
 
 pub(crate) fn between(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
+    if old.has(Mark::Unquoted) != new.has(Mark::Unquoted) && old == new {
+        return Some(if old.has(Mark::Unquoted) { Hint::QuotesAdded } else { Hint::QuotesRemoved });
+    }
     let (old, new) = match (old.as_str(), new.as_str()) {
         (Some(old), Some(new)) if old == new => return None,
         (Some(old), Some(new)) => (old, new),

@@ -1,6 +1,8 @@
 //! A bare JSON or YAML value, and how to write one back in its manner.
 
 use std::fmt;
+#[cfg(feature = "yaml")]
+use std::sync::Arc;
 
 use setwise_model::{Kind, Tool, Value};
 
@@ -21,7 +23,7 @@ pub enum Syntax {
     CompactJson,
     /// Indented JSON.
     Json,
-    /// YAML. Comments and anchors are not kept.
+    /// YAML. A document that was read from YAML keeps its comments and layout, outside what is edited.
     #[cfg(feature = "yaml")]
     Yaml,
 }
@@ -34,7 +36,9 @@ pub struct Document {
     encoded: Option<Value>,
     syntax: Syntax,
     is_stream: bool,
-    has_comments: bool,
+    /// The text, if it is YAML.
+    #[cfg(feature = "yaml")]
+    yaml: Option<Arc<str>>,
 }
 
 impl Document {
@@ -42,7 +46,14 @@ impl Document {
         let value = Span::whole(text).parse().map_err(|error| error.located(text))?;
         let is_indented = text.trim().bytes().take(FIRST_LINE_LENGTH).any(|byte| byte == b'\n');
         let syntax = if is_indented { Syntax::Json } else { Syntax::CompactJson };
-        Ok(Self { value, encoded: None, syntax, is_stream: false, has_comments: false })
+        Ok(Self {
+            value,
+            encoded: None,
+            syntax,
+            is_stream: false,
+            #[cfg(feature = "yaml")]
+            yaml: None,
+        })
     }
 
     #[cfg(feature = "yaml")]
@@ -51,8 +62,7 @@ impl Document {
             yaml::Content::One(value) => (value, false),
             yaml::Content::Stream(documents) => (documents, true),
         };
-        let has_comments = text.lines().any(|line| line.starts_with('#') || line.contains(" #"));
-        Ok(Self { value, encoded: None, syntax: Syntax::Yaml, is_stream, has_comments })
+        Ok(Self { value, encoded: None, syntax: Syntax::Yaml, is_stream, yaml: Some(text.into()) })
     }
 
     #[cfg(not(feature = "yaml"))]
@@ -88,9 +98,20 @@ impl Document {
         self.syntax
     }
 
-    /// Whether it seems to have YAML comments, which [`Document::write`] does not keep.
+    /// Whether it has YAML comments. [`Document::loses_comments_in`] tells whether a written copy keeps them.
     pub fn has_comments(&self) -> bool {
-        self.has_comments
+        self.loses_comments_in("")
+    }
+
+    /// Whether `written`, which [`Document::write`] or [`Document::write_back`] gave, lacks one of this
+    /// document's comments. JSON has none, and in YAML those inside a removed part go with it.
+    #[cfg_attr(not(feature = "yaml"), expect(unused_variables))]
+    pub fn loses_comments_in(&self, written: &str) -> bool {
+        #[cfg(feature = "yaml")]
+        if let Some(text) = &self.yaml {
+            return yaml::loses_comments(text, written);
+        }
+        false
     }
 
     /// Whether it was read as a Pulumi resource's inputs or outputs. Otherwise all of it is plain data.
@@ -127,23 +148,27 @@ impl Document {
         Ok(self.print(value, syntax))
     }
 
-    /// The value as it was written, if that was in YAML.
-    #[cfg(feature = "yaml")]
-    fn as_yaml(&self) -> Option<setwise_model::ValueRef<'_>> {
-        let written = self.encoded.as_ref().unwrap_or(&self.value);
-        if self.syntax == Syntax::Yaml { Some(written.view()) } else { None }
-    }
-
     fn print(&self, written: &Value, syntax: Syntax) -> String {
         match syntax {
             Syntax::CompactJson => written.view().reveal() + "\n",
             Syntax::Json => written.view().reveal_pretty() + "\n",
             #[cfg(feature = "yaml")]
-            Syntax::Yaml if self.is_stream && written.view().kind() == Kind::Array => {
-                yaml::encode_stream(written.view())
-            }
-            #[cfg(feature = "yaml")]
-            Syntax::Yaml => yaml::encode_like(written.view(), self.as_yaml()),
+            Syntax::Yaml => self.print_yaml(written.view()),
+        }
+    }
+
+    /// Edits the document's own text where it can, and else writes a new one.
+    #[cfg(feature = "yaml")]
+    fn print_yaml(&self, written: setwise_model::ValueRef<'_>) -> String {
+        if let Some(text) = &self.yaml
+            && let Some(edited) = yaml::edit_lines(&yaml::with_final_break(text), written, None)
+        {
+            return edited;
+        }
+        if self.is_stream && written.kind() == Kind::Array {
+            yaml::encode_stream(written)
+        } else {
+            yaml::encode(written)
         }
     }
 }

@@ -114,3 +114,30 @@ fn what_every_reader_takes_for_a_string_is_not_marked() {
     }
     assert!(!yaml::decode("!Ref yes").unwrap().view().contains(Mark::Unquoted));
 }
+
+#[rstest]
+#[case(r#"{"a": 1, b: 2}"#, r#"{"a":1,"b":2}"#)]
+#[case("[{a: 1}]", r#"[{"a":1}]"#)]
+#[case("{\n  \"a\": word,\n  b: [1,],\n}\n", r#"{"a":"word","b":[1]}"#)]
+#[case(r#"[["a"], 'b']"#, r#"[["a"],"b"]"#)]
+#[case(r#"{"a": !Ref b}"#, r#"{"a":{"!Ref":"b"}}"#)]
+#[case("{\"a\": 1} # one\n", r#"{"a":1}"#)]
+#[case("{\"a\": 1}\n---\n{\"b\": 2}\n", r#"[{"a":1},{"b":2}]"#)]
+fn flow_style_may_start_like_json(#[case] text: &str, #[case] json: &str) {
+    let document = document(text);
+    assert_eq!((document.value().to_string().as_str(), document.syntax()), (json, Syntax::Yaml));
+}
+
+#[rstest]
+#[case::spare_comma(r##"{"a": " #", "b": [1,],}"##)]
+#[case::cut_word(r#"{"a": tru, "b": 1}"#)]
+#[case::lost_value(r#"{"a": 1, "b"}"#)]
+#[case::lost_quote(r#"{"a": 1, b": 2}"#)]
+#[case::line_of_a_log("{\"a\": 1,\nWarning: slow\n\"b\": 2}")]
+#[case::truncated(r#"{"a": 1, "b": [2"#)]
+#[case::plan(r#"{"format_version": "1.2", resource_changes: []}"#)]
+#[case::plan_without_its_version(r#"{"resource_changes": [], b: 1}"#)]
+fn broken_json_does_not_pass_as_yaml(#[case] text: &str) {
+    let error = read(text).unwrap_err().to_string();
+    assert!(!error.contains("YAML"), "{error}");
+}

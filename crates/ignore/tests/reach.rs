@@ -4,7 +4,7 @@
 use rstest::rstest;
 use serde_json::{Value as Json, json};
 use setwise_diff::{Options, Rules, diff};
-use setwise_ignore::{Carried, Rule, Ruleset, SkipReason, carry_over};
+use setwise_ignore::{Carried, Rule, Ruleset, carry_over};
 use setwise_model::{Resource, Value};
 
 fn options(pattern: &str, old: &Value, new: &Value) -> Options {
@@ -58,12 +58,7 @@ fn carry_in_string(path: &str, old: &str, new: &str) -> Carried {
 #[case::removed_after_a_dash("s[*].v", "- name: a\n", "- v: 2\n  name: a\n", "- name: a\n")]
 #[case::crlf("s.v", "w: 1\r\nv: 1\r\n", "w: 2\r\n", "w: 2\r\nv: 1\r\n")]
 #[case::tagged("s.v", "v: !Ref A\nw: 1\n", "v: !Ref B\nw: 2\n", "v: !Ref A\nw: 2\n")]
-#[case::json_in_yaml(
-    "s.j.v",
-    "j: '{\"v\":1}'\n",
-    "j: '{\"v\":2,\"w\":2}'\n",
-    "j: \"{\\\"v\\\":1,\\\"w\\\":2}\"\n"
-)]
+#[case::json_in_yaml("s.j.v", "j: '{\"v\":1}'\n", "j: '{\"v\":2,\"w\":2}'\n", "j: '{\"v\":1,\"w\":2}'\n")]
 #[case::yaml_in_json("s.y.v", r#"{"y":"v: 1\n"}"#, r#"{"y":"v: 2\nw: 2\n"}"#, r#"{"y":"v: 1\nw: 2\n"}"#)]
 #[case::from_json_into_yaml("s.v", r#"{"v":[1]}"#, "v: 2\nw: 2\n", "v: [1]\nw: 2\n")]
 fn carries_into_a_string(#[case] path: &str, #[case] old: &str, #[case] new: &str, #[case] expected: &str) {
@@ -73,11 +68,10 @@ fn carries_into_a_string(#[case] path: &str, #[case] old: &str, #[case] new: &st
 }
 
 #[test]
-fn an_edit_that_an_alias_would_spread_is_not_made() {
-    let new = "a: &shared\n  v: 2\nb: *shared\n";
-    let carried = carry_in_string("s.a.v", "a:\n  v: 1\n", new);
-    assert_eq!((Json::from(carried.value()), carried.carries()), (json!({"s": new}), &[][..]));
-    assert_eq!(carried.skips()[0].reason(), SkipReason::Opaque);
+fn an_alias_does_not_spread_an_edit() {
+    let carried = carry_in_string("s.a.v", "a:\n  v: 1\n", "a: &shared\n  v: 2\nb: *shared\n");
+    assert_eq!(Json::from(carried.value()), json!({"s": "a: &shared\n  v: 1\nb:\n  v: 2\n"}));
+    assert_eq!(carried.skips(), []);
 }
 
 #[rstest]

@@ -28,10 +28,12 @@ pub(super) fn run(args: &IgnoreArgs) -> Result<()> {
             output::diagnose("note", &carry.to_string());
         }
     }
-    if rewritten.drops_comments() && args.output.is_some() {
+    // Whoever pipes JSON on expects no comments in it.
+    let pipes_json = args.output.is_none() && matches!(args.format, Some(DocumentFormat::Json));
+    if rewritten.drops_comments() && !pipes_json {
         output::diagnose(
             "warning",
-            &format!("the comments of {} are not in the result", input::name(&args.new)),
+            &format!("the result lacks comments that {} has", input::name(&args.new)),
         );
     }
     output::deliver(args.output.as_deref(), rewritten.text().as_bytes())

@@ -13,6 +13,7 @@ mod reports;
 mod review;
 mod run;
 mod secrets;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

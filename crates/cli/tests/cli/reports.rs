@@ -22,7 +22,7 @@ fn snapshot(
 #[case::yaml_comment("#cloud-config\na: 1\nb: 2\n", "#other\na: 1\nb: 3\n", "- | #cloud-config")]
 #[case::yaml_layout("a: [1]\nb: 2\n", "a:\n- 1\nb: 2\n", "+ | - 1")]
 #[case::yaml_digits("tag: 1.10\nb: 2\n", "tag: 1.1\nb: 3\n", "+ | tag: 1.1")]
-#[case::yaml_quotes("on: no\nb: 2\n", "on: 'no'\nb: 3\n", "+ | on: 'no'")]
+#[case::yaml_quotes("on: no\nb: 2\n", "on: 'no'\nb: 3\n", r#"no → "no""#)]
 #[case::long_line(&format!("{0}1{0}", "ab ".repeat(99)), &format!("{0}2{0}", "ab ".repeat(99)), "\"…ab ab ab ab ab ab ab ab 2ab ab ab ab ab ab ab ab ab …\"")]
 fn looks_inside_a_string(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     let text = run(folder(&[("a", &json!({"s": old})), ("b", &json!({"s": new}))]), "diff a b").out;

@@ -96,6 +96,7 @@ impl Secrets {
         if let Some(text) = value.as_str() {
             return match self.masked(text, at, counterparts) {
                 Some(masked) => builder.mark(Mark::PartlyMasked).string(&masked),
+                None if value.has(Mark::Unquoted) => builder.mark(Mark::Unquoted).string(text),
                 None => builder.string(text),
             };
         }

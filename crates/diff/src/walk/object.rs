@@ -7,6 +7,7 @@ use super::Scrutiny;
 use super::finding::Verdict;
 use super::terraform::{self, Lifetime};
 use super::walker::{Scope, Walker};
+use super::yaml;
 use crate::change::Step;
 use crate::side::Both;
 use crate::{Position, Reason};
@@ -20,7 +21,7 @@ impl Walker<'_> {
         if let (Some(old), Some(new)) = (old, new) {
             if has_same_sorted_keys(old, new) {
                 for (old, new) in old.children().zip(new.children()) {
-                    if !self.is_untouched(old, new) {
+                    if !self.is_untouched(old, new) || yaml::key_quotes(old, new).is_some() {
                         self.member(Both { old: Some(old), new: Some(new) }, objects, at);
                     }
                 }
@@ -50,6 +51,11 @@ impl Walker<'_> {
         }
         if let Some(wrapper) = terraform::wrapper(members) {
             self.unwind(start, || wrapper);
+        }
+        if let (Some(old), Some(new)) = (old, new)
+            && let Some(hint) = yaml::key_quotes(old, new)
+        {
+            self.requoted_key(hint, &at);
         }
         let secrets = self.walk.secrets;
         self.unwind(start, || match secrets.mask_key(key, parent) {

@@ -148,6 +148,8 @@ impl<'w> Walker<'w> {
             }
         } else if is_unreadable(old, new, at) {
             self.record(Verdict::Unreadable, Some(old), Some(new), at);
+        } else if old.has(Mark::Unquoted) != new.has(Mark::Unquoted) {
+            self.record(Verdict::Real, Some(old), Some(new), at);
         } else if old == new {
             // They are equal and not identical, as `1` and `1.0` are.
             self.saw_respelling |= self.scope.ignored_by.is_none();

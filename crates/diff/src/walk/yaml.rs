@@ -1,30 +1,46 @@
-//! Whether two strings of YAML can be compared as data.
+//! What YAML says beside its data: the quotes of keys, and comments.
 
-use setwise_model::{Mark, Value};
+use std::sync::Arc;
 
-use crate::Options;
+use setwise_model::{Mark, Value, ValueRef};
+
+use super::finding::Verdict;
+use super::walker::Walker;
 use crate::side::Both;
+use crate::{Change, ChangeKind, Hint, Options, Position};
+
+/// What happens to the quotes of a member's key, if that changes its type for some readers, as with `on`.
+#[inline]
+pub(super) fn key_quotes(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
+    if old.has(Mark::UnquotedKey) == new.has(Mark::UnquotedKey) {
+        None
+    } else if old.has(Mark::UnquotedKey) {
+        Some(Hint::KeyQuotesAdded)
+    } else {
+        Some(Hint::KeyQuotesRemoved)
+    }
+}
+
+impl Walker<'_> {
+    /// Notes a change to the key of the member at this place, and not to its value.
+    pub(super) fn requoted_key(&mut self, hint: Hint, at: &Position<'_>) {
+        let verdict = at.ignored_by().map_or(Verdict::Real, |rule| Verdict::Ignored(Arc::clone(rule)));
+        self.record_with(verdict, at, |_| Change {
+            has_old: true,
+            has_new: true,
+            hint: Some(hint),
+            ..Change::without_values(ChangeKind::Update)
+        });
+    }
+}
 
 /// Two YAML documents whose data tells all that changed. Otherwise their lines are the better report:
-/// a comment such as `#cloud-config` can matter, and so can the quotes around `"no"`.
+/// a comment such as `#cloud-config` can matter.
 pub(super) fn documents(texts: Both<&str>, options: &Options) -> Option<Both<Value>> {
     if comments(texts.old) != comments(texts.new) {
         return None;
     }
-    let (old, new) = (options.embedded_yaml(texts.old)?, options.embedded_yaml(texts.new)?);
-    let is_quoted_alike = unquoted(&old).eq(unquoted(&new));
-    is_quoted_alike.then_some(Both { old, new })
-}
-
-/// The keys and values that some readers take for another type because they have no quotes.
-fn unquoted(document: &Value) -> impl Iterator<Item = (&str, Option<&str>)> {
-    document.view().descendants().filter_map(|part| {
-        if part.has(Mark::Unquoted) {
-            Some((part.key(), part.as_str()))
-        } else {
-            part.has(Mark::UnquotedKey).then(|| (part.key(), None))
-        }
-    })
+    Some(Both { old: options.embedded_yaml(texts.old)?, new: options.embedded_yaml(texts.new)? })
 }
 
 #[derive(PartialEq)]

@@ -262,6 +262,6 @@ fn starts_like_a_file(body: &str) -> bool {
     })
 }
 
-fn has_key(line: &str, key: &str) -> bool {
+pub(super) fn has_key(line: &str, key: &str) -> bool {
     line.contains(&format!("\"{key}\":"))
 }

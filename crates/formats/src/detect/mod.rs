@@ -3,6 +3,8 @@
 //! A text is tried as one JSON value, then as a YAML document, then as a log with a tool's JSON in it. What is
 //! none of these is refused with the most telling of the errors on the way.
 
+#[cfg(feature = "yaml")]
+mod flow;
 mod log;
 mod prefixed;
 mod probes;
@@ -161,7 +163,7 @@ impl<'t> Detector<'t> {
     /// The text as YAML, if all that looks like a tool's output in it is inside its strings or comments.
     /// A log such as `output: {"format_version": …}` is valid YAML too.
     fn as_undoubted_yaml(&self) -> Option<Document> {
-        if starts_like_json(self.text) || has_tools_line(self.text) {
+        if may_be_tools_json(self.text) || has_tools_line(self.text) {
             return None;
         }
         let document = self.as_yaml(self.as_json().err()?).ok()?;
@@ -174,11 +176,23 @@ impl<'t> Detector<'t> {
 
     /// `json_error` says why the text is no JSON. It is the better message for what was meant to be JSON.
     fn as_yaml(&self, json_error: ReadError) -> Result<Document, ReadError> {
-        if !cfg!(feature = "yaml") || starts_like_json(self.text) || json_error.kind() == ReadErrorKind::Limit
-        {
+        if !cfg!(feature = "yaml") || json_error.kind() == ReadErrorKind::Limit {
             return Err(json_error);
         }
-        let document = self.as_yaml.get_or_init(|| Document::from_yaml(self.text)).clone()?;
+        let read = || self.as_yaml.get_or_init(|| Document::from_yaml(self.text)).clone();
+        if starts_like_json(self.text) {
+            #[cfg(feature = "yaml")]
+            if json_error.kind() != ReadErrorKind::Truncated
+                && !may_be_tools_json(self.text)
+                && let Ok(document) = read()
+                && is_data(&document, self.text)
+                && flow::is_meant_as_yaml(self.text, &document)
+            {
+                return Ok(document);
+            }
+            return Err(json_error);
+        }
+        let document = read()?;
         if !is_data(&document, self.text) {
             let cause = format!("this is text, and neither JSON nor a YAML map or list. {SHOW_JSON}");
             return Err(ReadError::wrong_kind(cause));
@@ -225,7 +239,13 @@ fn is_data(document: &Document, text: &str) -> bool {
     value.children().all(is_collection)
 }
 
-/// Whether the text starts as JSON does, and as YAML that people write does not.
+/// Whether the text may be a plan or a state, however damaged. That never passes as YAML.
+fn may_be_tools_json(text: &str) -> bool {
+    let has_key = |key| log::has_key(text, key);
+    starts_like_json(text) && (signatures::mentions_a_tool(text) || signatures::remnant_keys().any(has_key))
+}
+
+/// Whether the text starts as JSON does, and as YAML seldom does.
 fn starts_like_json(text: &str) -> bool {
     let Some(inside) = text.trim_start().strip_prefix(['{', '[']) else { return false };
     let inside = inside.trim_start();

@@ -7,14 +7,6 @@ use super::place::{Place, Step};
 use super::{Merge, Outcome};
 use crate::SkipReason;
 
-/// A string, and the document in it.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "yaml"), expect(dead_code))]
-pub(super) struct Embedded<'d> {
-    pub(super) text: &'d str,
-    pub(super) value: ValueRef<'d>,
-}
-
 impl Merge {
     /// The new string is written again only if something in it changes.
     pub(super) fn document(
@@ -51,9 +43,7 @@ impl Merge {
             self.skip(SkipReason::Masked, rule, place);
             return Ok(None);
         }
-        let old_side = Embedded { text: old_text, value: old_document.view() };
-        let new_side = Embedded { text: new_text, value: new_document.view() };
-        let Some(text) = rewrite(old_side, new_side, &changed, at) else {
+        let Some(text) = rewrite(old_text, new_text, &changed, at) else {
             self.skip(SkipReason::Opaque, rule, place);
             return Ok(None);
         };
@@ -70,20 +60,19 @@ impl Merge {
 
 /// The text of `changed` in the manner of the new string, if it can be written so.
 #[cfg_attr(not(feature = "yaml"), expect(unused_variables))]
-fn rewrite(old: Embedded<'_>, new: Embedded<'_>, changed: &Value, at: &Position<'_>) -> Option<String> {
-    if Value::from_embedded_json(new.text).is_some() {
-        let content = new.text.trim_ascii_end();
+fn rewrite(old: &str, new: &str, changed: &Value, at: &Position<'_>) -> Option<String> {
+    if Value::from_embedded_json(new).is_some() {
+        let content = new.trim_ascii_end();
         let json =
             if content.contains('\n') { changed.view().reveal_pretty() } else { changed.view().reveal() };
-        return Some(json + &new.text[content.len()..]);
+        return Some(json + &new[content.len()..]);
     }
     #[cfg(feature = "yaml")]
-    for spelled_as in [Some(old), None] {
-        let text = super::yaml::splice(spelled_as, new, changed.view())?;
-        // The old spelling may not fit its new place, and an anchor makes an edit reach too far.
-        if at.embedded(&text).as_ref() == Some(changed) {
-            return Some(text);
-        }
+    // In a string, comments can matter, as `#cloud-config` does, and the engine shows any other layout as a diff.
+    if let Some(text) = setwise_formats::codec::yaml::edit(new, changed.view(), Some(old))
+        && at.embedded(&text).as_ref() == Some(changed)
+    {
+        return Some(text);
     }
     None
 }

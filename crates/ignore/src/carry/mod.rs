@@ -5,8 +5,6 @@ mod document;
 mod object;
 mod place;
 mod stranded;
-#[cfg(feature = "yaml")]
-mod yaml;
 
 use std::sync::Arc;
 

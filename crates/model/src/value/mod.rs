@@ -81,6 +81,7 @@ impl Mark {
 /// A bit beside those of the marks. The builder sets it on everything inside a sensitive value.
 const INSIDE_SECRET: u16 = 1 << 15;
 const SECRET_BITS: u16 = Mark::Sensitive.bit() | INSIDE_SECRET;
+const QUOTING_BITS: u16 = Mark::Unquoted.bit() | Mark::UnquotedKey.bit();
 
 const NO_KEY: u32 = u32::MAX;
 
@@ -329,7 +330,8 @@ impl<'a> ValueRef<'a> {
         inside + usize::from(matches!(self.kind(), Kind::Array | Kind::Object))
     }
 
-    /// Whether both are written alike: same order of members, same digits. Stricter and faster than `==`.
+    /// Whether both are written alike: same order of members, same digits, and quotes around the same
+    /// [ambiguous](Mark::Unquoted) strings and keys. Stricter and faster than `==`.
     #[inline]
     pub fn is_identical(self, other: ValueRef<'_>) -> bool {
         let (a, b) = (&**self.arena, &**other.arena);
@@ -337,7 +339,17 @@ impl<'a> ValueRef<'a> {
         ours.len() == theirs.len()
             && a.is_alike(&ours[0], b, &theirs[0])
             && ours[1..].iter().zip(&theirs[1..]).all(|(x, y)| a.is_alike(x, b, y) && a.has_same_key(x, b, y))
+            && ((a.marks | b.marks) & QUOTING_BITS == 0 || is_quoted_alike(ours, theirs))
     }
+}
+
+/// Compares two values of one shape. The key that a value itself stands under is no part of it.
+fn is_quoted_alike(ours: &[Node], theirs: &[Node]) -> bool {
+    (ours[0].marks ^ theirs[0].marks) & Mark::Unquoted.bit() == 0
+        && ours[1..]
+            .iter()
+            .zip(&theirs[1..])
+            .all(|(ours, theirs)| (ours.marks ^ theirs.marks) & QUOTING_BITS == 0)
 }
 
 impl PartialEq for ValueRef<'_> {
@@ -357,7 +369,7 @@ impl PartialEq for ValueRef<'_> {
                 });
                 ours == theirs
             }
-            _ => self.is_identical(*other),
+            _ => self.arena.is_alike(self.node(), other.arena, other.node()),
         }
     }
 }

@@ -74,7 +74,8 @@ fn forecast_lines(unknown: Item<'_>, forecast: &Forecast, report: &Report) -> Ve
 
 /// A contradiction about a whole resource has a note, and no values.
 fn has_a_line(change: &Change) -> bool {
-    change.old_value().is_some() || change.new_value().is_some() || change.moved().is_some()
+    let has_values = change.old_value().is_some() || change.new_value().is_some();
+    has_values || change.moved().is_some() || change.hint().is_some()
 }
 
 /// Joins a removed and an added block that are all that changed in their parent.

@@ -1,7 +1,7 @@
 //! One change as lines, before any folding.
 
 use setwise_diff::{Certainty, Change, ChangeKind, Hint, Passed, SetAside};
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_model::{Kind, Mark, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
 use super::line::{Line, Sign};
@@ -70,6 +70,9 @@ impl<'c> Item<'c> {
 
     fn show_both(&mut self, old: ValueRef<'_>, new: ValueRef<'_>) {
         match old.as_str().zip(new.as_str()) {
+            Some(_) if old.has(Mark::Unquoted) || new.has(Mark::Unquoted) => {
+                [self.head.old, self.head.new] = [old, new].map(|value| Some(values::inline(value)));
+            }
             Some((old, new)) if old.contains('\n') || new.contains('\n') => self.show_texts(old, new),
             Some((old, new)) => [self.head.old, self.head.new] = strings::differing_parts(old, new).map(Some),
             None if new.kind() == Kind::Unknown => {

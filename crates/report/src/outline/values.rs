@@ -38,6 +38,7 @@ pub(super) fn inline(value: ValueRef<'_>) -> String {
         Kind::Object => {
             format!("{{{}}}", shown(value).map(member).collect::<Vec<_>>().join(", "))
         }
+        Kind::String if value.has(Mark::Unquoted) => value.as_str().unwrap_or_default().to_owned(),
         _ => value.to_string(),
     }
 }

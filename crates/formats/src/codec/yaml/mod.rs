@@ -10,6 +10,10 @@
 //! # Ok::<(), setwise_formats::ReadError>(())
 //! ```
 
+mod comments;
+mod edit;
+mod layout;
+mod lines;
 mod lookahead;
 mod read;
 mod scalar;
@@ -17,10 +21,14 @@ mod write;
 
 use setwise_model::Value;
 
+pub(crate) use comments::loses_comments;
+pub use edit::edit;
+pub(crate) use edit::edit_lines;
+pub(crate) use lines::with_final_break;
 pub(crate) use read::{Content, decode_any};
 pub use read::{decode, decode_stream};
 pub use write::encode;
-pub(crate) use write::{encode_like, encode_stream};
+pub(crate) use write::encode_stream;
 
 /// Reads one YAML document; `None` if the text is not one. It fits `Options::yaml_reader` of setwise-diff.
 pub fn parse_yaml(text: &str) -> Option<Value> {

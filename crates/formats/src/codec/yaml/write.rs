@@ -1,5 +1,3 @@
-use std::collections::HashMap;
-
 use setwise_model::{Kind, Mark, Value, ValueRef};
 
 use super::scalar::{is_json_literal, needs_quotes};
@@ -12,14 +10,8 @@ const MAX_IMPLICIT_KEY: usize = 1_000;
 /// What was ambiguous and unquoted stays so, and so means the same to the next reader. YAML has no form for
 /// an unknown or sealed value, so that becomes a string which says what it is.
 pub fn encode(value: ValueRef<'_>) -> String {
-    encode_like(value, None)
-}
-
-/// Like [`encode`], but a key that `original` has at the same place is quoted as it is there, wherever its
-/// value came from.
-pub(crate) fn encode_like(value: ValueRef<'_>, original: Option<ValueRef<'_>>) -> String {
     let mut out = String::new();
-    write_node(&mut out, value, original, 0, Start::SameLine);
+    write_node(&mut out, value, 0, Start::SameLine);
     out.trim_start_matches([' ', '\n']).to_owned()
 }
 
@@ -31,31 +23,85 @@ pub(crate) fn encode_stream(documents: ValueRef<'_>) -> String {
 
 /// Where a collection has its first entry: after a `-` on the same line, and after a `key:` on the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Start {
+pub(super) enum Start {
     SameLine,
     NextLine,
 }
 
+/// What follows a `key:` or a `-` that starts in this column, with no final line break.
+pub(super) fn in_block(value: ValueRef<'_>, column: usize, start: Start) -> String {
+    let mut out = String::new();
+    write_node(&mut out, value, column + 2, start);
+    out.pop();
+    out
+}
+
+/// A member's key with its colon.
+pub(super) fn key_in_block(member: ValueRef<'_>, margin: &str) -> String {
+    let key = unquoted_key(member).unwrap_or_else(|| one_line(member.key()));
+    if key.len() > MAX_IMPLICIT_KEY { format!("? {key}\n{margin}:") } else { key + ":" }
+}
+
+/// The value on one line, with its collections in brackets.
+pub(super) fn in_flow(value: ValueRef<'_>) -> String {
+    if let Some(content) = tagged_content(value) {
+        return format!("{} {}", content.key(), in_flow(content));
+    }
+    match value.kind() {
+        Kind::Array => format!("[{}]", value.children().map(in_flow).collect::<Vec<_>>().join(", ")),
+        Kind::Object => {
+            let written = |member| format!("{} {}", key_in_flow(member), in_flow(member));
+            format!("{{{}}}", value.children().map(written).collect::<Vec<_>>().join(", "))
+        }
+        _ => match value.as_str() {
+            Some(text) if stays_unquoted(value, text) => text.to_owned(),
+            Some(text) => string_in_flow(text),
+            None => value.reveal(),
+        },
+    }
+}
+
+/// A member's key with its colon.
+pub(super) fn key_in_flow(member: ValueRef<'_>) -> String {
+    let key = unquoted_key(member).unwrap_or_else(|| string_in_flow(member.key()));
+    if key.len() > MAX_IMPLICIT_KEY { format!("? {key} :") } else { key + ":" }
+}
+
+/// Some readers allow no colon or question mark in a plain scalar in brackets.
+fn string_in_flow(text: &str) -> String {
+    if text.contains([',', '[', ']', '{', '}', ':', '?']) { double_quoted(text) } else { one_line(text) }
+}
+
+fn unquoted_key(member: ValueRef<'_>) -> Option<String> {
+    let key = member.key();
+    let stays = member.has(Mark::UnquotedKey) && needs_quotes(key) && !matches!(key, "" | "<<");
+    stays.then(|| key.to_owned())
+}
+
+fn stays_unquoted(value: ValueRef<'_>, text: &str) -> bool {
+    value.has(Mark::Unquoted) && needs_quotes(text)
+}
+
+/// The one member of an object that stands for a tag.
+fn tagged_content(value: ValueRef<'_>) -> Option<ValueRef<'_>> {
+    if value.has(Mark::Tagged) && value.children().len() == 1 { value.children().next() } else { None }
+}
+
 /// Writes what follows a `key:` or a `-`, with its line break.
-fn write_node(
-    out: &mut String,
-    value: ValueRef<'_>,
-    original: Option<ValueRef<'_>>,
-    indent: usize,
-    start: Start,
-) {
-    let Some(first) = value.children().next() else { return write_leaf(out, value, indent) };
-    if value.has(Mark::Tagged) && value.children().len() == 1 {
-        out.extend([" ", first.key()]);
+fn write_node(out: &mut String, value: ValueRef<'_>, indent: usize, start: Start) {
+    if value.children().len() == 0 {
+        return write_leaf(out, value, indent);
+    }
+    if let Some(content) = tagged_content(value) {
+        out.extend([" ", content.key()]);
         // After a tag, quotes change nothing for other readers.
-        if let Some(text) = first.as_str()
+        if let Some(text) = content.as_str()
             && can_be_plain(text)
             && !is_json_literal(text)
         {
             return out.extend([" ", text, "\n"]);
         }
-        let original = original.and_then(|original| original.get(first.key()));
-        return write_node(out, first, original, indent, Start::NextLine);
+        return write_node(out, content, indent, Start::NextLine);
     }
     let margin = " ".repeat(indent);
     if start == Start::SameLine {
@@ -63,37 +109,24 @@ fn write_node(
     } else {
         out.extend(["\n", &margin]);
     }
-    let original = original.filter(|original| original.kind() == value.kind());
-    let mut originals = original.into_iter().flat_map(ValueRef::children);
-    let mut by_key = HashMap::new();
-    if value.kind() == Kind::Object {
-        by_key.extend(originals.by_ref().map(|member| (member.key(), member)));
-    }
     for (index, child) in value.children().enumerate() {
         if index > 0 {
             out.push_str(&margin);
         }
         if value.kind() == Kind::Array {
             out.push('-');
-            write_node(out, child, originals.next(), indent + 2, Start::SameLine);
-            continue;
-        }
-        let original = by_key.get(child.key()).copied();
-        let is_unquoted = original.unwrap_or(child).has(Mark::UnquotedKey) && needs_quotes(child.key());
-        let key = if is_unquoted { child.key().to_owned() } else { one_line(child.key()) };
-        if key.len() > MAX_IMPLICIT_KEY {
-            out.extend(["? ", &key, "\n", &margin, ":"]);
+            write_node(out, child, indent + 2, Start::SameLine);
         } else {
-            out.extend([&key, ":"]);
+            out.push_str(&key_in_block(child, &margin));
+            write_node(out, child, indent + 2, Start::NextLine);
         }
-        write_node(out, child, original, indent + 2, Start::NextLine);
     }
 }
 
 fn write_leaf(out: &mut String, value: ValueRef<'_>, indent: usize) {
     let written = match value.as_str() {
         None => value.reveal(),
-        Some(text) if value.has(Mark::Unquoted) => text.to_owned(),
+        Some(text) if stays_unquoted(value, text) => text.to_owned(),
         Some(text) if indent > 0 && fits_a_block(text) => block(text, indent),
         Some(text) => one_line(text),
     };
@@ -131,9 +164,15 @@ fn can_be_plain(text: &str) -> bool {
 }
 
 fn one_line(text: &str) -> String {
-    if can_be_plain(text) && !needs_quotes(text) {
-        return text.to_owned();
-    }
+    if can_be_plain(text) && !needs_quotes(text) { text.to_owned() } else { double_quoted(text) }
+}
+
+/// `None` if the text needs an escape.
+pub(super) fn single_quoted(text: &str) -> Option<String> {
+    text.chars().all(is_printable).then(|| format!("'{}'", text.replace('\'', "''")))
+}
+
+pub(super) fn double_quoted(text: &str) -> String {
     let mut quoted = String::new();
     for c in Value::from(text).to_string().chars() {
         if is_printable(c) {
