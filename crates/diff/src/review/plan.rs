@@ -14,6 +14,7 @@ use super::secrets::InputSecrets;
 use super::{Review, ReviewKind, enforced, pulumi, renames, terraform};
 use crate::Options;
 use crate::options::Mode;
+use crate::secrets::holders;
 use crate::side::Side;
 use crate::walk::{Lifetime, Outcome, Walk};
 
@@ -27,6 +28,7 @@ impl Review {
     /// With the feature `parallel`, the resources of a large plan are compared on rayon's threads.
     pub fn of_plan(plan: &Plan, rules: &dyn Rules) -> Self {
         let secrets = InputSecrets::new(&[plan], &[], rules);
+        let plan = &*holders::marked_plan(plan);
         let reviewer = Reviewer { tool: plan.tool, secrets, coming: forecast::coming_documents(plan), rules };
         let (kind, tense) = if plan.is_refresh {
             (ReviewKind::Refresh, Tense::Happened)

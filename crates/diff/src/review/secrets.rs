@@ -82,7 +82,7 @@ struct Gathering<'i, 'r> {
 impl<'i> Gathering<'i, '_> {
     fn learn(&mut self, address: &'i str, resource: &Resource, value: &Value) {
         let schema_has_secrets = resource.schema.as_ref().is_some_and(|schema| schema.view().holds_secrets());
-        if schema_has_secrets || value.view().contains(Mark::Sensitive) {
+        if schema_has_secrets || Learner::may_find_any(value.view()) {
             let options = options_for(self.rules, resource, None, None);
             self.learner.learn(value.view(), &options, self.by_address.entry(address).or_default());
         }

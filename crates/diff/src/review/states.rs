@@ -9,7 +9,7 @@ use super::pulumi::{exports, record};
 use super::resource::{ResourceDiff, either_lacks_marks, identity};
 use super::rules::{Bare, Rules, options_for};
 use super::secrets::InputSecrets;
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, holders};
 use crate::side::Both;
 use crate::walk::Walk;
 use crate::{Change, ChangeKind};
@@ -20,13 +20,15 @@ impl Review {
     /// The rule `zero` applies only if the new value shows that a provider filled in its defaults.
     pub fn of_values(resource: &Resource, old: &Value, new: &Value, rules: &dyn Rules) -> Self {
         let secrets = Secrets::of_values(old, new, &options_for(rules, resource, None, None));
-        Self { resources: vec![compare(resource, old, new, &secrets, &Bare(rules))], ..Self::default() }
+        let (old, new) = (holders::marked(old), holders::marked(new));
+        Self { resources: vec![compare(resource, &old, &new, &secrets, &Bare(rules))], ..Self::default() }
     }
 
     /// Compares two Terraform states, or two Pulumi stack exports.
     pub fn of_states(old: &State, new: &State, rules: &dyn Rules) -> Self {
         let comparer = StateComparer { secrets: InputSecrets::new(&[], &[old, new], rules), rules };
-        let (old_entries, new_entries) = (Entry::all_of(old), Entry::all_of(new));
+        let (old, new) = (holders::marked_state(old), holders::marked_state(new));
+        let (old_entries, new_entries) = (Entry::all_of(&old), Entry::all_of(&new));
         let old_urns =
             exports::renamed(&only_in(&old_entries, &new_entries), &only_in(&new_entries, &old_entries));
         let mut unmatched: HashMap<_, _> =

@@ -7,7 +7,7 @@ use setwise_model::{Kind, Mark, ValueRef};
 
 use super::marks::{children, is_marked, may_hold_marks};
 use super::search::{MIN_INSIDE, Search};
-use super::{Secrets, Shared};
+use super::{Secrets, Shared, holder_text, holders};
 use crate::equivalence::is_container;
 use crate::{Options, Position, encoded};
 
@@ -39,9 +39,19 @@ pub(crate) struct Learner {
 }
 
 impl Learner {
-    /// Learns what is marked in one value of a resource, or sensitive by its schema.
+    /// Whether [`Learner::learn`] can find anything in a value that has no schema.
+    pub(crate) fn may_find_any(value: ValueRef<'_>) -> bool {
+        value.contains(Mark::Sensitive) || holders::may_be_in(value)
+    }
+
+    /// Learns what is marked in one value of a resource, sensitive by its schema, or the data of a holder.
     pub(crate) fn learn(&mut self, value: ValueRef<'_>, options: &Options, local: &mut Local) {
         self.scan(value, &Position::root(options), local);
+        holder_text::each_entry(value, options, &mut |entry| {
+            if entry.is_sought {
+                self.add_secret(entry.value, options, local);
+            }
+        });
     }
 
     /// Hides in every resource what would be hidden only in the one that has it.
@@ -57,18 +67,25 @@ impl Learner {
     fn scan(&mut self, value: ValueRef<'_>, at: &Position<'_>, local: &mut Local) {
         if is_marked(value, at) {
             local.has_marks |= value.has(Mark::Sensitive) || value.kind() != Kind::Null;
-            for text in value.descendants().filter_map(telling_text) {
-                if text.trim().len() >= MIN_INSIDE {
-                    self.add_long(text.trim(), at.options);
-                } else if is_container(value) || is_commonplace(text) {
-                    local.short.insert(text.into());
-                } else {
-                    self.short.insert(text.into());
-                }
-            }
+            self.add_secret(value, at.options, local);
         } else if may_hold_marks(value, at) {
             for (at, child) in children(value, at) {
-                self.scan(child, &at, local);
+                // A holder says better than its schema which of its secrets to seek.
+                if !holders::is_map_of(value, child) || child.contains(Mark::Sensitive) {
+                    self.scan(child, &at, local);
+                }
+            }
+        }
+    }
+
+    fn add_secret(&mut self, secret: ValueRef<'_>, options: &Options, local: &mut Local) {
+        for text in secret.descendants().filter_map(telling_text) {
+            if text.trim().len() >= MIN_INSIDE {
+                self.add_long(text.trim(), options);
+            } else if is_container(secret) || is_commonplace(text) {
+                local.short.insert(text.into());
+            } else {
+                self.short.insert(text.into());
             }
         }
     }

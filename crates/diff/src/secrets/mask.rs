@@ -10,9 +10,9 @@ use super::marks::is_block;
 use crate::Position;
 use crate::side::{Both, Side};
 
-const MASK: &str = "(sensitive)";
+pub(super) const MASK: &str = "(sensitive)";
 /// The mask of a new secret that takes the place of another. With one mask for both, the change would not show.
-const CHANGED_MASK: &str = "(sensitive, changed)";
+pub(super) const CHANGED_MASK: &str = "(sensitive, changed)";
 /// Two texts that share fewer bytes than this between their differences may do so by chance, in the middle of a secret.
 const MIN_ANCHOR: usize = 6;
 

@@ -1,9 +1,12 @@
 //! What must not be printed, and copies of values without it.
 //!
-//! A value is secret if it is marked, by the file or by the schema. Tools copy such values into places that
-//! they do not mark, so the marked texts of a whole input are learned first, and then sought in whatever is shown.
+//! A value is secret if it is marked, by the file, by the schema, or as the data of a [holder](holders). Tools
+//! copy such values into places that they do not mark, so the marked texts of a whole input are learned first,
+//! and then sought in whatever is shown.
 
 mod escapes;
+mod holder_text;
+pub(crate) mod holders;
 mod learn;
 mod marks;
 mod mask;
@@ -67,6 +70,9 @@ impl Secrets {
 
     /// Whether the value is a string or a number that is, or holds, a secret.
     pub(crate) fn recur_in(&self, value: ValueRef<'_>) -> bool {
+        if value.as_str().is_some_and(holder_text::may_hold) {
+            return true;
+        }
         !self.is_empty()
             && telling_text(value).is_some_and(|text| !self.find(text).is_empty() || self.recur_encoded(text))
     }

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 
-use super::Secrets;
 use super::marks::{children, is_withheld};
+use super::{Secrets, holder_text};
 use crate::Position;
 use crate::equivalence::is_container;
 use crate::side::Both;
@@ -48,20 +48,38 @@ impl Secrets {
         counterparts: &[ValueRef<'_>],
     ) -> Option<Both<Value>> {
         let (old, new) = (values.old?, values.new?);
-        if self.is_empty()
-            || at.options.show_sensitive
-            || self.hides(old, at, counterparts)
-            || self.hides(new, at, counterparts)
+        let texts = Both { old: old.as_str()?, new: new.as_str()? };
+        if at.options.show_sensitive || self.hides(old, at, counterparts) || self.hides(new, at, counterparts)
         {
             return None;
         }
-        let masked = self.mask_both(Both { old: old.as_str()?, new: new.as_str()? })?;
+        let masked = match self.mask_holders(texts, at) {
+            // The texts differ in something that a document with a holder loses when it is written anew.
+            Some(masked) if masked.old == masked.new && texts.old != texts.new => {
+                return Some(Both { old: Value::masked(), new: Value::masked() });
+            }
+            Some(masked) => masked,
+            None if self.is_empty() => return None,
+            None => self.mask_both(texts)?,
+        };
         Some(masked.map(|text| build(|builder| builder.mark(Mark::PartlyMasked).string(&text))))
+    }
+
+    /// Two texts with all their secrets masked; `None` unless either has a holder in it.
+    fn mask_holders(&self, texts: Both<&str>, at: &Position<'_>) -> Option<Both<String>> {
+        let old = holder_text::masked(texts.old, None, at.options);
+        let new = holder_text::masked(texts.new, Some(texts.old), at.options);
+        if old.is_none() && new.is_none() {
+            return None;
+        }
+        let texts =
+            Both { old: old.as_deref().unwrap_or(texts.old), new: new.as_deref().unwrap_or(texts.new) };
+        Some(self.mask_both(texts).unwrap_or_else(|| texts.map(str::to_owned)))
     }
 
     fn redact_one(&self, value: ValueRef<'_>, at: &Position<'_>, counterparts: &[ValueRef<'_>]) -> Value {
         let is_plain_scalar = !is_container(value) && !value.is_secret() && self.is_empty();
-        if is_plain_scalar && !self.hides(value, at, counterparts) {
+        if is_plain_scalar && !self.recur_in(value) && !self.hides(value, at, counterparts) {
             return value.to_value();
         }
         build(|builder| self.copy(builder, value, at, counterparts))
@@ -79,7 +97,9 @@ impl Secrets {
         let is_hiding = |other: &ValueRef<'_>| {
             other.has(Mark::Sensitive) || other.kind() != value.kind() && self.hides_by_shape(*other)
         };
-        let is_encoded_copy = value.as_str().is_some_and(|text| self.recur_encoded(text));
+        let is_encoded_copy = value
+            .as_str()
+            .is_some_and(|text| self.recur_encoded(text) || holder_text::is_encoded_holder(text));
         self.cover(value, at) || is_encoded_copy || is_withheld(at) || counterparts.iter().any(is_hiding)
     }
 
@@ -150,7 +170,13 @@ impl Secrets {
 
     /// `None` if the text may show as it is.
     fn masked(&self, text: &str, at: &Position<'_>, counterparts: &[ValueRef<'_>]) -> Option<String> {
-        if self.is_empty() || at.options.show_sensitive {
+        if at.options.show_sensitive {
+            return None;
+        }
+        if let Some(masked) = holder_text::masked(text, None, at.options) {
+            return Some(self.mask(&masked).unwrap_or(masked));
+        }
+        if self.is_empty() {
             return None;
         }
         self.mask(text)

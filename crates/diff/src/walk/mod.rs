@@ -22,7 +22,7 @@ mod yaml;
 use setwise_model::{Value, ValueRef};
 
 use crate::options::{Mode, Stage};
-use crate::secrets::Secrets;
+use crate::secrets::{Secrets, holders};
 use crate::{Diff, Options, Position};
 use walker::Walker;
 
@@ -33,7 +33,7 @@ pub(crate) use terraform::Lifetime;
 /// The real changes from `old` to `new`.
 pub fn diff(old: &Value, new: &Value, options: &Options) -> Diff {
     let secrets = Secrets::of_values(old, new, options);
-    Walk::new(&secrets).between(old, new, options).into_diff(options)
+    Walk::new(&secrets).between(&holders::marked(old), &holders::marked(new), options).into_diff(options)
 }
 
 /// Where `later` contradicts `planned`. No change means that it is a valid completion.

@@ -7,7 +7,7 @@ use super::walker::Walker;
 use super::yaml;
 use crate::change::Step;
 use crate::encoded::decode_embedded_text;
-use crate::secrets::is_withheld;
+use crate::secrets::{holders, is_withheld};
 use crate::side::{Both, Side};
 use crate::{Hint, Position, Reason};
 
@@ -143,7 +143,10 @@ fn documents(texts: Both<&str>, at: &Position<'_>) -> Option<(Syntax, Both<Value
         Some(documents) => (Syntax::Json, documents),
         None => (Syntax::Yaml, yaml::documents(texts, at.options)?),
     };
-    (at.has_room_for(&documents.old) && at.has_room_for(&documents.new)).then_some((syntax, documents))
+    if !at.has_room_for(&documents.old) || !at.has_room_for(&documents.new) {
+        return None;
+    }
+    Some((syntax, documents.map(|document| holders::marked(&document))))
 }
 
 fn decoded_texts(texts: Both<&str>) -> Option<Both<Value>> {

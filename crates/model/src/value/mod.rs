@@ -324,6 +324,15 @@ impl<'a> ValueRef<'a> {
         self.arena.has_unknowns && self.subtree().iter().any(|node| node.kind == Kind::Unknown)
     }
 
+    /// False only if no string in this value has `text` in it. Far faster than a look at each string.
+    pub fn may_contain_text(self, text: &str) -> bool {
+        // The texts of a value lie in one stretch, in the order of its nodes.
+        let mut strings = self.subtree().iter().filter(|node| node.kind == Kind::String);
+        let Some(first) = strings.next() else { return false };
+        let last = strings.next_back().unwrap_or(first);
+        self.arena.text[first.extent as usize..last.extent as usize + last.len as usize].contains(text)
+    }
+
     /// How deep arrays and objects nest; 0 for a scalar.
     pub fn depth(self) -> usize {
         let inside = self.children().map(Self::depth).max().unwrap_or(0);

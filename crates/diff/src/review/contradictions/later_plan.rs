@@ -15,6 +15,7 @@ use crate::review::resource::{ResourceDiff, either_lacks_marks, identity};
 use crate::review::rules::{Rules, options_for};
 use crate::review::secrets::InputSecrets;
 use crate::review::{Review, pulumi};
+use crate::secrets::holders;
 use crate::walk::{Finding, Outcome, Verdict, Walk};
 use crate::{Change, ChangeKind, Reason};
 
@@ -26,6 +27,7 @@ impl Review {
     pub fn of_later_plan(plan: &Plan, later: &Plan, rules: &dyn Rules) -> Self {
         let checker =
             Checker { tool: plan.tool, secrets: InputSecrets::new(&[plan, later], &[], rules), rules };
+        let (plan, later) = (&*holders::marked_plan(plan), &*holders::marked_plan(later));
         // Each later entry needs an approved one of its own, should a plan list one object twice.
         let mut unmatched: HashMap<_, VecDeque<_>> = HashMap::default();
         for actual in resource_changes(later) {

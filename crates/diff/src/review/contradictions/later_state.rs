@@ -12,6 +12,7 @@ use crate::review::resource::{ResourceDiff, either_lacks_marks, identity};
 use crate::review::rules::Rules;
 use crate::review::secrets::InputSecrets;
 use crate::review::{Review, pulumi};
+use crate::secrets::holders;
 
 /// One resource of the state.
 #[derive(Clone, Copy)]
@@ -27,6 +28,7 @@ impl Review {
     pub fn of_later_state(plan: &Plan, later: &State, rules: &dyn Rules) -> Self {
         let checker =
             Checker { tool: plan.tool, secrets: InputSecrets::new(&[plan], &[later], rules), rules };
+        let (plan, later) = (&*holders::marked_plan(plan), &*holders::marked_state(later));
         let inputs: HashMap<_, _> =
             later.inputs.iter().map(|(resource, value)| (identity(resource), value)).collect();
         let mut found = HashMap::default();

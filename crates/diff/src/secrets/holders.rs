@@ -1,0 +1,203 @@
+//! Objects that say themselves that they hold secrets, as a Kubernetes Secret does. No schema is needed, so they
+//! are found wherever they stand. `data/secret-holders.json` describes them.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use setwise_model::{Builder, Kind, Mark, Plan, State, Value, ValueRef};
+
+pub(super) static HOLDERS: LazyLock<Vec<Holder>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../data/secret-holders.json")).expect("a test reads the holders")
+});
+
+/// One kind of such object.
+#[derive(Deserialize)]
+pub(super) struct Holder {
+    /// An object is of this kind if this member has the string `word`.
+    pub(super) member: String,
+    pub(super) word: String,
+    /// The members whose entries are secret.
+    pub(super) maps: Vec<String>,
+    list: List,
+    /// The last words of keys, such as `username`, whose entries name something. They are hidden like any
+    /// other, but not sought elsewhere: a user `postgres` would mask every image and host of that name.
+    keys_of_names: Vec<String>,
+}
+
+/// An object with an array of holders that need not say what they are. Its `word` starts with the holder's.
+#[derive(Deserialize)]
+struct List {
+    word: String,
+    items: String,
+}
+
+/// A secret of a holder.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'v> {
+    pub(super) value: ValueRef<'v>,
+    /// Whether a copy of it in another place is a secret too.
+    pub(super) is_sought: bool,
+}
+
+impl Holder {
+    fn has_word(&self, value: ValueRef<'_>, word: &str) -> bool {
+        value.get(&self.member).and_then(ValueRef::as_str) == Some(word)
+    }
+
+    fn is_map(&self, member: ValueRef<'_>) -> bool {
+        self.maps.iter().any(|name| name == member.key())
+    }
+
+    fn is_key_of_name(&self, key: &str) -> bool {
+        let last_word = key.rsplit(['-', '_', '.']).next().unwrap_or(key);
+        self.keys_of_names.iter().any(|name| name.eq_ignore_ascii_case(last_word))
+    }
+}
+
+/// What a value is to a holder around it.
+#[derive(Clone, Copy)]
+enum Role {
+    /// Nothing.
+    Free,
+    Items(&'static Holder),
+    Holder(&'static Holder),
+    Map(&'static Holder),
+    Secret {
+        is_sought: bool,
+    },
+}
+
+impl Role {
+    /// The role of `value`, if its parent gives it this one.
+    fn settled(self, value: ValueRef<'_>) -> Self {
+        match self {
+            Self::Free => match HOLDERS.iter().find(|holder| holder.has_word(value, &holder.word)) {
+                Some(holder) => Self::Holder(holder),
+                None => Self::Free,
+            },
+            Self::Map(_) if !matches!(value.kind(), Kind::Object | Kind::Null | Kind::Unknown) => {
+                Self::Secret { is_sought: true }
+            }
+            other => other,
+        }
+    }
+
+    /// The role of a child of `parent`, which has this role.
+    fn of_child(self, parent: ValueRef<'_>, child: ValueRef<'_>) -> Self {
+        let given = match self {
+            Self::Free => {
+                let lists = |holder: &&Holder| {
+                    child.key() == holder.list.items && holder.has_word(parent, &holder.list.word)
+                };
+                HOLDERS.iter().find(lists).map_or(Self::Free, Self::Items)
+            }
+            Self::Items(holder) => Self::Holder(holder),
+            Self::Holder(holder) if holder.is_map(child) => Self::Map(holder),
+            Self::Holder(_) => Self::Free,
+            Self::Map(holder) => Self::Secret { is_sought: !holder.is_key_of_name(child.key()) },
+            Self::Secret { .. } => self,
+        };
+        given.settled(child)
+    }
+}
+
+/// Whether there can be a holder in the value, or in one of its strings.
+pub(super) fn may_be_in(value: ValueRef<'_>) -> bool {
+    HOLDERS.iter().any(|holder| value.may_contain_text(&holder.word))
+}
+
+/// Whether `member` is the map of secrets of the holder `object`.
+pub(super) fn is_map_of(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
+    HOLDERS.iter().any(|holder| holder.is_map(member) && holder.has_word(object, &holder.word))
+}
+
+/// The secrets of all the holders in a value. It does not look into strings.
+pub(super) fn entries(value: ValueRef<'_>) -> Vec<Entry<'_>> {
+    let mut found = Vec::new();
+    if may_be_in(value) {
+        collect(value, Role::Free.settled(value), &mut found);
+    }
+    found
+}
+
+fn collect<'v>(value: ValueRef<'v>, role: Role, found: &mut Vec<Entry<'v>>) {
+    if let Role::Secret { is_sought } = role {
+        return found.push(Entry { value, is_sought });
+    }
+    for child in value.children() {
+        collect(child, role.of_child(value, child), found);
+    }
+}
+
+/// How [`rewrite`] writes the parts of a value that have nothing inside them.
+pub(super) trait Writer {
+    fn secret(&mut self, builder: &mut Builder, value: ValueRef<'_>);
+
+    fn string(&mut self, builder: &mut Builder, value: ValueRef<'_>) {
+        builder.value(value);
+    }
+}
+
+/// A copy of the value in which `writer` has written the secrets of holders, and the other strings.
+pub(super) fn rewrite(value: ValueRef<'_>, writer: &mut impl Writer) -> Value {
+    let mut builder = Builder::new();
+    copy(&mut builder, value, Role::Free.settled(value), writer);
+    builder.finish().unwrap_or_else(|_| Value::masked())
+}
+
+fn copy(builder: &mut Builder, value: ValueRef<'_>, role: Role, writer: &mut impl Writer) {
+    match role {
+        Role::Secret { .. } => writer.secret(builder, value),
+        _ if value.kind() == Kind::String => writer.string(builder, value),
+        _ => builder.map(value, |builder, child| copy(builder, child, role.of_child(value, child), writer)),
+    }
+}
+
+struct Marker;
+
+impl Writer for Marker {
+    fn secret(&mut self, builder: &mut Builder, value: ValueRef<'_>) {
+        builder.mark(Mark::Sensitive).value(value);
+    }
+}
+
+fn lacks_marks(value: &Value) -> bool {
+    entries(value.view()).iter().any(|entry| !entry.value.is_secret())
+}
+
+/// The value with the secrets of its holders marked sensitive.
+pub(crate) fn marked(value: &Value) -> Value {
+    if lacks_marks(value) { rewrite(value.view(), &mut Marker) } else { value.clone() }
+}
+
+/// Like [`marked`], for all the values of a plan.
+pub(crate) fn marked_plan(plan: &Plan) -> Cow<'_, Plan> {
+    let changes = plan.changes.iter().chain(&plan.drift);
+    if !changes
+        .flat_map(|change| [&change.before, &change.after, &change.old_outputs])
+        .flatten()
+        .any(lacks_marks)
+    {
+        return Cow::Borrowed(plan);
+    }
+    let mut plan = plan.clone();
+    for change in plan.changes.iter_mut().chain(&mut plan.drift) {
+        for value in [&mut change.before, &mut change.after, &mut change.old_outputs].into_iter().flatten() {
+            *value = marked(value);
+        }
+    }
+    Cow::Owned(plan)
+}
+
+/// Like [`marked`], for all the values of a state.
+pub(crate) fn marked_state(state: &State) -> Cow<'_, State> {
+    if !state.resources.iter().chain(&state.inputs).any(|(_, value)| lacks_marks(value)) {
+        return Cow::Borrowed(state);
+    }
+    let mut state = state.clone();
+    for (_, value) in state.resources.iter_mut().chain(&mut state.inputs) {
+        *value = marked(value);
+    }
+    Cow::Owned(state)
+}
