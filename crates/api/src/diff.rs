@@ -1,8 +1,9 @@
 use setwise_diff::Review;
-use setwise_formats::{Document, Input};
+use setwise_formats::Input;
 use setwise_model::{Kind, State};
 use setwise_report::Report;
 
+use crate::documents::{Collection, Collections, Versions};
 use crate::error::{Error, ErrorKind};
 use crate::outcome::Outcome;
 use crate::settings::Settings;
@@ -11,7 +12,7 @@ use crate::source::{Named, Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
 
-/// Compares two values in JSON or YAML, two Terraform states, or two Pulumi stack exports.
+/// Compares two values in JSON or YAML, two streams of documents, two Terraform states, or two Pulumi stack exports.
 ///
 /// With the feature `parallel`, two large inputs are read at the same time.
 pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
@@ -57,9 +58,16 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
 
 fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcome, Error> {
     decode_alike(&mut old, &mut new, settings.type_name.as_deref())?;
+    let is_guessed = old.is_guessed && new.is_guessed;
     let mut warnings = Vec::new();
     let review = match (&old.input, &new.input) {
-        (Input::Document(old), Input::Document(new)) => documents(old, new, settings, &mut warnings)?,
+        (Input::Document(old), Input::Document(new)) => {
+            let versions = Versions { old, new, is_guessed };
+            match versions.collections(settings, &mut warnings)? {
+                Some(collections) => each_document(&collections, settings, &mut warnings)?,
+                None => documents(versions, settings, &mut warnings)?,
+            }
+        }
         (Input::State(old), Input::State(new)) if old.tool == new.tool => {
             states(old, new, settings, &mut warnings)?
         }
@@ -75,19 +83,50 @@ fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcom
 }
 
 fn documents(
-    old: &Document,
-    new: &Document,
+    versions: Versions<'_>,
     settings: &Settings,
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
-    let resource = bare_resource(settings, warnings);
+    let Versions { old, new, .. } = versions;
     let is_outputs_against_inputs = new.is_pulumi_inputs() && !old.is_pulumi_inputs();
     let options = settings.options().outputs_against_inputs(is_outputs_against_inputs);
     let rules = settings.ruleset(options.untyped_resource(old.is_pulumi() || new.is_pulumi()))?;
+    let (resource, read_as, old, new) = match versions.recognise(settings) {
+        Some(found) => {
+            let (old, new) = (found.comparable(old.value()), found.comparable(new.value()));
+            (found.resource, found.description, old, new)
+        }
+        None => (bare_resource(settings, warnings), None, old.value().clone(), new.value().clone()),
+    };
     let mut subjects = Subjects::default();
-    subjects.add(&resource, [old.value(), new.value()]);
+    subjects.add(&resource, [&old, &new]);
     warnings.extend(subjects.check(&rules, settings)?);
-    Ok(Review::of_values(&resource, old.value(), new.value(), &rules))
+    let mut review = Review::of_values(&resource, &old, &new, &rules);
+    review.read_as = read_as;
+    Ok(review)
+}
+
+/// Objects are compared as the resources of two states are. The other documents are one more, a list.
+fn each_document(
+    collections: &Collections,
+    settings: &Settings,
+    warnings: &mut Vec<Warning>,
+) -> Result<Review, Error> {
+    let rules = settings.ruleset(settings.options())?;
+    warnings.extend(collections.subjects(&collections.other_documents()).check(&rules, settings)?);
+    let as_state = |collection: &Collection| {
+        let mut state = State::default();
+        for object in &collection.objects {
+            state.resources.push((object.resource.clone(), object.value.clone()));
+        }
+        if let Some(resource) = &collections.others {
+            state.resources.push((resource.clone(), collection.others.clone()));
+        }
+        state
+    };
+    let mut review = Review::of_states(&as_state(&collections.old), &as_state(&collections.new), &rules);
+    review.tool = None;
+    Ok(review)
 }
 
 fn states(

@@ -1,12 +1,13 @@
 use std::fmt;
 
 use serde::Serialize;
-use setwise_diff::Rules;
 use setwise_formats::{Document, Input, Syntax};
-use setwise_ignore::{Carried, Carry, carry_over};
+use setwise_ignore::Carry;
 use setwise_model::{Resource, Tool, Value};
 
+use crate::documents::Versions;
 use crate::error::{Error, ErrorKind};
+use crate::ignore_each::{Merged, carry, carry_each};
 use crate::settings::Settings;
 use crate::source::{Named, Source, decode_alike, refusal};
 use crate::subjects::{Subjects, bare_resource};
@@ -59,7 +60,8 @@ impl fmt::Debug for Rewritten {
 
 /// Gives `new`, a value in JSON or YAML, with what the ignore rules cover carried over from `old`.
 ///
-/// `old` is a value too, or a state, a stack export or one plan that has the resource.
+/// `old` is a value too, or a state, a stack export or one plan that has the resource. In two streams or
+/// Kubernetes lists, each document gets the values of its own old version.
 pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Rewritten, Error> {
     let mut old = old.read(settings.reader().keep_unchanged(true))?;
     let mut new = new.read(settings.reader())?;
@@ -69,21 +71,42 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
         return Err(Error::new(ErrorKind::WrongInput, cause));
     };
     let mut warnings = Vec::new();
-    let Existing { resource, value, tool } = existing(&old, settings, &mut warnings)?;
     let rules = settings.ruleset(settings.options())?;
-    let mut subjects = Subjects::default();
-    subjects.add(&resource, value.into_iter().chain([document.value()]));
-    warnings.extend(subjects.check(&rules, settings)?);
-
-    let carried = value.map(|value| {
-        let options =
-            rules.options(&resource, Some(value.view()), Some(document.value().view())).resource(&resource);
-        carry_over(value, document.value(), &options)
-    });
-    for skip in carried.iter().flat_map(Carried::skips) {
-        warnings.push(Warning::not_carried(skip));
-    }
-    let result = carried.as_ref().map_or(document.value(), Carried::value);
+    let versions = match &old.input {
+        Input::Document(before) => {
+            Some(Versions { old: before, new: document, is_guessed: old.is_guessed && new.is_guessed })
+        }
+        _ => None,
+    };
+    let collections = match versions {
+        Some(versions) => versions.collections(settings, &mut warnings)?,
+        None if document.is_stream() => {
+            let cause = format!("{old}, and {} has several documents; they need old documents", new.name);
+            return Err(Error::new(ErrorKind::WrongInput, cause));
+        }
+        None => None,
+    };
+    let (merged, tool) = if let Some(collections) = collections {
+        warnings.extend(collections.subjects(&collections.other_documents()).check(&rules, settings)?);
+        (carry_each(&collections, document.value(), &rules)?, None)
+    } else {
+        let Sides { resource, old, new, tool } = match versions {
+            Some(versions) => bare(versions, settings, &mut warnings),
+            None => existing(&old, document.value(), settings)?,
+        };
+        let mut subjects = Subjects::default();
+        subjects.add(&resource, old.iter().chain([&new]));
+        warnings.extend(subjects.check(&rules, settings)?);
+        let mut merged = Merged::unchanged(&new);
+        if let Some(old) = &old {
+            let carried = carry(&resource, old, &new, &rules);
+            merged.note(&carried);
+            merged.value = carried.value().clone();
+        }
+        (merged, tool)
+    };
+    warnings.extend(merged.warnings);
+    let result = &merged.value;
     let text = match tool {
         Some(tool) => document.write(result, syntax(document, settings), tool),
         None => document.write_back(result, syntax(document, settings)),
@@ -92,7 +115,7 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
     let drops_comments = document.loses_comments_in(&text);
     Ok(Rewritten {
         text,
-        carries: carried.iter().flat_map(Carried::carries).cloned().collect(),
+        carries: merged.carries,
         warnings,
         drops_comments,
     })
@@ -106,36 +129,39 @@ fn syntax(new: &Document, settings: &Settings) -> Syntax {
     }
 }
 
-/// The resource that values are carried from.
-struct Existing<'i> {
+/// One resource, with the value to carry from and the value to carry into.
+struct Sides {
     resource: Resource,
     /// `None` if the resource is still to be created.
-    value: Option<&'i Value>,
+    old: Option<Value>,
+    new: Value,
     /// The tool whose form its secrets have; none for a plain document.
     tool: Option<Tool>,
 }
 
-fn existing<'i>(
-    old: &'i Named,
-    settings: &Settings,
-    warnings: &mut Vec<Warning>,
-) -> Result<Existing<'i>, Error> {
-    match &old.input {
-        Input::Document(document) => {
-            let mut resource = bare_resource(settings, warnings);
-            resource.address = settings.address.clone().unwrap_or_default();
-            Ok(Existing {
-                resource,
-                value: Some(document.value()),
-                tool: document.is_pulumi().then_some(Tool::Pulumi),
-            })
+fn bare(versions: Versions<'_>, settings: &Settings, warnings: &mut Vec<Warning>) -> Sides {
+    let (mut old, mut new) = (versions.old.value().clone(), versions.new.value().clone());
+    let mut resource = match versions.recognise(settings) {
+        Some(found) if found.fits_as_written() => {
+            if syntax(versions.new, settings) != Syntax::Yaml {
+                (old, new) = (found.for_json(&old), found.for_json(&new));
+            }
+            found.resource
         }
+        _ => bare_resource(settings, warnings),
+    };
+    resource.address = settings.address.clone().unwrap_or_default();
+    Sides { resource, old: Some(old), new, tool: versions.old.is_pulumi().then_some(Tool::Pulumi) }
+}
+
+fn existing(old: &Named, new: &Value, settings: &Settings) -> Result<Sides, Error> {
+    match &old.input {
         Input::State(state) => {
             let entries = state.current_values().map(|(resource, value)| (resource, Some(value)));
-            choose(&old.name, state.tool, entries.collect(), settings)
+            choose(&old.name, state.tool, entries.collect(), new, settings)
         }
         Input::Plans(plans) if plans.len() == 1 => {
-            choose(&old.name, plans[0].tool, plans[0].current_values().collect(), settings)
+            choose(&old.name, plans[0].tool, plans[0].current_values().collect(), new, settings)
         }
         _ => {
             let cause = format!("{old}; the old side must be a value, a state, a stack export or one plan");
@@ -145,12 +171,13 @@ fn existing<'i>(
 }
 
 /// The entry at the address of the settings, or else the only resource.
-fn choose<'i>(
+fn choose(
     name: &str,
     tool: Tool,
-    entries: Vec<(&Resource, Option<&'i Value>)>,
+    entries: Vec<(&Resource, Option<&Value>)>,
+    new: &Value,
     settings: &Settings,
-) -> Result<Existing<'i>, Error> {
+) -> Result<Sides, Error> {
     let is_meant = |resource: &Resource| match &settings.address {
         Some(address) => *address == resource.address,
         None => !resource.is_output && !resource.is_data,
@@ -175,5 +202,5 @@ fn choose<'i>(
         let cause = format!("{} is not of the type {type_name}", resource.address);
         return Err(Error::within(name, ErrorKind::WrongInput, cause));
     }
-    Ok(Existing { resource: resource.clone(), value, tool: Some(tool) })
+    Ok(Sides { resource: resource.clone(), old: value.cloned(), new: new.clone(), tool: Some(tool) })
 }

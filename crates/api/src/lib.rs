@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod diff;
+mod documents;
 mod error;
 mod ignore;
+mod ignore_each;
 mod outcome;
 mod plan;
 mod schemas;

@@ -67,6 +67,9 @@ pub struct Options {
     pub(crate) effects: Vec<Effect>,
     pub(crate) yaml: Option<fn(&str) -> Option<Value>>,
     pub(crate) is_resource: bool,
+    /// Whether the resource is plain data all the same.
+    pub(crate) is_document: bool,
+    pub(crate) is_stream: bool,
     pub(crate) is_legacy: bool,
     pub(crate) may_lack_marks: bool,
     pub(crate) strict: bool,
@@ -97,8 +100,13 @@ impl Options {
     /// Compares the values as this resource: with its schema and, if it has a type, with the rule `zero`.
     #[must_use]
     pub fn resource(self, resource: &Resource) -> Self {
-        let is_resource = !resource.type_name.is_empty();
-        let options = Self { is_resource, may_lack_marks: resource.may_lack_marks, ..self };
+        let options = Self {
+            is_resource: !resource.type_name.is_empty(),
+            is_document: resource.is_document,
+            is_stream: resource.is_stream,
+            may_lack_marks: resource.may_lack_marks,
+            ..self
+        };
         match &resource.schema {
             Some(schema) => options.schema(schema.clone()),
             None => options,
@@ -181,7 +189,8 @@ impl Options {
     /// Whether the values are a resource's, in which absent, null and empty stand for one another.
     #[inline]
     pub(crate) fn has_empty_rule(&self) -> bool {
-        !self.strict && (self.is_resource || self.has_provider_schema || self.is_untyped_resource)
+        let is_providers = self.is_resource || self.has_provider_schema || self.is_untyped_resource;
+        is_providers && !self.is_document && !self.strict
     }
 
     pub(crate) fn is_outputs_to_inputs(&self) -> bool {

@@ -121,11 +121,17 @@ impl<'a> Position<'a> {
     }
 
     pub(crate) fn element_by_content(&self, old: Indexed<'_>, new: Indexed<'_>) -> Self {
-        self.child(self.element_schema(), Slot::Data, self.cursor.element(old, new))
+        self.child(self.element_schema(), Slot::Data, self.cursor_by_content(old, new))
+    }
+
+    fn cursor_by_content(&self, old: Indexed<'_>, new: Indexed<'_>) -> Cursor<'a> {
+        let cursor = self.cursor.element(old, new);
+        let is_document_of_stream = self.depth == 0 && self.options.is_stream;
+        if is_document_of_stream { cursor.union(self.cursor.clone()) } else { cursor }
     }
 
     fn element_cursor(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Cursor<'a> {
-        let mut cursor = self.cursor.element(old, new);
+        let mut cursor = self.cursor_by_content(old, new);
         let index = match (old.map(|(index, _)| index), new.map(|(index, _)| index)) {
             (_, new) if self.is_set() && !self.is_single() => new,
             (Some(old), Some(new)) => (old == new).then_some(new),

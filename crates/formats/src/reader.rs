@@ -5,6 +5,7 @@ use setwise_model::{Plan, Schemas, Value};
 use crate::codec::text::{gunzip, to_text};
 use crate::context::Context;
 use crate::detect::{self, Detected, Detector, FileKind, Found, Log};
+use crate::document::Document;
 use crate::error::ReadError;
 use crate::fields::items;
 use crate::format::Format;
@@ -33,10 +34,10 @@ impl<'s> Reader<'s> {
     pub fn read(&self, bytes: &[u8]) -> Result<Input, ReadError> {
         let bytes = gunzip(bytes)?;
         if detect::is_archive(&bytes) {
-            return self.read_saved_plan(&bytes);
+            return self.read_saved_plan(&bytes).map(|input| self.with_objects(input));
         }
         let text = to_text(&bytes)?;
-        self.read_detected(Detector::new(&text)?.any_format()?)
+        self.read_detected(Detector::new(&text)?.any_format()?).map(|input| self.with_objects(input))
     }
 
     /// Reads a whole file in the given format. It may still be gzipped or in UTF-16, and a tool's JSON may
@@ -47,10 +48,31 @@ impl<'s> Reader<'s> {
             if format != Format::TerraformSavedPlan {
                 return Err(detect::other_format(Format::TerraformSavedPlan, format));
             }
-            return self.read_saved_plan(&bytes);
+            return self.read_saved_plan(&bytes).map(|input| self.with_objects(input));
         }
         let text = to_text(&bytes)?;
-        self.read_detected(Detector::new(&text)?.only(format)?)
+        self.read_detected(Detector::new(&text)?.only(format)?).map(|input| self.with_objects(input))
+    }
+
+    /// Gives each resource that has a Kubernetes object in it the schema of that object too.
+    fn with_objects(&self, mut input: Input) -> Input {
+        let mut resources = Vec::new();
+        match &mut input {
+            Input::Plans(plans) => {
+                for change in plans.iter_mut().flat_map(|plan| plan.changes.iter_mut().chain(&mut plan.drift))
+                {
+                    resources.push((&mut change.resource, [change.before.as_ref(), change.after.as_ref()]));
+                }
+            }
+            Input::State(state) => {
+                for (resource, value) in &mut state.resources {
+                    resources.push((resource, [None, Some(&*value)]));
+                }
+            }
+            Input::Mismatch(_) | Input::Document(_) => {}
+        }
+        self.context.schemas.describe_objects(resources, embedded_document);
+        input
     }
 
     #[cfg(feature = "saved-plan")]
@@ -113,4 +135,10 @@ impl<'s> Reader<'s> {
             terraform::read_plan(&file.object, self.context)
         }
     }
+}
+
+/// The JSON or YAML in a string.
+fn embedded_document(text: &str) -> Option<Value> {
+    let document = Document::from_json(text).or_else(|_| Document::from_yaml(text)).ok()?;
+    Some(document.value().clone())
 }

@@ -30,6 +30,20 @@ impl Carried {
     pub fn skips(&self) -> &[Skip] {
         &self.skips
     }
+
+    /// The same result with other JSON pointers, for two values that are parts of larger ones.
+    #[must_use]
+    pub fn with_pointers(mut self, old: impl Fn(&str) -> String, new: impl Fn(&str) -> String) -> Self {
+        for carry in &mut self.carries {
+            carry.from = carry.from.as_deref().map(&old);
+            carry.to = new(&carry.to);
+        }
+        for skip in &mut self.skips {
+            skip.from = skip.from.as_deref().map(&old);
+            skip.at = new(&skip.at);
+        }
+        self
+    }
 }
 
 /// One value that was carried over, or removed because the old side has none.

@@ -87,6 +87,11 @@ pub struct Resource {
     pub is_output: bool,
     /// Whether this is a Terraform data source.
     pub is_data: bool,
+    /// Whether the value is what a person or an API wrote, and no provider's, although it has a type. Null,
+    /// empty and absent then all differ.
+    pub is_document: bool,
+    /// Whether the value is an array of documents, at each of which the path of a rule may start.
+    pub is_stream: bool,
     /// Whether a state records that creating the object failed, or that it must be replaced.
     pub is_tainted: bool,
     /// Whether the file may leave unmarked what the provider's schema calls sensitive.

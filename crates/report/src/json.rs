@@ -46,6 +46,9 @@ struct Input<'r> {
     kind: &'static str,
     /// `complete`, `failed` or `interrupted`.
     status: &'static str,
+    /// What bare values were taken for by their content, such as `a WAF web ACL`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read_as: Option<&'r str>,
     /// Given if there are several inputs. What a filter left out is counted only for all of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     summary: Option<Summary>,
@@ -53,9 +56,9 @@ struct Input<'r> {
 
 #[derive(Serialize, JsonSchema)]
 struct Resource<'r> {
-    /// The Terraform address, the Pulumi URN, `output.NAME`, or empty for two bare values.
+    /// The Terraform address, the Pulumi URN, `output.NAME`, a Kubernetes object, or empty for two bare values.
     address: &'r str,
-    /// The Terraform type or the Pulumi token. Empty for outputs, and for bare values of no type.
+    /// The Terraform type, the Pulumi token, or a document's kind. Empty for outputs, and for values of no type.
     r#type: &'r str,
     /// `create`, `update`, `replace`, `delete`, `read`, `forget` or `no-op`.
     action: &'static str,
@@ -298,6 +301,7 @@ impl Report {
                 source: self.name_of(source),
                 kind: review.kind.name(),
                 status: review.status_name(),
+                read_as: review.read_as.as_deref(),
                 summary: self.name_of(source).map(|_| Summary::of_sources(std::slice::from_ref(source))),
             });
         }

@@ -50,6 +50,9 @@ pub(crate) fn sentences(summary: &Summary, report: &Report, phrasing: &Phrasing)
         };
         sentences.push(format!("{} set aside{how}.", count(aside, "difference")));
     }
+    for kind in report.sources.iter().filter_map(|source| source.review.read_as.as_ref()) {
+        sentences.push(format!("Read as {kind}."));
+    }
     if let Some(name) = &report.config {
         sentences.push(format!("Rules from {}.", (phrasing.quote)(&printable(name))));
     }
@@ -146,7 +149,9 @@ fn contradictions(summary: &Summary, caveat: &str) -> String {
 /// "2 resources to create", "1 to update", "3 changes".
 fn counts(summary: &Summary, sources: &[Source]) -> Vec<String> {
     let is_past = is_all(sources, ReviewKind::Comparison) || is_all(sources, ReviewKind::Refresh);
-    let is_bare = sources.iter().all(|source| source.review.tool.is_none());
+    let mut resources = sources.iter().flat_map(|source| &source.review.resources);
+    let is_bare = sources.iter().all(|source| source.review.tool.is_none())
+        && resources.all(|result| result.resource.address.is_empty());
     let actions = [
         (summary.create, "to create", "created"),
         (if is_bare { 0 } else { summary.update }, "to update", "changed"),

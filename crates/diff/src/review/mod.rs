@@ -60,6 +60,8 @@ pub struct Review {
     pub kind: ReviewKind,
     /// The tool that wrote the input; none for bare values.
     pub tool: Option<Tool>,
+    /// What bare values were taken for by their content, such as "a WAF web ACL".
+    pub read_as: Option<String>,
     /// How the run that wrote the input ended.
     pub status: Status,
     /// Every resource and output that has anything to report.

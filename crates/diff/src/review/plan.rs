@@ -50,7 +50,7 @@ impl Review {
         }
         let mut drift = reviewer.all(&plan.drift, Tense::Happened);
         mark_bearing(&mut drift, &resources, plan);
-        Self { kind, tool: Some(plan.tool), status: plan.status, resources, drift }
+        Self { kind, tool: Some(plan.tool), read_as: None, status: plan.status, resources, drift }
     }
 }
 

@@ -166,6 +166,11 @@ impl Schemas {
         Ok(())
     }
 
+    /// Whether [`Schemas::for_value`] would give a JSON Schema that was added.
+    pub(crate) fn has_json_schema(&self, type_name: Option<&str>) -> bool {
+        self.json_schema(|name| name.is_none() || type_name.is_none() || name == type_name).is_some()
+    }
+
     fn json_schema(&self, wanted: impl Fn(Option<&str>) -> bool) -> Option<Schema> {
         self.json_schemas.iter().rev().find(|entry| wanted(entry.0.as_deref())).map(|entry| entry.1.clone())
     }

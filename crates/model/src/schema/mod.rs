@@ -161,6 +161,12 @@ impl Schema {
         Self::new(vec![Node::default()], 0)
     }
 
+    /// The nodes, and which of them is the root.
+    #[cfg(feature = "providers")]
+    pub(crate) fn parts(&self) -> (&[Node], NodeId) {
+        (&self.graph.nodes, self.root)
+    }
+
     /// Borrows the schema for reading.
     pub fn view(&self) -> SchemaRef<'_> {
         SchemaRef { graph: &self.graph, id: self.root }

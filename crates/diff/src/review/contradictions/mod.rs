@@ -87,6 +87,7 @@ fn review(plans: &[&Plan], mut resources: Vec<ResourceDiff>) -> Review {
     let mut statuses = plans.iter().map(|plan| plan.status);
     let status = statuses.find(|status| *status != Status::Complete).unwrap_or_default();
     Review {
+        read_as: None,
         kind: ReviewKind::Verification,
         tool: plans.first().map(|plan| plan.tool),
         status,

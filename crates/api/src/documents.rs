@@ -1,0 +1,158 @@
+//! What two documents are taken for: one value of some resource, or many documents.
+
+use std::collections::HashMap;
+
+use setwise_formats::{Document, Syntax};
+use setwise_model::{Builder, Kind, Part, Recognised, Resource, Value, ValueRef};
+
+use crate::error::{Error, ErrorKind};
+use crate::settings::Settings;
+use crate::subjects::{Subjects, bare_resource};
+use crate::warning::Warning;
+
+/// The address of the documents that are no Kubernetes objects, where they stand beside some.
+const OTHERS: &str = "other documents";
+
+/// The two versions of a document.
+#[derive(Clone, Copy)]
+pub(crate) struct Versions<'d> {
+    pub(crate) old: &'d Document,
+    pub(crate) new: &'d Document,
+    /// Whether nobody said what either is. Otherwise they are taken as they stand.
+    pub(crate) is_guessed: bool,
+}
+
+/// The documents of one version.
+pub(crate) struct Collection {
+    pub(crate) objects: Vec<Object>,
+    /// The pointers of the documents that are no objects.
+    pub(crate) other_pointers: Vec<String>,
+    /// The array of those documents.
+    pub(crate) others: Value,
+}
+
+/// A Kubernetes object, with an address that no other in its collection has.
+pub(crate) struct Object {
+    pub(crate) resource: Resource,
+    pub(crate) pointer: String,
+    pub(crate) value: Value,
+    /// Whether the collection has the same object more than once.
+    pub(crate) is_repeated: bool,
+}
+
+/// Two versions of a stream or a list.
+pub(crate) struct Collections {
+    pub(crate) old: Collection,
+    pub(crate) new: Collection,
+    /// What the documents that are no objects stand for; none if neither version has any.
+    pub(crate) others: Option<Resource>,
+}
+
+impl Versions<'_> {
+    /// What the two values show themselves to be.
+    pub(crate) fn recognise(self, settings: &Settings) -> Option<Recognised> {
+        if !self.is_guessed && settings.type_name.is_none() {
+            return None;
+        }
+        let values = [self.old.value().view(), self.new.value().view()];
+        let mut recognised = settings.schemas.recognise(&values, settings.type_name.as_deref())?;
+        recognised.resource.is_document &= !self.old.is_pulumi() && !self.new.is_pulumi();
+        Some(recognised)
+    }
+
+    /// The documents of both versions; none unless either is a stream or a list.
+    pub(crate) fn collections(
+        self,
+        settings: &Settings,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Option<Collections>, Error> {
+        let is_collection = |document: &Document| {
+            if document.is_stream() || !self.is_guessed {
+                return document.is_stream();
+            }
+            let parts = settings.schemas.parts(document.value().view(), false);
+            !matches!(&parts[..], [only] if only.pointer.is_empty())
+        };
+        if !is_collection(self.old) && !is_collection(self.new) {
+            return Ok(None);
+        }
+        let (old, new) = (self.collection(self.old, settings)?, self.collection(self.new, settings)?);
+        let others = if old.objects.is_empty() && new.objects.is_empty() {
+            Some(bare_resource(settings, warnings))
+        } else if old.other_pointers.is_empty() && new.other_pointers.is_empty() {
+            None
+        } else {
+            let mut resource = Resource::new(OTHERS, "");
+            resource.schema = settings.schemas.for_value(Some(""));
+            Some(resource)
+        };
+        let others = others.map(|mut resource| {
+            resource.is_stream = true;
+            resource
+        });
+        Ok(Some(Collections { old, new, others }))
+    }
+
+    fn collection(self, document: &Document, settings: &Settings) -> Result<Collection, Error> {
+        let value = document.value().view();
+        // An array stands for a stream, as JSON has no other way to write one. One YAML document is one document.
+        let is_stream = document.is_stream() || document.syntax() != Syntax::Yaml;
+        let is_nothing = value.kind() == Kind::Object && value.children().len() == 0;
+        let parts = if is_nothing { Vec::new() } else { settings.schemas.parts(value, is_stream) };
+        let mut objects = Vec::new();
+        let mut other_pointers = Vec::new();
+        let mut others = Builder::new();
+        others.begin_array();
+        for Part { pointer, value, object, .. } in parts {
+            match object {
+                Some(resource) if self.is_guessed => {
+                    objects.push(Object { resource, pointer, value, is_repeated: false });
+                }
+                _ => {
+                    other_pointers.push(pointer);
+                    others.value(value.view());
+                }
+            }
+        }
+        others.end();
+        number_repeats(&mut objects);
+        let others = others.finish().map_err(|error| Error::new(ErrorKind::Unreadable, error))?;
+        Ok(Collection { objects, other_pointers, others })
+    }
+}
+
+impl Collections {
+    /// The documents that rules are held against. A path may start at a document, or at the array of them.
+    pub(crate) fn subjects<'c>(&'c self, documents: &'c [Value]) -> Subjects<'c> {
+        let mut subjects = Subjects::default();
+        for object in self.old.objects.iter().chain(&self.new.objects) {
+            subjects.add(&object.resource, [&object.value]);
+        }
+        if let Some(resource) = &self.others {
+            subjects.add(resource, documents.iter().chain([&self.old.others, &self.new.others]));
+        }
+        subjects
+    }
+
+    /// Each document of either version that is no object.
+    pub(crate) fn other_documents(&self) -> Vec<Value> {
+        let documents = self.old.others.view().children().chain(self.new.others.view().children());
+        documents.map(ValueRef::to_value).collect()
+    }
+}
+
+/// Tells apart the objects with one address by their order, since the last of them is what a cluster keeps.
+fn number_repeats(objects: &mut [Object]) {
+    let mut places: HashMap<String, Vec<usize>> = HashMap::new();
+    for (place, object) in objects.iter().enumerate() {
+        places.entry(object.resource.address.clone()).or_default().push(place);
+    }
+    for (address, places) in places.iter().filter(|(_, places)| places.len() > 1) {
+        for (earlier, &place) in places.iter().enumerate() {
+            objects[place].is_repeated = true;
+            if earlier > 0 {
+                objects[place].resource.address = format!("{address} #{}", earlier + 1);
+            }
+        }
+    }
+}
