@@ -173,3 +173,30 @@ fn equal_values_are_one_key_of_a_map() {
     let distinct: std::collections::HashSet<Value> = texts.iter().map(|text| text.parse().unwrap()).collect();
     assert_eq!(distinct.len(), 2);
 }
+
+#[test]
+fn text_in_pieces_gives_the_value_or_the_error_of_the_whole() {
+    let sample =
+        r#" [{"key":-1.5e3,"b\"":[true,null,"é\u00e9\n 0123456789"]}, {"key":10,"b\"":{ },"b":[ ]}] "#;
+    for seed in 0..5_000 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut letters: Vec<_> = sample.chars().collect();
+        match seed % 3 {
+            0 => {}
+            1 => letters.truncate(rng.usize(..letters.len())),
+            _ => *rng.choice(&mut letters).unwrap() = rng.choice("\"\\,:]}[{ 0e\n".chars()).unwrap(),
+        }
+        let mut pieces = vec![String::new()];
+        for &letter in &letters {
+            while rng.u8(..4) == 0 {
+                pieces.push(String::new());
+            }
+            pieces.last_mut().unwrap().push(letter);
+        }
+        let [whole, cut] =
+            [pieces.concat().parse(), Value::from_json_pieces(pieces.clone(), 0)].map(|read| {
+                read.map(|value| value.view().reveal()).map_err(|error| (error.to_string(), error.offset()))
+            });
+        assert_eq!(whole, cut, "{pieces:?}");
+    }
+}

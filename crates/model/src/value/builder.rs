@@ -1,8 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
+use super::keys::{KeyIndex, same_bytes};
 use super::number::{MAX_EXPONENT, MAX_LENGTH};
 use super::parse::plain_length;
 use super::{
@@ -35,7 +34,7 @@ const MAX_TEXT: usize = u32::MAX as usize;
 #[derive(Default)]
 pub struct Builder {
     arena: Arena,
-    key_ids: HashMap<Box<str>, u32>,
+    key_ids: KeyIndex,
     uses: Vec<KeyUse>,
     last_key: u32,
     open: Vec<u32>,
@@ -62,7 +61,7 @@ impl Builder {
     /// Names the next value, inside an object. Anywhere else it has no effect.
     #[inline]
     pub fn key(&mut self, key: &str) -> &mut Self {
-        let id = self.key_ids.get(key).copied().unwrap_or_else(|| self.add_key(key));
+        let id = self.key_ids.find(key, &self.arena.keys).unwrap_or_else(|| self.add_key(key));
         if self.uses[id as usize].is_plain {
             self.uses[self.last_key as usize].followed_by = id;
         }
@@ -75,17 +74,17 @@ impl Builder {
     #[inline]
     pub(super) fn take_expected_key(&mut self, json: &[u8]) -> Option<usize> {
         let id = self.uses.get(self.last_key as usize)?.followed_by;
-        let key = self.arena.keys.get(id as usize)?.as_bytes();
-        (json.get(key.len() + 1) == Some(&b'"') && json[1..=key.len()] == *key).then_some(())?;
+        let key = self.arena.keys.bytes(id);
+        if id == NO_KEY || json.get(key.len() + 1) != Some(&b'"') || !same_bytes(&json[1..=key.len()], key) {
+            return None;
+        }
         (self.last_key, self.key) = (id, Some(id));
         Some(key.len() + 2)
     }
 
-    #[cold]
+    #[inline(never)]
     fn add_key(&mut self, key: &str) -> u32 {
-        let id = self.arena.keys.len() as u32;
-        self.arena.keys.push(key.into());
-        self.key_ids.insert(key.into(), id);
+        let id = self.key_ids.add(key, &mut self.arena.keys);
         self.uses.push(KeyUse {
             seen_in: 0,
             followed_by: NO_KEY,

@@ -4,6 +4,7 @@ mod annotation;
 mod builder;
 mod convert;
 mod error;
+mod keys;
 mod number;
 mod parse;
 mod pointer;
@@ -14,6 +15,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
+
+use keys::{Keys, same_bytes};
 
 pub use builder::Builder;
 pub use error::{ValueError, ValueErrorKind};
@@ -108,7 +111,7 @@ impl Node {
 struct Arena {
     nodes: Vec<Node>,
     text: String,
-    keys: Vec<Box<str>>,
+    keys: Keys,
     /// Every mark that occurs, so that most searches for one end at once.
     marks: u16,
     has_unknowns: bool,
@@ -123,7 +126,7 @@ impl Arena {
 
     #[inline]
     fn key(&self, node: &Node) -> &str {
-        self.keys.get(node.key as usize).map_or("", |key| key)
+        self.keys.get(node.key)
     }
 
     /// Whether two nodes are equal, apart from their keys and what lies below them.
@@ -133,7 +136,7 @@ impl Arena {
         node.kind == theirs.kind
             && match node.kind {
                 Kind::Number | Kind::String | Kind::Sealed => {
-                    self.text.as_bytes()[bytes(node)] == other.text.as_bytes()[bytes(theirs)]
+                    same_bytes(&self.text.as_bytes()[bytes(node)], &other.text.as_bytes()[bytes(theirs)])
                 }
                 _ => node.extent == theirs.extent,
             }
@@ -141,7 +144,7 @@ impl Arena {
 
     #[inline]
     fn has_same_key(&self, node: &Node, other: &Self, theirs: &Node) -> bool {
-        node.key == NO_KEY && theirs.key == NO_KEY || self.key(node) == other.key(theirs)
+        same_bytes(self.keys.bytes(node.key), other.keys.bytes(theirs.key))
     }
 }
 
@@ -292,7 +295,10 @@ impl<'a> ValueRef<'a> {
     /// The member of an object. Takes time linear in the number of members.
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
-        if self.kind() == Kind::Object { self.children().find(|child| child.key() == key) } else { None }
+        if self.kind() != Kind::Object {
+            return None;
+        }
+        self.children().find(|child| same_bytes(self.arena.keys.bytes(child.node().key), key.as_bytes()))
     }
 
     /// The element of an array. Takes time linear in `index`.

@@ -4,6 +4,7 @@
 //! here. Reading the structure in place lets a key that the builder expects be matched without a scan,
 //! and most of a resource's text is keys.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use super::{Builder, Number, Value, ValueError, ValueErrorKind};
@@ -13,21 +14,18 @@ impl FromStr for Value {
 
     /// Reads one JSON value. A duplicate key is an error.
     fn from_str(text: &str) -> Result<Self, ValueError> {
-        let mut parser = Parser { text, at: 0, builder: Builder::new() };
-        parser.builder.reserve_for(text.len());
-        let read = parser.value().and_then(|()| parser.peek().map_or(Ok(()), |_| Err("the end of the text")));
-        match (parser.builder.error(), read) {
-            (Some(error), _) => Err(error.clone()),
-            (None, Ok(())) => return parser.builder.finish(),
-            (None, Err(_)) if parser.at >= text.len() => Err(ValueError::new(
-                ValueErrorKind::Truncated,
-                "the JSON is truncated: it ends inside a value",
-            )),
-            (None, Err(expected)) => {
-                Err(ValueError::new(ValueErrorKind::Syntax, format!("invalid JSON: expected {expected}")))
-            }
-        }
-        .map_err(|error| error.at(parser.at.min(text.len())))
+        Parser::new(text, &mut std::iter::empty(), text.len()).document()
+    }
+}
+
+impl Value {
+    /// Like `str::parse`, for a text that comes in pieces, which may be cut anywhere. Only the piece at hand is
+    /// kept. `expected_bytes` is the size of the whole text, or 0 if that is not known; it only saves copying.
+    pub fn from_json_pieces(
+        pieces: impl IntoIterator<Item = String>,
+        expected_bytes: usize,
+    ) -> Result<Self, ValueError> {
+        Parser::new("", &mut pieces.into_iter().fuse(), expected_bytes).document()
     }
 }
 
@@ -35,14 +33,58 @@ impl FromStr for Value {
 type Parsed<T = ()> = Result<T, &'static str>;
 
 struct Parser<'t> {
-    text: &'t str,
+    /// The whole text, or the part of it that is at hand.
+    text: Cow<'t, str>,
     at: usize,
+    /// How many bytes came before `text`.
+    dropped: usize,
+    /// What comes after `text`.
+    pieces: &'t mut dyn Iterator<Item = String>,
     builder: Builder,
 }
 
 impl<'t> Parser<'t> {
+    fn new(text: &'t str, pieces: &'t mut dyn Iterator<Item = String>, expected_bytes: usize) -> Self {
+        let mut builder = Builder::new();
+        builder.reserve_for(expected_bytes);
+        Self { text: Cow::Borrowed(text), at: 0, dropped: 0, pieces, builder }
+    }
+
+    fn document(mut self) -> Result<Value, ValueError> {
+        let read = self.value().and_then(|()| self.peek().map_or(Ok(()), |_| Err("the end of the text")));
+        let error = match (self.builder.error(), read) {
+            (Some(error), _) => error.clone(),
+            (None, Ok(())) => return self.builder.finish(),
+            (None, Err(_)) if self.at >= self.text.len() => {
+                ValueError::new(ValueErrorKind::Truncated, "the JSON is truncated: it ends inside a value")
+            }
+            (None, Err(expected)) => {
+                ValueError::new(ValueErrorKind::Syntax, format!("invalid JSON: expected {expected}"))
+            }
+        };
+        Err(error.at(self.dropped + self.at.min(self.text.len())))
+    }
+
+    /// Drops the text before the parser's place, and adds more at the end. Returns false if there is no more.
+    #[cold]
+    fn read_on(&mut self) -> bool {
+        let Some(piece) = self.pieces.next() else { return false };
+        let text = self.text.to_mut();
+        text.drain(..self.at);
+        self.dropped += std::mem::take(&mut self.at);
+        // A string that was cut is read again from its start. Doubling keeps that linear.
+        let kept = text.len();
+        text.push_str(&piece);
+        while text.len() <= 2 * kept
+            && let Some(piece) = self.pieces.next()
+        {
+            text.push_str(&piece);
+        }
+        true
+    }
+
     #[inline]
-    fn rest(&self) -> &'t [u8] {
+    fn rest(&self) -> &[u8] {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
@@ -50,7 +92,12 @@ impl<'t> Parser<'t> {
     #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
-            let byte = *self.text.as_bytes().get(self.at)?;
+            let Some(&byte) = self.text.as_bytes().get(self.at) else {
+                if self.read_on() {
+                    continue;
+                }
+                return None;
+            };
             if byte > b' ' || !matches!(byte, b' ' | b'\n' | b'\r' | b'\t') {
                 return Some(byte);
             }
@@ -106,7 +153,7 @@ impl<'t> Parser<'t> {
             if self.peek() != Some(b'"') {
                 return Err("a key in quotes");
             }
-            match self.builder.take_expected_key(self.rest()) {
+            match self.builder.take_expected_key(&self.text.as_bytes()[self.at..]) {
                 Some(length) => self.at += length,
                 None => self.string(|builder, key| _ = builder.key(key))?,
             }
@@ -133,7 +180,15 @@ impl<'t> Parser<'t> {
             match self.rest().first() {
                 Some(b'"') => break,
                 Some(b'\\') => (self.at, is_escaped) = (self.at + 2, true),
-                _ => return Err("a closing quote before the control character"),
+                Some(_) => return Err("a closing quote before the control character"),
+                None => {
+                    self.at = start;
+                    if self.read_on() {
+                        return self.string(write);
+                    }
+                    self.at = self.text.len();
+                    return Err("a closing quote");
+                }
             }
         }
         let (quoted, end) = (&self.text[start..=self.at], self.at + 1);
@@ -156,6 +211,9 @@ impl<'t> Parser<'t> {
             .iter()
             .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
             .count();
+        if length == self.rest().len() && self.read_on() {
+            return self.word();
+        }
         match &self.text[self.at..self.at + length] {
             "null" => self.builder.null(),
             word @ ("true" | "false") => self.builder.bool(word == "true"),

@@ -32,7 +32,7 @@ struct Printer {
 
 impl Printer {
     fn to_string(self, value: ValueRef<'_>) -> String {
-        let mut text = String::new();
+        let mut text = String::with_capacity(24 * value.descendants().len());
         self.write(&mut text, value, 0).expect("a String takes any text");
         text
     }
@@ -43,7 +43,7 @@ impl Printer {
         }
         let (open, close) = match value.kind() {
             Kind::Null => return out.write_str("null"),
-            Kind::Bool => return write!(out, "{}", value.as_bool() == Some(true)),
+            Kind::Bool => return out.write_str(if value.as_bool() == Some(true) { "true" } else { "false" }),
             Kind::Number => return out.write_str(value.arena.text(value.node())),
             Kind::String => return quote(out, value.arena.text(value.node())),
             Kind::Unknown | Kind::Sealed => return quote(out, value.placeholder()),
@@ -77,13 +77,21 @@ fn quote(out: &mut impl Write, text: &str) -> fmt::Result {
     if plain_length(text.as_bytes()) < text.len() {
         return out.write_str(&serde_json::to_string(text).map_err(|_| fmt::Error)?);
     }
-    ["\"", text, "\""].into_iter().try_for_each(|part| out.write_str(part))
+    out.write_char('"')?;
+    out.write_str(text)?;
+    out.write_char('"')
 }
 
 /// JSON with secrets hidden; `{:#}` indents it.
 impl fmt::Display for ValueRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Printer { reveal: false, pretty: f.alternate() }.write(f, *self, 0)
+        let printer = Printer { reveal: false, pretty: f.alternate() };
+        // Each call of a formatter is slow, and an array or object takes many.
+        if self.children().len() > 0 {
+            f.write_str(&printer.to_string(*self))
+        } else {
+            printer.write(f, *self, 0)
+        }
     }
 }
 

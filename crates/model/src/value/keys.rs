@@ -1,0 +1,105 @@
+//! The distinct keys of one value. A node has only the number of its key.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+
+/// Room for the keys of a small resource is made at once. A plan builds thousands of those.
+const FIRST_KEYS: usize = 14;
+const FIRST_BYTES: usize = 160;
+
+/// All keys in one text, so that a key costs no allocation.
+#[derive(Default)]
+pub(super) struct Keys {
+    text: String,
+    spans: Vec<Span>,
+}
+
+struct Span {
+    start: usize,
+    end: usize,
+}
+
+impl Keys {
+    /// Empty for a number that no key has.
+    #[inline]
+    pub(super) fn get(&self, id: u32) -> &str {
+        self.spans.get(id as usize).map_or("", |span| &self.text[span.start..span.end])
+    }
+
+    /// Like [`Keys::get`], and a little faster.
+    #[inline]
+    pub(super) fn bytes(&self, id: u32) -> &[u8] {
+        self.spans.get(id as usize).map_or(&[], |span| &self.text.as_bytes()[span.start..span.end])
+    }
+}
+
+/// Finds a key's number while the value is built.
+#[derive(Default)]
+pub(super) struct KeyIndex {
+    ids: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl KeyIndex {
+    #[inline]
+    pub(super) fn find(&self, key: &str, keys: &Keys) -> Option<u32> {
+        let key = key.as_bytes();
+        self.ids.find(self.hasher.hash_one(key), |&id| same_bytes(keys.bytes(id), key)).copied()
+    }
+
+    /// Adds a key that is not there yet, and gives it the next number.
+    pub(super) fn add(&mut self, key: &str, keys: &mut Keys) -> u32 {
+        if keys.spans.is_empty() {
+            self.ids = HashTable::with_capacity(FIRST_KEYS);
+            keys.spans.reserve(FIRST_KEYS);
+            keys.text.reserve(FIRST_BYTES);
+        }
+        let (id, start) = (keys.spans.len() as u32, keys.text.len());
+        keys.text.push_str(key);
+        keys.spans.push(Span { start, end: keys.text.len() });
+        let hash_of = |id: &u32| self.hasher.hash_one(keys.bytes(*id));
+        self.ids.insert_unique(hash_of(&id), id, hash_of);
+        id
+    }
+}
+
+/// The same as `==`, which calls `memcmp`. For texts as short as keys, that call is most of the cost.
+#[inline(always)]
+pub(super) fn same_bytes(ours: &[u8], theirs: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(ours: &[u8], theirs: &[u8]) -> bool {
+        ours.first_chunk::<N>() == theirs.first_chunk() && ours.last_chunk::<N>() == theirs.last_chunk()
+    }
+    if ours.len() != theirs.len() {
+        return false;
+    }
+    // The two ends overlap, and so cover all bytes.
+    match ours.len() {
+        0 => true,
+        4..8 => same_ends::<4>(ours, theirs),
+        8..16 => same_ends::<8>(ours, theirs),
+        16..=32 => same_ends::<16>(ours, theirs),
+        _ => ours == theirs,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::same_bytes;
+
+    #[test]
+    fn a_difference_in_any_byte_shows() {
+        for length in 0..40 {
+            let text = vec![b'a'; length];
+            assert!(same_bytes(&text, &text.clone()));
+            assert!(!same_bytes(&text, &vec![b'a'; length + 1]));
+            for place in 0..length {
+                let mut other = text.clone();
+                other[place] = b'b';
+                assert!(!same_bytes(&text, &other), "{place} of {length}");
+            }
+        }
+    }
+}
