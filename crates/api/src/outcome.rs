@@ -1,5 +1,7 @@
 //! The result of a review, a diff or a verification.
 
+use std::io;
+
 use serde::Serialize;
 use setwise_report::Report;
 
@@ -69,6 +71,14 @@ impl Outcome {
             ReportFormat::Markdown { max_size } => self.report.markdown(max_size),
             ReportFormat::Html => self.report.html(),
             ReportFormat::DetailedDiff => self.report.detailed_diff(),
+        }
+    }
+
+    /// Writes what [`Outcome::render`] gives. A JSON report, which never folds, is not held in memory whole.
+    pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
+        match self.format {
+            ReportFormat::Json => self.report.write_json(out),
+            _ => out.write_all(self.render().as_bytes()),
         }
     }
 

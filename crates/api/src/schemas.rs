@@ -49,7 +49,8 @@ pub fn pack_schemas<'b>(sources: impl IntoIterator<Item = Source<'b>>) -> Result
 
 pub(crate) fn add(schemas: &mut Schemas, source: &Source<'_>) -> Result<(), Error> {
     let unreadable = |error| refusal(&source.name, &error);
-    let bytes = gunzip(&source.bytes).map_err(unreadable)?;
+    let packed = source.bytes()?;
+    let bytes = gunzip(&packed).map_err(unreadable)?;
     let added = if Schemas::is_packed(&bytes) {
         schemas.add(&bytes)
     } else {

@@ -13,7 +13,7 @@ const MIN_FOR_THREADS: usize = 256 << 10;
 /// error is always that of the old one.
 pub(crate) fn read(old: Source<'_>, new: Source<'_>, reader: Reader<'_>) -> Result<(Named, Named), Error> {
     #[cfg(feature = "parallel")]
-    if old.bytes.len().min(new.bytes.len()) >= MIN_FOR_THREADS
+    if old.content.size().min(new.content.size()) >= MIN_FOR_THREADS
         && let Ok(pool) = rayon::ThreadPoolBuilder::new().num_threads(2).build()
     {
         let (old, new) = pool.join(|| old.read(reader), || new.read(reader));

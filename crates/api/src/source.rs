@@ -1,9 +1,11 @@
 use std::borrow::Cow;
 use std::fmt;
+use std::path::PathBuf;
 
 use setwise_formats::{Format, Input, ReadError, ReadErrorKind, Reader, decode_text};
 use setwise_model::{Plan, Tool};
 
+use crate::content::Content;
 use crate::error::{Error, ErrorKind};
 
 /// The bytes of one input, with the name that messages and reports call it by.
@@ -12,7 +14,7 @@ use crate::error::{Error, ErrorKind};
 #[derive(Clone)]
 pub struct Source<'b> {
     pub(crate) name: String,
-    pub(crate) bytes: Cow<'b, [u8]>,
+    pub(crate) content: Content<'b>,
     format: Option<Format>,
     pub(crate) may_be_no_plan: bool,
 }
@@ -28,7 +30,12 @@ pub(crate) struct Named {
 impl<'b> Source<'b> {
     /// An input that is recognised by its content. It may be gzipped.
     pub fn new(name: impl Into<String>, bytes: impl Into<Cow<'b, [u8]>>) -> Self {
-        Self { name: name.into(), bytes: bytes.into(), format: None, may_be_no_plan: false }
+        Self { name: name.into(), content: Content::Bytes(bytes.into()), format: None, may_be_no_plan: false }
+    }
+
+    /// A file that the call reads by itself. Plain JSON is then parsed as it comes, which takes half the memory.
+    pub fn file(name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        Self { name: name.into(), content: Content::File(path.into()), format: None, may_be_no_plan: false }
     }
 
     /// Says what the input is, so that nothing is guessed.
@@ -44,16 +51,25 @@ impl<'b> Source<'b> {
     }
 
     pub(crate) fn read(self, reader: Reader<'_>) -> Result<Named, Error> {
+        if self.format.is_none()
+            && let Some(input) = self.content.try_read_json(reader)
+        {
+            return Ok(Named { name: self.name, input, is_guessed: true });
+        }
         let input = match self.format {
-            Some(format) => reader.read_as(format, &self.bytes),
-            None => reader.read(&self.bytes),
+            Some(format) => reader.read_as(format, &self.bytes()?),
+            None => reader.read(&self.bytes()?),
         };
         let input = input.map_err(|error| refusal(&self.name, &error))?;
         Ok(Named { name: self.name, input, is_guessed: self.format.is_none() })
     }
 
+    pub(crate) fn bytes(&self) -> Result<Cow<'_, [u8]>, Error> {
+        self.content.bytes().map_err(|error| Error::within(&self.name, ErrorKind::Unreadable, error))
+    }
+
     pub(crate) fn text(&self) -> Result<String, Error> {
-        decode_text(&self.bytes).map_err(|error| refusal(&self.name, &error))
+        decode_text(&self.bytes()?).map_err(|error| refusal(&self.name, &error))
     }
 }
 

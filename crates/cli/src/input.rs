@@ -1,6 +1,6 @@
 //! Files and standard input.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,6 +11,8 @@ use setwise_api::{Format, MAX_BYTES, Source};
 use crate::{directory, progress};
 
 const STDIN: &str = "-";
+/// From this many bytes on, it pays to parse a file as it is read.
+const LARGE_FILE: u64 = 256 << 10;
 
 pub(crate) fn name(path: &Path) -> String {
     if path == Path::new(STDIN) { "standard input".to_owned() } else { path.display().to_string() }
@@ -67,8 +69,21 @@ pub(crate) fn two_sources(
     new: &Path,
     formats: &[Format],
 ) -> Result<(Source<'static>, Source<'static>)> {
-    let [old, new] = sources(&[old, new], formats)?.try_into().expect("each path gives a source");
+    let mut sources = Vec::new();
+    for (path, format) in with_formats(&[old, new], formats)? {
+        sources.push(if format.is_none() && is_large_file(path) {
+            Source::file(name(path), path)
+        } else {
+            source_as(path, format)?
+        });
+    }
+    let [old, new] = sources.try_into().expect("each path gives a source");
     Ok((old, new))
+}
+
+fn is_large_file(path: &Path) -> bool {
+    let is_large = |file: Metadata| file.is_file() && (LARGE_FILE..=MAX_BYTES as u64).contains(&file.len());
+    path != Path::new(STDIN) && path.metadata().is_ok_and(is_large)
 }
 
 pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>> {

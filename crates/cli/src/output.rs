@@ -8,11 +8,15 @@ use setwise_report::printable;
 
 use crate::{file, progress};
 
-/// A closed pipe is no error, so that `| head` cannot change the verdict. Any other failed write is.
 pub(crate) fn print(bytes: &[u8]) -> Result<()> {
+    print_with(|stdout| stdout.write_all(bytes))
+}
+
+/// A closed pipe is no error, so that `| head` cannot change the verdict. Any other failed write is.
+pub(crate) fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     progress::stop();
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write to standard output")
         }

@@ -44,16 +44,21 @@ pub struct Document {
 impl Document {
     pub(crate) fn from_json(text: &str) -> Result<Self, ReadError> {
         let value = Span::whole(text).parse().map_err(|error| error.located(text))?;
-        let is_indented = text.trim().bytes().take(FIRST_LINE_LENGTH).any(|byte| byte == b'\n');
+        Ok(Self::of_parsed_json(value, text))
+    }
+
+    /// `start` is the text that the value was read from, or the first part of it.
+    pub(crate) fn of_parsed_json(value: Value, start: &str) -> Self {
+        let is_indented = start.trim().bytes().take(FIRST_LINE_LENGTH).any(|byte| byte == b'\n');
         let syntax = if is_indented { Syntax::Json } else { Syntax::CompactJson };
-        Ok(Self {
+        Self {
             value,
             encoded: None,
             syntax,
             is_stream: false,
             #[cfg(feature = "yaml")]
             yaml: None,
-        })
+        }
     }
 
     #[cfg(feature = "yaml")]

@@ -1,7 +1,10 @@
 //! The way in: from a file's bytes to the reader of its format.
 
+use std::io::Read;
+
 use setwise_model::{Plan, Schemas, Value};
 
+use crate::codec::pieces::Pieces;
 use crate::codec::text::{gunzip, to_text};
 use crate::context::Context;
 use crate::detect::{self, Detected, Detector, FileKind, Found, Log};
@@ -38,6 +41,14 @@ impl<'s> Reader<'s> {
         }
         let text = to_text(&bytes)?;
         self.read_detected(Detector::new(&text)?.any_format()?).map(|input| self.with_objects(input))
+    }
+
+    /// Gives what [`Reader::read`] gives, if `source` is one sound JSON value that is no plan or state. It never
+    /// holds the whole text, and so takes half the memory. `expected_bytes` is the size, or 0 if that is not known.
+    ///
+    /// `None` for any other input, and at any fault. [`Reader::read`] then reads it, or says what is wrong.
+    pub fn try_read_json(&self, source: impl Read, expected_bytes: usize) -> Option<Input> {
+        self.read_detected(Detected::of_pieces(Pieces::new(source), expected_bytes)?).ok()
     }
 
     /// Reads a whole file in the given format. It may still be gzipped or in UTF-16, and a tool's JSON may

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::io;
 
 /// Controls, and the invisible characters that reorder or hide what stands near them.
 fn is_unsafe(c: char) -> bool {
@@ -23,6 +24,43 @@ pub(crate) fn printable_json(json: String) -> String {
     match escape(&json, true) {
         Cow::Owned(escaped) => escaped,
         Cow::Borrowed(_) => json,
+    }
+}
+
+/// Does what [`printable_json`] does to indented JSON on its way out, some lines at a time.
+pub(crate) struct PrintableJson<W> {
+    out: W,
+    lines: Vec<u8>,
+}
+
+impl<W> PrintableJson<W> {
+    const BATCH_BYTES: usize = 64 << 10;
+
+    pub(crate) fn new(out: W) -> Self {
+        Self { out, lines: Vec::new() }
+    }
+}
+
+impl<W: io::Write> io::Write for PrintableJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.lines.extend_from_slice(bytes);
+        // Nothing that needs an escape spans two lines.
+        if bytes.ends_with(b"\n") && self.lines.len() >= Self::BATCH_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let text = str::from_utf8(&self.lines).map_err(io::Error::other)?;
+        self.out.write_all(escape(text, true).as_bytes())?;
+        self.lines.clear();
+        self.out.flush()
     }
 }
 

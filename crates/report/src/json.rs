@@ -1,6 +1,7 @@
 //! The JSON report. These types are its contract: fields and values are only ever added.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
@@ -10,7 +11,7 @@ use setwise_diff::{Certainty, Diff, ResourceDiff};
 use setwise_model::{Action, Kind, Mark, Tool, Value};
 
 use crate::Report;
-use crate::escape::printable_json;
+use crate::escape::{PrintableJson, printable_json};
 use crate::report::Source;
 use crate::summary::Summary;
 
@@ -273,6 +274,11 @@ fn is_hidden_in_part(value: &Value) -> bool {
     value.view().contains(Mark::Sensitive) || value.view().contains(Mark::PartlyMasked)
 }
 
+/// Whether it is a number such as a port, which every serializer writes as the input has it.
+fn is_natural(value: &Value) -> bool {
+    value.view().as_number().is_some_and(|number| number.as_str().parse::<u32>().is_ok())
+}
+
 pub(crate) fn to_text(value: &impl Serialize) -> String {
     printable_json(serde_json::to_string_pretty(value).expect("plain data is JSON") + "\n")
 }
@@ -281,6 +287,14 @@ impl Report {
     /// The report as JSON. It never folds.
     pub fn json(&self) -> String {
         to_text(&self.file(Digits::AsWritten))
+    }
+
+    /// Writes what [`Report::json`] gives, without holding all of it in memory.
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
+        let mut out = PrintableJson::new(out);
+        serde_json::to_writer_pretty(&mut out, &self.file(Digits::AsWritten))?;
+        out.write_all(b"\n")?;
+        out.flush()
     }
 
     fn file(&self, digits: Digits) -> File<'_> {
@@ -419,6 +433,7 @@ impl<'r> Converter<'r> {
         match (value.view().kind(), self.digits) {
             (Kind::Sealed | Kind::Unknown, _) => None,
             (Kind::String, _) | (_, Digits::Portable) => Some(Shown::Plain(value)),
+            (Kind::Number, _) if is_natural(value) => Some(Shown::Plain(value)),
             (_, Digits::AsWritten) => RawValue::from_string(value.to_string()).ok().map(Shown::Raw),
         }
     }

@@ -34,8 +34,7 @@ pub(super) fn verify(plan: &Path, later: Option<&Path>, rules: &RuleArgs, report
 fn finish(outcome: Outcome) -> Result<u8> {
     // The process ends next, and freeing thousands of changes one by one would only cost time.
     let outcome = std::mem::ManuallyDrop::new(outcome);
-    progress::say("writing the report".to_owned());
-    output::print(outcome.render().as_bytes())?;
+    output::print_with(|stdout| outcome.write_to(stdout))?;
     advice::warn(outcome.warnings());
     Ok(match outcome.verdict() {
         Verdict::Pass => PASSED,

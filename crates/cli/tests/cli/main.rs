@@ -9,6 +9,7 @@ mod docs;
 mod documents;
 mod git;
 mod kubernetes_secrets;
+mod large_files;
 mod pulumi;
 mod pulumi_records;
 mod reports;

@@ -5,6 +5,7 @@
 #[cfg(feature = "cty")]
 pub mod cty;
 pub(crate) mod json;
+pub(crate) mod pieces;
 pub(crate) mod pulumi;
 pub(crate) mod text;
 #[cfg(feature = "yaml")]

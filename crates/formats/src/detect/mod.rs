@@ -15,9 +15,11 @@ mod units;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::io::Read;
 
 use setwise_model::{Kind, Value, ValueRef};
 
+use crate::codec::pieces::Pieces;
 use crate::document::Document;
 use crate::error::{ReadError, ReadErrorKind, SHOW_JSON};
 use crate::format::Format;
@@ -45,6 +47,32 @@ pub(crate) enum Detected<'t> {
 }
 
 impl Detected<'_> {
+    /// What one JSON value is. `None` if it may be a tool's file, which is read from its text.
+    fn of_json(document: Document) -> Option<Self> {
+        let value = document.value();
+        if signatures::is_event_array(value.view()) {
+            Some(Self::EventArray(value.clone()))
+        } else if signatures::has_marking_key(value.view()) {
+            None
+        } else {
+            Some(Self::of_document(document))
+        }
+    }
+
+    /// Like [`Detector::any_format`], without the whole text. `None` wherever that is needed.
+    pub(crate) fn of_pieces(mut pieces: Pieces<impl Read>, expected_bytes: usize) -> Option<Self> {
+        let start = pieces.next()?;
+        if signatures::mentions_a_tool(&start) || start.contains("\"terraform_version\"") {
+            return None;
+        }
+        let all = std::iter::once(start.clone()).chain(&mut pieces);
+        let value = Value::from_json_pieces(all, expected_bytes).ok()?;
+        if !pieces.is_complete() {
+            return None;
+        }
+        Self::of_json(Document::of_parsed_json(value, &start))
+    }
+
     fn of_document(document: Document) -> Self {
         if signatures::is_pulumi_value(document.value().view()) {
             Self::PulumiProperties(document)
@@ -88,11 +116,10 @@ impl<'t> Detector<'t> {
         // Most of a plan is skipped, so it is not parsed whole. Anything else is plain JSON more often than not.
         if !signatures::starts_like_terraform_json(self.text) {
             match self.as_json() {
-                Ok(document) if signatures::is_event_array(document.value().view()) => {
-                    return Ok(Detected::EventArray(document.value().clone()));
-                }
-                Ok(document) if !signatures::has_marking_key(document.value().view()) => {
-                    return Ok(Detected::of_document(document));
+                Ok(document) => {
+                    if let Some(detected) = Detected::of_json(document) {
+                        return Ok(detected);
+                    }
                 }
                 Err(error)
                     if error.kind() == ReadErrorKind::Limit && !signatures::may_hold_plan(self.text) =>
