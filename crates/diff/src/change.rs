@@ -75,7 +75,7 @@ pub(crate) struct Element {
     pub(crate) is_likely: bool,
     pub(crate) context: Option<Value>,
     /// If the element moved in its list.
-    pub(crate) passed: Option<Passed>,
+    pub(crate) passed: Option<Box<Passed>>,
 }
 
 /// The elements that stayed where they were, and that a moved one went past.
@@ -221,7 +221,7 @@ impl Change {
     /// For a move, the elements that it went past.
     pub fn passed(&self) -> Option<&Passed> {
         match (self.kind, self.steps.first()?) {
-            (ChangeKind::Move, Step::Element(element)) => element.passed.as_ref(),
+            (ChangeKind::Move, Step::Element(element)) => element.passed.as_deref(),
             _ => None,
         }
     }

@@ -6,6 +6,8 @@ use pathfinding::kuhn_munkres::kuhn_munkres;
 use pathfinding::matrix::Matrix;
 use petgraph::unionfind::UnionFind;
 
+use crate::side::Both;
+
 /// Optimal assignment is cubic, so a component with more elements on a side is assigned greedily.
 const MAX_OPTIMAL: usize = 64;
 /// Past so many differing fields, only the score ranks a pair.
@@ -32,7 +34,7 @@ impl Edge {
 
 /// Groups edges so that no two groups share an element.
 pub(super) fn components(edges: &mut [Edge], mut each: impl FnMut(&mut [Edge])) {
-    let bound = edges.iter().map(|edge| edge.old.max(edge.new) + 1).max().unwrap_or(0);
+    let bound = bound(edges);
     let mut sets = UnionFind::<usize>::new(2 * bound);
     for edge in &*edges {
         sets.union(edge.old, bound + edge.new);
@@ -42,6 +44,11 @@ pub(super) fn components(edges: &mut [Edge], mut each: impl FnMut(&mut [Edge])) 
     for component in edges.chunk_by_mut(|a, b| labels[a.old] == labels[b.old]) {
         each(component);
     }
+}
+
+/// A number above those of all elements that the edges name.
+fn bound(edges: &[Edge]) -> usize {
+    edges.iter().map(|edge| edge.old.max(edge.new) + 1).max().unwrap_or(0)
 }
 
 /// The distinct elements that the edges name on one side, sorted.
@@ -58,7 +65,11 @@ pub(super) fn rank(ends: &[usize], end: usize) -> usize {
 
 /// Chooses edges that share no element. `tie_break` is lower for the better of two equal scores.
 pub(super) fn assign(edges: &mut [Edge], tie_break: impl Fn(&Edge) -> usize) -> Vec<Edge> {
+    if edges.len() <= 1 {
+        return edges.to_vec();
+    }
     let mut chosen = Vec::new();
+    let mut is_taken = Both::from_fn(|_| vec![false; bound(edges)]);
     components(edges, |edges| {
         if let [only] = edges {
             return chosen.push(*only);
@@ -69,11 +80,10 @@ pub(super) fn assign(edges: &mut [Edge], tie_break: impl Fn(&Edge) -> usize) -> 
             return;
         }
         edges.sort_by_cached_key(|edge| (Reverse(edge.worth()), tie_break(edge), edge.new, edge.old));
-        let (mut old_taken, mut new_taken) = (vec![false; old.len()], vec![false; new.len()]);
         for edge in edges {
-            let (old, new) = (rank(&old, edge.old), rank(&new, edge.new));
-            if !old_taken[old] && !new_taken[new] {
-                (old_taken[old], new_taken[new]) = (true, true);
+            if !is_taken.old[edge.old] && !is_taken.new[edge.new] {
+                is_taken.old[edge.old] = true;
+                is_taken.new[edge.new] = true;
                 chosen.push(*edge);
             }
         }

@@ -3,6 +3,8 @@
 //! Each element gives tokens, and elements that give the same token are candidates. Later rounds are
 //! broader, and only look at the elements that earlier ones did not settle.
 
+use fixedbitset::FixedBitSet;
+
 use super::leaves::{Bag, Leaf, Spread};
 use crate::fingerprint::mix;
 use crate::side::{Both, Side};
@@ -34,8 +36,17 @@ pub(super) enum Round {
 pub(super) struct Proposal {
     pub(super) old: usize,
     pub(super) new: usize,
-    /// Whether no other bag gave it.
-    pub(super) is_alone: bool,
+    pub(super) standing: Standing,
+}
+
+/// How two bags stand among all that gave their token. The first kind says most.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// No other bag gave it.
+    Alone,
+    /// Each side has more than can be proposed, and these two are at the same rank. No bag is so twice.
+    AbreastInCrowd,
+    Other,
 }
 
 #[derive(Clone, Copy)]
@@ -56,23 +67,34 @@ impl Round {
                 self.tokens(&bags[side][index], |hash| tokens.push(Token { hash, side, bag: index as u32 }));
             }
         }
+        drop_most_unanswered(&mut tokens);
         // The sort is stable, so the old bags of a token stay before its new ones, each in order.
         tokens.sort_by_key(|token| token.hash);
         let mut proposals = Vec::new();
         for bucket in tokens.chunk_by(|a, b| a.hash == b.hash) {
             let (old, new) = bucket.split_at(bucket.partition_point(|token| token.side == Side::Old));
             let width = old.len().min(PER_TOKEN);
-            let is_alone = bucket.len() == 2;
+            let is_crowd = old.len().min(new.len()) > PER_TOKEN;
+            let mut last_abreast = None;
             for (rank, token) in new.iter().enumerate() {
-                let start = (rank * old.len() / new.len()).min(old.len() - width);
-                for near in &old[start..][..width] {
-                    proposals.push(Proposal { old: near.bag as usize, new: token.bag as usize, is_alone });
+                let abreast = rank * old.len() / new.len();
+                let start = abreast.min(old.len() - width);
+                for (old_rank, near) in old.iter().enumerate().skip(start).take(width) {
+                    let standing = if bucket.len() == 2 {
+                        Standing::Alone
+                    } else if is_crowd && old_rank == abreast && last_abreast != Some(abreast) {
+                        Standing::AbreastInCrowd
+                    } else {
+                        Standing::Other
+                    };
+                    proposals.push(Proposal { old: near.bag as usize, new: token.bag as usize, standing });
                 }
+                last_abreast = Some(abreast);
             }
         }
         // One number compares much faster than two.
         let cell = |proposal: &Proposal| proposal.new as u64 * bags.old.len() as u64 + proposal.old as u64;
-        proposals.sort_unstable_by_key(|proposal| 2 * cell(proposal) + u64::from(!proposal.is_alone));
+        proposals.sort_unstable_by_key(|proposal| 4 * cell(proposal) + proposal.standing as u64);
         proposals.dedup_by_key(|proposal| cell(proposal));
         proposals
     }
@@ -106,6 +128,18 @@ impl Round {
             }
         }
     }
+}
+
+/// Most tokens are given on one side only, and propose nothing. A table of bits finds nearly all of those, in
+/// far less time than it would take to sort them.
+fn drop_most_unanswered(tokens: &mut Vec<Token>) {
+    let size = (8 * tokens.len()).next_power_of_two();
+    let bit = |token: &Token| token.hash as usize & (size - 1);
+    let mut given = Both::from_fn(|_| FixedBitSet::with_capacity(size));
+    for token in tokens.iter() {
+        given[token.side].insert(bit(token));
+    }
+    tokens.retain(|token| given[token.side.other()].contains(bit(token)));
 }
 
 /// One hash of the leaves that both arrays have somewhere.

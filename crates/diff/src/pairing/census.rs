@@ -27,12 +27,14 @@ impl Census {
         self.sizes.old += times.old;
         self.sizes.new += times.new;
         for leaf in &bag.leaves {
-            let count = self.counts.entry(leaf.id).or_default();
+            let count = self.counts.entry(leaf.id).or_insert_with(|| {
+                if self.fields.len() < MAX_FIELDS {
+                    self.fields.insert(leaf.field());
+                }
+                Both::default()
+            });
             count.old += times.old;
             count.new += times.new;
-        }
-        if self.fields.len() < MAX_FIELDS {
-            self.fields.extend(bag.fields().map(|leaves| leaves[0].field()));
         }
     }
 
@@ -41,12 +43,13 @@ impl Census {
         let size = self.sizes.old.max(self.sizes.new);
         for leaf in &mut bag.leaves {
             let Both { old, new } = self.counts[&leaf.id];
-            leaf.count = old.max(new);
+            let count = old.max(new);
+            leaf.count = count.try_into().unwrap_or(u16::MAX);
             leaf.spread = if old == 0 || new == 0 {
                 Spread::OneSided
-            } else if leaf.count == 1 {
+            } else if count == 1 {
                 Spread::Unique
-            } else if 4 * leaf.count > 3 * size {
+            } else if 4 * count > 3 * size {
                 Spread::Common
             } else {
                 Spread::Shared

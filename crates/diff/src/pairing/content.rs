@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use setwise_model::Kind;
 
 use super::assign::{Edge, assign};
-use super::candidates::{ALL_PAIRS, Proposal, Round};
+use super::candidates::{ALL_PAIRS, Proposal, Round, Standing};
 use super::census::Census;
 use super::evidence::{Evidence, Surroundings};
 use super::grade::Grade;
@@ -94,7 +94,7 @@ impl Alignment<'_, '_> {
         let name = key.filter(|key| key.is_name()).map_or(&[][..], |key| &key.fields);
         let are_wrappers = |side: Side| indexes[side].iter().all(|&index| self.is_wrapper(side, index));
         let unwraps = Side::BOTH.into_iter().all(are_wrappers);
-        let mut collector = Collector { key: name, parents, unwraps };
+        let mut collector = Collector { key: name, parents, unwraps, leaves: Vec::with_capacity(16) };
         let mut bags = Both::from_fn(|side| {
             indexes[side].iter().map(|&index| self.bag_of(&mut collector, side, index)).collect::<Vec<_>>()
         });
@@ -248,7 +248,8 @@ impl Leftovers<'_> {
         let mut unsettled = Both::from_fn(|side| (0..self.bags[side].len()).collect::<Vec<_>>());
         for round in Round::ALL {
             let mut is_settled = Both::from_fn(|side| vec![false; self.bags[side].len()]);
-            for Proposal { old, new, is_alone } in round.propose(&self.bags, &unsettled) {
+            for Proposal { old, new, standing } in round.propose(&self.bags, &unsettled) {
+                let is_alone = standing == Standing::Alone;
                 let mut evidence = self.evidence(old, new);
                 let is_convincing = evidence.is_convincing();
                 let is_unique_combination =
@@ -259,8 +260,14 @@ impl Leftovers<'_> {
                 let Some(edge) = self.edge(old, new, evidence) else { continue };
                 // A combination is enough to find a partner, and not to be sure of it.
                 edges.push(Edge { is_convincing, ..edge });
-                // A unique leaf may be a priority that passed to another element.
-                if is_alone && (round != Round::UniqueLeaf || evidence.shares_unique_value) {
+                let settles = match round {
+                    // A unique leaf may be a priority that passed to another element.
+                    Round::UniqueLeaf => is_alone && evidence.shares_unique_value,
+                    // In a crowd that agrees in all that both sides have, later rounds could only propose more of it.
+                    Round::Combination => standing != Standing::Other,
+                    Round::AllButOne | Round::Broad => is_alone,
+                };
+                if settles {
                     is_settled.old[old] = true;
                     is_settled.new[new] = true;
                 }

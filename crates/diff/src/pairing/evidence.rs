@@ -265,6 +265,10 @@ impl Field {
 
     /// The part of a vote that falls to the leaves of this summed weight.
     fn part(&self, vote: u32, weight: u32) -> u32 {
+        // Most fields agree or differ as a whole, and dividing is slow.
+        if self.shared == 0 || self.own == 0 {
+            return if weight == 0 { 0 } else { vote };
+        }
         (u64::from(vote) * u64::from(weight)).div_ceil(u64::from(self.shared + self.own)) as u32
     }
 }

@@ -29,8 +29,9 @@ pub(super) struct Leaf {
     /// It can agree, but no difference in it counts: a `0` or `false` that the provider may have written for
     /// nothing, or a value that is made from the element's name and changes with it.
     pub(super) never_differs: bool,
-    /// In how many elements the census found it, on the side that has it more often.
-    pub(super) count: u32,
+    /// In how many elements the census found it, on the side that has it more often. Narrow, since a large
+    /// set has millions of leaves.
+    pub(super) count: u16,
     pub(super) spread: Spread,
 }
 
@@ -66,11 +67,6 @@ impl Bag {
     pub(super) fn paths(&self) -> impl Iterator<Item = &[Leaf]> {
         self.leaves.chunk_by(|a, b| a.path == b.path)
     }
-
-    /// The leaves of each of the element's own fields.
-    pub(super) fn fields(&self) -> impl Iterator<Item = &[Leaf]> {
-        self.leaves.chunk_by(|a, b| a.field() == b.field())
-    }
 }
 
 /// Makes the bags of one array's elements.
@@ -82,11 +78,13 @@ pub(super) struct Collector<'k> {
     pub(super) parents: Option<HashMap<u64, u64>>,
     /// Whether each element is only a wrapper around one block, whose fields then count as the element's own.
     pub(super) unwraps: bool,
+    /// The leaves of the bag in the making. The bag gets a copy with no room to spare.
+    pub(super) leaves: Vec<Leaf>,
 }
 
 /// One bag in the making.
 struct Filling<'f> {
-    bag: Bag,
+    unreadable: Vec<u64>,
     side: Side,
     element_name: &'f str,
     /// How many leaves and unknowns so far are surely something.
@@ -106,13 +104,12 @@ struct Within<'w> {
 impl Collector<'_> {
     pub(super) fn bag(&mut self, at: &Position<'_>, element: ValueRef<'_>, side: Side) -> Bag {
         let element_name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
-        let bag = Bag { leaves: Vec::with_capacity(16), unreadable: Vec::new() };
-        let mut filling = Filling { bag, side, element_name, substance: 0 };
+        let mut filling = Filling { unreadable: Vec::new(), side, element_name, substance: 0 };
+        self.leaves.clear();
         self.collect(&mut filling, at, element, Within { path: ROOT, depth: 0, field: None });
-        let mut bag = filling.bag;
-        bag.leaves.sort_unstable_by_key(|leaf| (leaf.path, leaf.id));
-        bag.leaves.dedup_by_key(|leaf| leaf.id);
-        bag
+        self.leaves.sort_unstable_by_key(|leaf| u128::from(leaf.path) << 64 | u128::from(leaf.id));
+        self.leaves.dedup_by_key(|leaf| leaf.id);
+        Bag { leaves: self.leaves.clone(), unreadable: filling.unreadable }
     }
 
     /// Whether `path` lies at or below a place where the bag is unknown or sealed.
@@ -132,7 +129,7 @@ impl Collector<'_> {
     ) {
         match value.kind() {
             Kind::Unknown | Kind::Sealed => {
-                into.bag.unreadable.push(within.path);
+                into.unreadable.push(within.path);
                 into.substance += 1;
             }
             Kind::Array => {
@@ -179,7 +176,13 @@ impl Collector<'_> {
     }
 
     #[inline(always)]
-    fn add_leaf(&self, into: &mut Filling<'_>, at: &Position<'_>, value: ValueRef<'_>, within: Within<'_>) {
+    fn add_leaf(
+        &mut self,
+        into: &mut Filling<'_>,
+        at: &Position<'_>,
+        value: ValueRef<'_>,
+        within: Within<'_>,
+    ) {
         let is_name = within.field.is_some_and(|field| self.key.iter().any(|part| part == field));
         let is_echo = !is_name && value.as_str().is_some_and(|text| echoes(text, into.element_name));
         let grade = match within.field {
@@ -195,7 +198,7 @@ impl Collector<'_> {
         };
         let may_be_unset = at.is_legacy_zero(value);
         into.substance += usize::from(!may_be_unset);
-        into.bag.leaves.push(Leaf {
+        self.leaves.push(Leaf {
             path: within.path,
             id: mix(within.path, content),
             grade,

@@ -1,7 +1,5 @@
 //! What the name of a field suggests, whatever the resource.
 
-use std::sync::LazyLock;
-
 const NAMES: [&str; 5] = ["name", "key", "sid", "identifier", "id"];
 const SUFFIXES: [&str; 8] = ["_name", "Name", "_id", "Id", "ID", "_key", "Key", "_identifier"];
 
@@ -31,12 +29,15 @@ pub(super) fn is_port(field: &str) -> bool {
 /// Whether the field says how an element behaves, and not which one it is. Unrelated elements often agree in
 /// such a field, be it an enumeration or a stock description.
 pub(super) fn is_setting(field: &str) -> bool {
-    const LAST_WORDS: &str = "access action behavior class comment description direction effect format level \
-        mode operator permission policy protocol region role scheme scope state status strategy tier type unit version";
-    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| LAST_WORDS.split_whitespace().collect());
-    let start = field.rfind(|letter: char| letter == '_' || letter.is_ascii_uppercase()).unwrap_or(0);
-    let last_word = field[start..].trim_start_matches('_');
-    WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word))
+    #[rustfmt::skip]
+    const LAST_WORDS: [&str; 26] = [
+        "access", "action", "behavior", "class", "comment", "description", "direction", "effect", "format", "level",
+        "mode", "operator", "permission", "policy", "protocol", "region", "role", "scheme", "scope", "state", "status",
+        "strategy", "tier", "type", "unit", "version",
+    ];
+    let start = field.bytes().rposition(|byte| byte == b'_' || byte.is_ascii_uppercase()).unwrap_or(0);
+    let last_word = field[start..].strip_prefix('_').unwrap_or(&field[start..]);
+    LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word))
 }
 
 /// For one end of a range, such as `from_port` or `toPort`, what the names of both ends have in common.

@@ -1,5 +1,7 @@
 //! Two arrays: pairs their elements, walks each, and lists the findings by element.
 
+use std::fmt::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use setwise_model::{Mark, Value, ValueRef};
@@ -22,8 +24,10 @@ const MAX_PASSED: usize = 3;
 
 /// What was found in one element.
 struct Group {
-    element: Element,
-    findings: Vec<Finding>,
+    element: Arc<Element>,
+    rank: Rank,
+    /// Where its findings are, counted from the array's first.
+    findings: Range<usize>,
 }
 
 /// What was found in one array so far.
@@ -34,6 +38,7 @@ struct Found<'f, 'a, 'v> {
     labels: Option<Labels<'f, 'a, 'v>>,
     /// Where the array's findings start among the walker's.
     start: usize,
+    scratch: String,
 }
 
 impl<'w> Walker<'w> {
@@ -45,7 +50,8 @@ impl<'w> Walker<'w> {
             return;
         }
         let start = self.outcome.findings.len();
-        let mut found = Found { alignment: &alignment, groups: Vec::new(), labels: None, start };
+        let mut found =
+            Found { alignment: &alignment, groups: Vec::new(), labels: None, start, scratch: String::new() };
         self.paired(&mut found);
         self.unpaired(Side::Old, &mut found);
         self.unpaired(Side::New, &mut found);
@@ -53,7 +59,7 @@ impl<'w> Walker<'w> {
             self.record_with(Verdict::Aside(Reason::Order), at, |_| Change::without_values(ChangeKind::Move));
         }
         if !found.groups.is_empty() {
-            self.list_groups(&alignment, found.groups);
+            self.list_groups(found);
         }
     }
 
@@ -70,7 +76,6 @@ impl<'w> Walker<'w> {
             );
         }
         for (number, pair) in alignment.pairs.iter().enumerate() {
-            let groups = found.groups.len();
             let at = alignment.position(Some(pair.old), Some(pair.new));
             if stays.get(number) == Some(&false) {
                 let verdict =
@@ -78,13 +83,16 @@ impl<'w> Walker<'w> {
                 self.record_with(verdict, &at, |_| Change::without_values(ChangeKind::Move));
             }
             self.value(Some(alignment.old.values[pair.old]), Some(alignment.new.values[pair.new]), &at);
-            self.group(Some(pair.old), Some(pair.new), Some(pair), found);
+            let Some(mut element) = self.describe(Some(pair.old), Some(pair.new), Some(pair), found) else {
+                continue;
+            };
             if stays.get(number) == Some(&false)
                 && !self.is_hidden()
-                && let (Some(group), Some(labels)) = (found.groups.get_mut(groups), &mut found.labels)
+                && let Some(labels) = &mut found.labels
             {
-                group.element.passed = Some(passed(pair, &staying, labels));
+                element.passed = Some(Box::new(passed(pair, &staying, labels)));
             }
+            self.group(element, found);
         }
     }
 
@@ -102,7 +110,9 @@ impl<'w> Walker<'w> {
             let (old, new) = if side == Side::Old { (Some(index), None) } else { (None, Some(index)) };
             let value = |index: Option<usize>| index.map(|index| own.values[index]);
             self.value(value(old), value(new), &alignment.position(old, new));
-            self.group(old, new, None, found);
+            if let Some(element) = self.describe(old, new, None, found) {
+                self.group(element, found);
+            }
         }
         self.counterparts.clear();
     }
@@ -128,56 +138,100 @@ impl<'w> Walker<'w> {
         counterparts.into_iter().map(ValueRef::to_value).collect()
     }
 
-    /// Moves the findings of the element just walked into a group, and labels it while it is in the cache.
-    fn group<'f>(
-        &mut self,
+    /// Labels the element just walked, while it is in the cache. `None` if nothing was found in it.
+    fn describe<'f>(
+        &self,
         old: Option<usize>,
         new: Option<usize>,
         pair: Option<&Pair>,
         found: &mut Found<'f, '_, '_>,
-    ) where
+    ) -> Option<Element>
+    where
         'w: 'f,
     {
-        if self.outcome.findings.len() == found.start {
-            return;
+        let findings = &self.outcome.findings[found.start + found.grouped()..];
+        if findings.is_empty() {
+            return None;
         }
         let labels = found.labels.get_or_insert_with(|| Labels::new(found.alignment, self.walk.secrets));
         let label = if self.is_hidden() { None } else { labels.of(old, new) };
-        let text = label.as_ref().map(ToString::to_string).unwrap_or_default();
+        let mut text = String::new();
+        if let Some(label) = &label {
+            // Printing into a text that has room already saves growing one.
+            found.scratch.clear();
+            write!(found.scratch, "{label}").expect("a String takes any text");
+            text.clone_from(&found.scratch);
+        }
         let pairing = pair.map(|pair| pair.by.clone());
         let is_likely = pair.is_some_and(|pair| !pair.is_sure());
-        let has_change = self.outcome.findings[found.start..].iter().any(Finding::is_real);
         let context = match (pair, &label) {
-            (Some(pair), Some(label)) if has_change => {
-                context::of(found.alignment, Both { old: pair.old, new: pair.new }, label, self.walk.secrets)
+            (Some(pair), Some(label)) if findings.iter().any(Finding::is_real) => {
+                let previous = found.groups.last().and_then(|group| group.element.context.as_ref());
+                let indexes = Both { old: pair.old, new: pair.new };
+                context::of(found.alignment, indexes, label, previous, self.walk.secrets)
             }
             _ => None,
         };
-        let element = Element { old, new, label, text, pairing, is_likely, context, passed: None };
-        found.groups.push(Group { element, findings: self.outcome.findings.drain(found.start..).collect() });
+        Some(Element { old, new, label, text, pairing, is_likely, context, passed: None })
     }
 
-    /// Puts the findings back, each with the step into its element.
-    fn list_groups(&mut self, alignment: &Alignment<'_, '_>, mut groups: Vec<Group>) {
-        let findings: Vec<_> = groups.iter_mut().flat_map(|group| &mut group.findings).collect();
-        self.outcome.findings.reserve(findings.len());
-        order::add_hints(alignment, findings);
-        if alignment.is_set {
-            groups.sort_by_cached_key(|group| Rank::of(&group.element, alignment));
-        } else {
-            groups.sort_by_key(|Group { element, .. }| (element.new.or(element.old), element.new.is_some()));
+    /// Makes a group of the findings of the element just walked.
+    fn group(&self, mut element: Element, found: &mut Found<'_, '_, '_>) {
+        let rank = Rank::of(&element, found.alignment);
+        if found.alignment.old.is_bare {
+            element.old = None;
         }
-        for Group { mut element, mut findings } in groups {
-            if alignment.old.is_bare {
-                element.old = None;
-            }
-            if alignment.new.is_bare {
-                element.new = None;
-            }
-            let start = self.outcome.findings.len();
-            self.outcome.findings.append(&mut findings);
-            self.unwind(start, || Step::Element(Arc::new(element)));
+        if found.alignment.new.is_bare {
+            element.new = None;
         }
+        let findings = found.grouped()..self.outcome.findings.len() - found.start;
+        found.groups.push(Group { element: Arc::new(element), rank, findings });
+    }
+
+    /// Puts the array's findings in the order of a report, each with the step into its element.
+    fn list_groups(&mut self, mut found: Found<'_, '_, '_>) {
+        let grouped = found.grouped();
+        let findings = &mut self.outcome.findings[found.start..];
+        order::add_hints(found.alignment, &mut findings[..grouped]);
+        for group in &found.groups {
+            for finding in &mut findings[group.findings.clone()] {
+                finding.change.steps.push(Step::Element(Arc::clone(&group.element)));
+            }
+        }
+        if found.groups.len() == 1 && grouped == findings.len() {
+            return;
+        }
+        found.groups.sort_by(|a, b| (a.rank, a.sorting_text()).cmp(&(b.rank, b.sorting_text())));
+        // What was found of the array as a whole comes first.
+        let of_elements = found.groups.iter().flat_map(|group| group.findings.clone());
+        rearrange(findings, (grouped..findings.len()).chain(of_elements).collect());
+    }
+}
+
+impl Found<'_, '_, '_> {
+    /// How many of the array's findings are in groups.
+    fn grouped(&self) -> usize {
+        self.groups.last().map_or(0, |group| group.findings.end)
+    }
+}
+
+impl Group {
+    fn sorting_text(&self) -> Option<&str> {
+        (self.rank == Rank::ByLabel).then(|| self.element.text.as_str())
+    }
+}
+
+/// Puts the item at `sources[place]` at each place. It needs no second copy of them, which would be large.
+fn rearrange<T>(items: &mut [T], mut sources: Vec<usize>) {
+    for first in 0..items.len() {
+        // The first item is passed along its cycle, until it is where it belongs.
+        let mut place = first;
+        while sources[place] != first {
+            let source = std::mem::replace(&mut sources[place], place);
+            items.swap(place, source);
+            place = source;
+        }
+        sources[place] = place;
     }
 }
 
@@ -191,17 +245,23 @@ fn passed(moved: &Pair, staying: &[&Pair], labels: &mut Labels<'_, '_, '_>) -> P
     Passed { is_earlier: before_new < before_old, count: run.len(), labels }
 }
 
-/// Where an element of a set is listed. Shuffling the set changes nothing.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// Where an element is listed. Shuffling a set changes nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    ByLabel(String),
+    InList { index: Option<usize>, is_in_new: bool },
+    ByLabel,
     ByContent(u64),
 }
 
 impl Rank {
     fn of(element: &Element, alignment: &Alignment<'_, '_>) -> Self {
+        if !alignment.is_set {
+            return Self::InList { index: element.new.or(element.old), is_in_new: element.new.is_some() };
+        }
         match (&element.label, element.new) {
-            (Some(Segment::Select(_) | Segment::Exact(_)), _) => Self::ByLabel(element.text.clone()),
+            (Some(Segment::Select(_) | Segment::Exact(_)), _) => Self::ByLabel,
+            // An only element needs no rank, and a one-item block may hold most of the value.
+            _ if alignment.has_one_item() && alignment.pairs.len() == 1 => Self::ByContent(0),
             (_, Some(new)) => Self::ByContent(alignment.content_hash(Side::New, new)),
             (_, None) => Self::ByContent(alignment.content_hash(Side::Old, element.old.unwrap_or_default())),
         }

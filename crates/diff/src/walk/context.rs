@@ -30,10 +30,13 @@ enum Worth {
 }
 
 /// The context of a paired element that has this label. `None` if there is nothing to add.
+///
+/// `previous` is the context of the element before. Siblings often have the same, and then share one copy.
 pub(super) fn of(
     alignment: &Alignment<'_, '_>,
     indexes: Both<usize>,
     label: &Segment,
+    previous: Option<&Value>,
     secrets: &Secrets,
 ) -> Option<Value> {
     let elements = Both::from_fn(|side| alignment.side(side).values[indexes[side]]);
@@ -47,15 +50,16 @@ pub(super) fn of(
     if at.options.whole_elements {
         return secrets.redact(elements.map(Some), &at, &[]).new;
     }
-    let labelled: Vec<_> = match label {
-        Segment::Select(terms) => terms.iter().map(|(field, _)| field.as_str()).collect(),
-        _ => Vec::new(),
+    let terms = match label {
+        Segment::Select(terms) => terms.as_slice(),
+        _ => &[],
     };
-    let is_named = labelled.len() >= ENOUGH_TERMS || labelled.iter().any(|field| name_rank(field).is_some());
+    let is_labelled = |key: &str| terms.iter().any(|(field, _)| field == key);
+    let is_named = terms.len() >= ENOUGH_TERMS || terms.iter().any(|(field, _)| name_rank(field).is_some());
     let mut fields = Vec::new();
     for member in elements.new.children() {
         let gives_meaning = gives_meaning(member.key());
-        if is_named && !gives_meaning || !is_brief(member) || labelled.contains(&member.key()) {
+        if is_named && !gives_meaning || !is_brief(member) || is_labelled(member.key()) {
             continue;
         }
         let Some(old) = elements.old.get(member.key()).filter(|old| *old == member) else { continue };
@@ -77,9 +81,20 @@ pub(super) fn of(
     if fields.iter().any(|&(worth, ..)| worth != Worth::Describes) {
         fields.retain(|&(worth, ..)| worth != Worth::Describes);
     }
+    fields.truncate(MAX_FIELDS);
+    if let Some(previous) = previous
+        && previous.view().children().len() == fields.len()
+        && previous
+            .view()
+            .children()
+            .zip(&fields)
+            .all(|(member, (_, key, shown))| member.key() == *key && member.is_identical(shown.view()))
+    {
+        return Some(previous.clone());
+    }
     let mut builder = Builder::new();
     builder.begin_object();
-    for (_, key, shown) in fields.iter().take(MAX_FIELDS) {
+    for (_, key, shown) in &fields {
         builder.key(key).value(shown.view());
     }
     builder.end();
@@ -87,8 +102,8 @@ pub(super) fn of(
 }
 
 pub(super) fn is_port(field: &str) -> bool {
-    let is_word = |word: &str| word.eq_ignore_ascii_case("port");
-    field.ends_with("Port") || field.split('_').any(is_word)
+    let is_word = |word: &[u8]| word.eq_ignore_ascii_case(b"port");
+    field.ends_with("Port") || field.as_bytes().split(|&byte| byte == b'_').any(is_word)
 }
 
 fn gives_meaning(field: &str) -> bool {

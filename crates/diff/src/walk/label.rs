@@ -1,13 +1,12 @@
 //! Names an element in a path, so that the path covers it and no sibling.
 
-use foldhash::HashMap;
 use setwise_model::{Kind, Mark, Shape, Value, ValueRef};
 use setwise_paths::{Segment, selector_field};
 
 use super::context::is_port;
+use super::occurrences::{Occurrences, Term};
 use crate::Alignment;
 use crate::equivalence::is_container;
-use crate::fingerprint::{mix, scalar};
 use crate::pairing::{is_positional, name_rank};
 use crate::secrets::{Secrets, is_withheld};
 use crate::side::Side;
@@ -18,8 +17,6 @@ const MAX_TEXT: usize = 120;
 const MAX_FIELDS: usize = 6;
 /// In a larger array, two fields that are common alone are hardly ever unique together.
 const MAX_FOR_TWOS: usize = 256;
-/// How many different selectors one array may try, so that labelling stays linear.
-const MAX_SELECTORS: usize = 64;
 /// The preference of a description, which comes after every name.
 const DESCRIPTION: usize = 10;
 
@@ -29,8 +26,7 @@ pub(super) struct Labels<'l, 'a, 'v> {
     has_secret_member: bool,
     /// Whether an added element holds a copy of a secret. A removed one may then hold that secret's old value.
     adds_a_secret: bool,
-    /// For a list of fields, how often each combination of values occurs. `None` if any is secret.
-    counts: HashMap<Vec<&'l str>, Option<HashMap<u64, usize>>>,
+    occurrences: Occurrences<'l, 'a, 'v>,
 }
 
 impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
@@ -42,7 +38,13 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         let mut added = alignment.new.unpaired().map(|index| alignment.new.values[index]);
         let adds_a_secret =
             !alignment.at.options.show_sensitive && added.any(|element| secrets.recur_inside(element));
-        Self { alignment, secrets, has_secret_member, adds_a_secret, counts: HashMap::default() }
+        Self {
+            alignment,
+            secrets,
+            has_secret_member,
+            adds_a_secret,
+            occurrences: Occurrences::new(alignment, secrets),
+        }
     }
 
     /// `None` for a one-item block, whose `[0]` a path leaves out.
@@ -60,9 +62,9 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         }
         let by_content = match element.kind() {
             _ if new.is_none() && self.adds_a_secret => None,
-            Kind::Object => self.selector(element, values),
+            Kind::Object => self.selector(element, new.and(values[0])),
             _ if alignment.is_set => {
-                self.is_printable(&[], element).then(|| Segment::Exact(in_clear(element)))
+                self.is_printable(None, element).then(|| Segment::Exact(in_clear(element)))
             }
             _ => None,
         };
@@ -72,7 +74,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     /// Like [`Labels::of`], for an element that is only referred to. A scalar is known by its value.
     pub(super) fn of_neighbour(&mut self, old: usize, new: usize) -> Option<Segment> {
         let element = self.alignment.new.values[new];
-        if element == self.alignment.old.values[old] && self.is_printable(&[], element) {
+        if element == self.alignment.old.values[old] && self.is_printable(None, element) {
             return Some(Segment::Exact(in_clear(element)));
         }
         self.of(Some(old), Some(new))
@@ -93,36 +95,42 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         }
     }
 
-    fn selector(&mut self, element: ValueRef<'v>, sides: [Option<ValueRef<'v>>; 2]) -> Option<Segment> {
-        let is_edited = |field: &str| match sides {
-            [Some(old), Some(new)] => selector_field(old, field) != selector_field(new, field),
-            _ => false,
-        };
-        let has_value = |field: &str| {
-            selector_field(element, field)
-                .is_some_and(|value| value.kind() != Kind::Null && value.as_str() != Some(""))
-        };
-        // A name is a name even when it is new. Any other value that just changed would make a misleading label.
-        let may_label = |field: &str| has_value(field) && (name_rank(field) == Some(0) || !is_edited(field));
-        let declared = self.alignment.at.declared_key().iter().map(String::as_str);
-        if let Some(selector) =
-            self.try_fields(declared.filter(|field| may_label(field)).collect(), element, sides)
-        {
-            return Some(selector);
-        }
-        let telling = element.children().filter(|member| self.is_telling(*member));
-        let mut fields: Vec<_> = telling.map(ValueRef::key).filter(|field| may_label(field)).collect();
-        fields.sort_by_cached_key(|field| (preference(field), *field));
-        fields.truncate(MAX_FIELDS);
-
-        let mut tries: Vec<_> = fields.iter().map(|field| vec![*field]).collect();
-        if self.alignment.old.values.len() <= MAX_FOR_TWOS {
-            for (number, first) in fields.iter().enumerate() {
-                tries.extend(fields[number + 1..].iter().map(|second| vec![*first, *second]));
+    /// `before` is the old side of an element that has both.
+    fn selector(&mut self, element: ValueRef<'v>, before: Option<ValueRef<'v>>) -> Option<Segment> {
+        let mut terms = Vec::with_capacity(MAX_FIELDS);
+        for field in self.alignment.at.declared_key() {
+            if let Some(value) = selector_field(element, field) {
+                terms.extend(term(field, value, before));
             }
         }
-        tries.push(fields);
-        tries.into_iter().find_map(|fields| self.try_fields(fields, element, sides))
+        if let Some(selector) = self.try_terms(&terms) {
+            return Some(selector);
+        }
+
+        let mut members = Vec::with_capacity(element.children().len());
+        for member in element.children().filter(|member| self.is_telling(*member)) {
+            members.push((preference(member.key()), member.key(), member));
+        }
+        members.sort_unstable_by_key(|&(preference, field, _)| (preference, field));
+        terms.clear();
+        for term in
+            members.into_iter().filter_map(|(_, field, value)| term(field, value, before)).take(MAX_FIELDS)
+        {
+            if let Some(selector) = self.try_terms(&[term]) {
+                return Some(selector);
+            }
+            terms.push(term);
+        }
+        if self.alignment.old.values.len() <= MAX_FOR_TWOS {
+            for (number, &first) in terms.iter().enumerate() {
+                for &second in &terms[number + 1..] {
+                    if let Some(selector) = self.try_terms(&[first, second]) {
+                        return Some(selector);
+                    }
+                }
+            }
+        }
+        self.try_terms(&terms)
     }
 
     /// Whether people would know an element by this member. A timeout or a size is incidental, and in a list
@@ -149,59 +157,25 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         is_telling && (self.alignment.is_set || preference(field) <= DESCRIPTION && !holds_maps())
     }
 
-    fn try_fields(
-        &mut self,
-        fields: Vec<&'l str>,
-        element: ValueRef<'v>,
-        sides: [Option<ValueRef<'v>>; 2],
-    ) -> Option<Segment> {
-        let is_spellable = |field: &&str| {
-            !field.is_empty() && field.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
-        };
-        if fields.is_empty()
-            || !fields.iter().all(is_spellable)
-            || fields.iter().any(|field| self.secrets.recur_as_key(field))
-        {
+    /// The selector of these terms, if it may be printed and fits no other element.
+    fn try_terms(&mut self, terms: &[Term<'l>]) -> Option<Segment> {
+        if terms.is_empty() || !self.occurrences.are_unique(terms) {
             return None;
         }
-        let own = combination(&fields, element)?;
-        let own_count =
-            sides.iter().flatten().filter(|side| combination(&fields, **side) == Some(own)).count();
-        if !self.counts.contains_key(&fields) && self.counts.len() < MAX_SELECTORS {
-            self.counts.insert(fields.clone(), self.count(&fields));
-        }
-        (self.counts.get(&fields)?.as_ref()?.get(&own) == Some(&own_count)).then_some(())?;
-        let term = |field: &&str| {
-            let value = selector_field(element, field).filter(|value| self.is_printable(&[field], *value))?;
-            Some(((*field).to_owned(), in_clear(value)))
-        };
-        fields.iter().map(term).collect::<Option<_>>().map(Segment::Select)
-    }
-
-    fn count(&self, fields: &[&str]) -> Option<HashMap<u64, usize>> {
-        let mut counts = HashMap::default();
-        for &element in self.alignment.old.values.iter().chain(&self.alignment.new.values) {
-            if self.secrets.has_marks() && fields.iter().any(|field| self.is_marked(element, field)) {
+        let mut selector = Vec::with_capacity(terms.len());
+        for &Term { field, value, .. } in terms {
+            if !self.is_printable(Some(field), value) {
                 return None;
             }
-            if let Some(key) = combination(fields, element) {
-                *counts.entry(key).or_default() += 1;
-            }
+            selector.push((field.to_owned(), in_clear(value)));
         }
-        Some(counts)
+        Some(Segment::Select(selector))
     }
 
-    /// Whether the element, the field or anything between them is secret.
-    fn is_marked(&self, element: ValueRef<'_>, field: &str) -> bool {
-        let first = element.get(field).or_else(|| element.get(field.split('.').next()?));
-        let is_marked =
-            element.has(Mark::Sensitive) || first.is_some_and(|value| self.secrets.hides_by_shape(value));
-        is_marked && !self.alignment.at.options.show_sensitive
-    }
-
-    fn is_printable(&self, fields: &[&str], value: ValueRef<'_>) -> bool {
+    /// `field` is where in an element the value stands, or `None` if it is the element.
+    fn is_printable(&self, field: Option<&str>, value: ValueRef<'_>) -> bool {
         let mut at = self.alignment.position(None, None);
-        for step in fields.iter().flat_map(|field| field.split('.')) {
+        for step in field.iter().flat_map(|field| field.split(['.'])) {
             let is_array = matches!(at.shape(), Some(Shape::List | Shape::Set));
             at = if is_array { at.element(None, None, true) } else { at }.member(step);
             if self.secrets.cover(value, &at) {
@@ -209,16 +183,14 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             }
         }
         // A scalar member may be the other side of one that is marked, or that has become unknown.
-        let has_secret_sibling = fields.is_empty() && self.has_secret_member;
+        let has_secret_sibling = field.is_none() && self.has_secret_member;
         let is_secret = value.has(Mark::Sensitive)
             || has_secret_sibling
             || is_withheld(&at)
             || self.secrets.cover(value, &at)
             || self.secrets.recur_in(value) && !at.options.show_sensitive;
         let is_scalar = !is_container(value) && !matches!(value.kind(), Kind::Unknown | Kind::Sealed);
-        is_scalar
-            && !is_secret
-            && value.as_str().is_none_or(|text| text.len() <= MAX_TEXT || fields.is_empty())
+        is_scalar && !is_secret && value.as_str().is_none_or(|text| text.len() <= MAX_TEXT || field.is_none())
     }
 }
 
@@ -232,16 +204,25 @@ fn in_clear(scalar: ValueRef<'_>) -> Value {
     scalar.to_value()
 }
 
-fn combination(fields: &[&str], element: ValueRef<'_>) -> Option<u64> {
-    fields.iter().try_fold(0, |hash, field| Some(mix(hash, scalar(selector_field(element, field)?))))
+/// `None` if the field's value would make no good label. `before` is the old side of an element that has both.
+fn term<'t>(field: &'t str, value: ValueRef<'t>, before: Option<ValueRef<'t>>) -> Option<Term<'t>> {
+    if value.kind() == Kind::Null || value.as_str() == Some("") {
+        return None;
+    }
+    let is_edited = before.is_some_and(|before| selector_field(before, field) != Some(value));
+    // A name is a name even when it is new. Any other value that just changed would make a misleading label.
+    if is_edited && name_rank(field) != Some(0) {
+        return None;
+    }
+    Some(Term { field, value, is_on_both_sides: before.is_some() && !is_edited })
 }
 
 /// Lower for the fields by which people know an element.
 fn preference(field: &str) -> usize {
-    let is = |word: &str| field.to_ascii_lowercase().contains(word);
+    let has = |word: &[u8]| field.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word));
     match name_rank(field) {
         Some(rank) => rank,
-        None if is("description") => DESCRIPTION,
+        None if has(b"description") => DESCRIPTION,
         None if is_port(field) => DESCRIPTION + 1,
         None if is_positional(field) => DESCRIPTION + 3,
         None => DESCRIPTION + 2,

@@ -9,6 +9,7 @@ mod context;
 mod finding;
 mod label;
 mod object;
+mod occurrences;
 mod order;
 mod pulumi;
 mod record;

@@ -12,7 +12,7 @@ use crate::side::Both;
 use crate::{Alignment, Change, ChangeKind, Hint};
 
 /// `findings` are those of the array's elements, with paths from each element inward.
-pub(super) fn add_hints(alignment: &Alignment<'_, '_>, findings: Vec<&mut Finding>) {
+pub(super) fn add_hints(alignment: &Alignment<'_, '_>, findings: &mut [Finding]) {
     let may_be_set = !alignment.is_set && !alignment.is_known_list();
     let is_only_reordered =
         may_be_set && findings.iter().all(|finding| !finding.is_real() || is_move(&finding.change));

@@ -248,3 +248,17 @@ fn the_deepest_value_fits_a_small_stack(
         [false; 2]
     );
 }
+
+/// Each element of the crowd fits all of the other side alike, so no pair in it may be sure.
+#[rstest]
+fn a_crowd_of_alike_elements_pairs_as_far_as_it_goes(#[values(60, 61, 150)] old_size: usize) {
+    let element = |zone: &str, port: usize| json!({"action": "allow", "logged": true, "protocol": "tcp", "team": "edge", "zone": zone, "port": port});
+    let old: Json = (0..old_size).map(|port| element("east", port)).collect();
+    let new: Json = (0..60).map(|port| element("east", 1_000 + port)).collect();
+    for (old, new) in [(&old, &new), (&new, &old)] {
+        let (options, old, new) = (with_sets(&[""]), value(old), value(new));
+        let alignment = Position::root(&options).align(old.view(), new.view());
+        assert_eq!(alignment.pairs().len(), 60);
+        assert!(alignment.pairs().iter().all(|pair| !pair.is_sure()));
+    }
+}
