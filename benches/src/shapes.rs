@@ -10,9 +10,9 @@ fn set(rng: &mut Rng, old: Vec<Value>, mut new: Vec<Value>, changes: usize) -> W
     Workload {
         old: json!({"items": old}),
         new: json!({"items": new}),
-        type_name: None,
         set: Some("items"),
         changes,
+        ..Workload::default()
     }
 }
 
@@ -49,7 +49,13 @@ pub(crate) fn ip_set(rng: &mut Rng, size: usize) -> Workload {
     rng.shuffle(&mut new);
     let [old, new] = [old, new]
         .map(|addresses| json!({"addresses": addresses, "ip_address_version": "IPV4", "name": "blocked"}));
-    Workload { old, new, type_name: Some("aws_wafv2_ip_set"), set: None, changes: 2 * size.div_ceil(100) }
+    Workload {
+        old,
+        new,
+        type_name: Some("aws_wafv2_ip_set"),
+        changes: 2 * size.div_ceil(100),
+        ..Workload::default()
+    }
 }
 
 /// In each hundred elements of a list, one goes to the end of its hundred.
@@ -62,37 +68,7 @@ pub(crate) fn moves(rng: &mut Rng, size: usize) -> Workload {
     Workload {
         old: json!({"routes": old}),
         new: json!({"routes": new}),
-        type_name: None,
-        set: None,
         changes: size / 100,
+        ..Workload::default()
     }
-}
-
-/// A plan of security groups, every second of which gains a source in one rule.
-pub(crate) fn plan(rng: &mut Rng, resources: usize) -> Workload {
-    let ingress = |port: u16| {
-        json!({"cidr_blocks": ["10.0.0.0/8"], "description": format!("port {port}"), "from_port": port, "ipv6_cidr_blocks": [],
-               "prefix_list_ids": [], "protocol": "tcp", "security_groups": [], "self": false, "to_port": port})
-    };
-    let (mut changes, mut values) = (Vec::new(), Vec::new());
-    for number in 0..resources {
-        let id = format!("sg-{:017x}", rng.u64(..));
-        let before = json!({"egress": [], "id": id, "ingress": ([22, 80, 443, 8080].map(ingress)), "name": format!("service-{number}"), "tags": {"Team": "edge"}});
-        let (mut after, is_updated) = (before.clone(), number % 2 == 0);
-        if is_updated {
-            after["ingress"][rng.usize(..4)]["cidr_blocks"] =
-                json!(["10.0.0.0/8", format!("192.0.2.{}/32", number % 256)]);
-        }
-        let address = format!("aws_security_group.service[{number}]");
-        values.push(
-            json!({"address": address, "mode": "managed", "type": "aws_security_group", "values": before}),
-        );
-        changes.push(json!({"address": address, "mode": "managed", "type": "aws_security_group", "change": {
-            "actions": [if is_updated { "update" } else { "no-op" }], "before": before, "after": after,
-            "after_unknown": {}, "before_sensitive": {}, "after_sensitive": {},
-        }}));
-    }
-    let values = json!({"root_module": {"resources": values}});
-    let new = json!({"format_version": "1.2", "planned_values": values, "prior_state": {"values": values}, "resource_changes": changes});
-    Workload { old: Value::Null, new, type_name: None, set: None, changes: resources.div_ceil(2) }
 }

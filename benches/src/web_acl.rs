@@ -91,7 +91,7 @@ fn edited(rng: &mut Rng, size: usize, edit: impl FnOnce(&mut Rng, &mut Vec<Value
     let changes = edit(rng, &mut new);
     rng.shuffle(&mut new);
     let [old, new] = [old, new].map(|rules| json!({"default_action": [{"allow": [{}], "block": []}], "name": "edge", "rule": rules, "scope": "REGIONAL"}));
-    Workload { old, new, type_name: Some("aws_wafv2_web_acl"), set: None, changes }
+    Workload { old, new, type_name: Some("aws_wafv2_web_acl"), changes, ..Workload::default() }
 }
 
 /// A few actions swapped, which is two changes each, and one rule put in the place of another.

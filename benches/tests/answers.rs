@@ -1,29 +1,38 @@
 //! A benchmark of a wrong answer would mean nothing.
 
 use rstest::rstest;
-use setwise_diff::{Options, Review};
-use setwise_formats::Reader;
-use setwise_model::{Resource, Schemas, Value};
+use setwise_api::{Outcome, Settings, Source};
+
+fn run(name: &str, size: usize) -> (Outcome, usize) {
+    let workload = workloads::generate(name, size).unwrap();
+    let mut settings = Settings::new();
+    if let Some(type_name) = workload.type_name {
+        settings.type_name(type_name);
+    }
+    if let Some(set) = workload.set {
+        settings.set(set).unwrap();
+    }
+    let source = |value| Source::new(name, workload.layout.write(value).into_bytes());
+    let outcome = if workload.is_plan() {
+        setwise_api::plan([source(&workload.new)], &settings)
+    } else {
+        setwise_api::diff(source(&workload.old), source(&workload.new), &settings)
+    };
+    (outcome.unwrap(), workload.changes)
+}
 
 #[rstest]
-fn every_workload_gives_the_changes_that_were_made(
-    #[values("few", "renumber", "keyless", "combinations", "near-identical", "ip-set", "moves", "plan")] name: &str,
-    #[values(100, 600)] size: usize,
-) {
-    let (workload, schemas) = (workloads::generate(name, size).unwrap(), Schemas::builtin());
-    let options = workload.set.iter().fold(Options::new(), |options, set| options.set(&set.parse().unwrap()));
-    let review = if workload.old.is_null() {
-        let plans =
-            Reader::new(&schemas).read(workload.new.to_string().as_bytes()).unwrap().into_plans().unwrap();
-        Review::of_plan(&plans[0], &options)
-    } else {
-        let mut resource = Resource::new("", workload.type_name.unwrap_or_default());
-        resource.schema = schemas.get(&resource.type_name);
-        let [old, new] = [workload.old, workload.new].map(|json| Value::try_from(json).unwrap());
-        Review::of_values(&resource, &old, &new, &options)
-    };
-    assert_eq!(
-        review.resources.iter().map(|entry| entry.diff.changes().len()).sum::<usize>(),
-        workload.changes
-    );
+fn every_workload_gives_the_changes_that_were_made(#[values(100, 600)] size: usize) {
+    for name in workloads::NAMES {
+        let (outcome, changes) = run(name, size);
+        let resources = outcome.report().reviews().flat_map(|(_, review)| &review.resources);
+        assert_eq!(resources.map(|entry| entry.diff.changes().len()).sum::<usize>(), changes, "{name}");
+    }
+}
+
+#[rstest]
+fn no_password_is_printed(#[values("secrets")] name: &str) {
+    let (outcome, _) = run(name, 100);
+    let text = outcome.render();
+    assert!(text.contains("(sensitive)") && !text.contains("pw-"), "{text}");
 }
