@@ -115,7 +115,7 @@ impl<'s> Reader<'s> {
 
     fn read_files(&self, kind: FileKind, log: &Log<'_>) -> Result<Input, ReadError> {
         let context = self.context;
-        let parse_all = || log.files().map(|file| file.object.span.parse()).collect::<Result<Vec<_>, _>>();
+        let parse_all = || log.files().map(Found::parse).collect::<Result<Vec<_>, _>>();
         // Detection lets no second state through.
         let parse_only = || parse_all().map(|mut values| values.swap_remove(0));
         Ok(match kind {
@@ -141,7 +141,7 @@ impl<'s> Reader<'s> {
 
     fn read_plan(&self, file: &Found<'_>) -> Result<Plan, ReadError> {
         if file.kind() == Some(FileKind::Preview) {
-            pulumi::read_preview(file.object.span.parse()?.view(), self.context)
+            pulumi::read_preview(file.parse()?.view(), self.context)
         } else {
             terraform::read_plan(&file.object, self.context)
         }

@@ -56,6 +56,8 @@ fn bad_text_is_refused_without_quoting_it(#[case] text: String, #[case] kind: Va
 
 #[test]
 fn the_deepest_value_is_read() {
+    assert_eq!(Value::json_length(&("[".repeat(128) + &"]".repeat(128))), Some(256));
+    assert_eq!(Value::json_length(&"[".repeat(1_000_000)), None);
     assert_eq!(parse(&("[".repeat(128) + &"]".repeat(128))).view().depth(), Value::MAX_DEPTH);
 }
 
@@ -106,6 +108,8 @@ fn accepts_what_serde_json_accepts_and_reads_it_alike() {
             text.splice(at..at + rng.usize(..2), [rng.choice(pieces).unwrap().to_owned()]);
         }
         let text = text.concat();
+        let is_whole = Value::json_length(text.trim_ascii()) == Some(text.trim_ascii().len());
+        assert_eq!(is_whole, serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok(), "{text}");
         match (text.parse::<Value>(), serde_json::from_str::<serde_json::Value>(&text)) {
             (Ok(ours), Ok(theirs)) => {
                 assert_eq!(serde_json::Value::from(&ours), theirs, "{text}");
@@ -122,7 +126,9 @@ fn accepts_what_serde_json_accepts_and_reads_it_alike() {
 #[test]
 fn text_that_is_cut_anywhere_is_truncated() {
     let text = r#"{"key":[-1.5e3,true,"a\"\u00e9"],"b":{"key":null}}"#;
+    assert_eq!(Value::json_length(&format!("{text}, 1]")), Some(text.len()));
     for end in 0..text.len() {
+        assert_eq!(Value::json_length(&text[..end]), None);
         assert_eq!(
             text[..end].parse::<Value>().unwrap_err().kind(),
             ValueErrorKind::Truncated,
@@ -184,7 +190,7 @@ fn text_in_pieces_gives_the_value_or_the_error_of_the_whole() {
         match seed % 3 {
             0 => {}
             1 => letters.truncate(rng.usize(..letters.len())),
-            _ => *rng.choice(&mut letters).unwrap() = rng.choice("\"\\,:]}[{ 0e\n".chars()).unwrap(),
+            _ => *rng.choice(&mut letters).unwrap() = char::from(*rng.choice(b"\"\\,:]}[{ 0e\n").unwrap()),
         }
         let mut pieces = vec![String::new()];
         for &letter in &letters {

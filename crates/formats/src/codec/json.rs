@@ -1,7 +1,7 @@
 //! JSON that is parsed only as far as it is needed. Most of a plan is never looked at.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use serde::Deserialize;
@@ -47,11 +47,17 @@ impl<'t> Span<'t> {
     }
 
     pub(crate) fn object(self) -> Result<LazyObject<'t>, ReadError> {
-        Ok(LazyObject { span: self, members: self.deserialize()? })
+        match Members::scan(self.text) {
+            Some((members, "")) => Ok(LazyObject { span: self, members }),
+            _ => Ok(LazyObject { span: self, members: self.deserialize()? }),
+        }
     }
 
     /// The object that the span starts with. Any text may follow it.
     pub(crate) fn leading_object(self) -> Result<LazyObject<'t>, serde_json::Error> {
+        if let Some((members, rest)) = Members::scan(self.text) {
+            return Ok(LazyObject { span: self.part(&self.text[..self.text.len() - rest.len()]), members });
+        }
         let mut values = serde_json::Deserializer::from_str(self.text).into_iter::<Members<'_>>();
         let members = values.next().unwrap_or_else(|| Err(Error::custom("no value")))?;
         Ok(LazyObject { span: self.part(&self.text[..values.byte_offset()]), members })
@@ -87,7 +93,7 @@ pub(crate) struct LazyObject<'t> {
 impl<'t> LazyObject<'t> {
     /// Each key with its value, in their order.
     pub(crate) fn members(&self) -> impl Iterator<Item = (&str, Span<'t>)> {
-        self.members.list.iter().map(|(key, value)| (&**key, self.span.part(value.get())))
+        self.members.list.iter().map(|(key, value)| (&**key, self.span.part(value)))
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {
@@ -125,7 +131,32 @@ fn without_repeats(text: &str) -> Option<Value> {
 
 #[derive(Default)]
 struct Members<'t> {
-    list: Vec<(Cow<'t, str>, &'t RawValue)>,
+    list: Vec<(Cow<'t, str>, &'t str)>,
+}
+
+impl<'t> Members<'t> {
+    /// The members of the object that the text starts with, and the text after it. This is the fast way, for the
+    /// usual object. On `None`, serde reads what is unusual, or says what is wrong.
+    fn scan(text: &'t str) -> Option<(Self, &'t str)> {
+        let after_space = |text: &'t str| text.trim_start_matches([' ', '\n', '\r', '\t']);
+        let split_value = |text: &'t str| Some(text.split_at(Value::json_length(text)?));
+        let (mut list, mut seen) = (Vec::new(), HashSet::new());
+        let mut rest = text.strip_prefix('{')?;
+        loop {
+            let (quoted, after_key) = split_value(after_space(rest))?;
+            let key = quoted.strip_prefix('"')?.strip_suffix('"')?;
+            if key.contains('\\') || !seen.insert(key) {
+                return None;
+            }
+            let (value, after_value) = split_value(after_space(after_space(after_key).strip_prefix(':')?))?;
+            list.push((Cow::Borrowed(key), value));
+            match after_space(after_value).split_at_checked(1)? {
+                (",", more) => rest = more,
+                ("}", after_object) => return Some((Self { list }, after_object)),
+                _ => return None,
+            }
+        }
+    }
 }
 
 impl<'de: 't, 't> Deserialize<'de> for Members<'t> {
@@ -153,7 +184,7 @@ impl<'de> Visitor<'de> for MembersVisitor {
         let mut seen = HashMap::new();
         while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
             match seen.insert(key.clone(), value.get()) {
-                None => list.push((key, value)),
+                None => list.push((key, value.get())),
                 Some(earlier) if self.drops_repeats && earlier == value.get() => {}
                 Some(_) => return Err(A::Error::custom("duplicate key")),
             }

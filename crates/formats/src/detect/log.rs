@@ -4,6 +4,8 @@
 
 use std::collections::HashSet;
 
+use setwise_model::Value;
+
 use super::prefixed::{is_before_output, is_inside_yaml, unit_name};
 use super::refusals;
 use super::signatures::{self, Content, FileKind};
@@ -27,9 +29,15 @@ pub(crate) struct Found<'t> {
     pub(super) content: Content,
     /// What stands before it on its line.
     pub(super) prefix: &'t str,
+    /// The object as a value, if detection had to parse it.
+    pub(super) parsed: Option<Value>,
 }
 
 impl Found<'_> {
+    pub(crate) fn parse(&self) -> Result<Value, ReadError> {
+        self.parsed.clone().map_or_else(|| self.object.span.parse(), Ok)
+    }
+
     pub(crate) fn kind(&self) -> Option<FileKind> {
         match self.content {
             Content::File(kind) => Some(kind),
@@ -69,6 +77,7 @@ impl<'t> Log<'t> {
                     content: signatures::classify(&object),
                     object,
                     prefix: line.prefix,
+                    parsed: None,
                 });
                 if log.objects.len() > MAX_OBJECTS {
                     return Err(ReadError::limit("the log is past the limit of 1 million JSON objects"));

@@ -138,10 +138,15 @@ impl<'t> Detector<'t> {
 
     /// Looks for a tool's files among the lines of the text.
     fn in_log(&self) -> Result<Detected<'_>, ReadError> {
-        let log = match self.as_log() {
+        let mut log = match self.as_log() {
             Ok(log) => log,
             Err(error) => return self.without_files(Err(error)),
         };
+        if let (Some(Ok(document)), [only]) = (self.as_json.get(), &mut log.objects[..])
+            && only.object.span.text == self.text.trim_ascii()
+        {
+            only.parsed = Some(document.value().clone());
+        }
         if log.is_lone_record()
             && let Ok(document) = self.as_json()
         {

@@ -229,6 +229,9 @@ pub(super) fn is_pulumi_value(value: ValueRef<'_>) -> bool {
     if text(value, "__meta").is_some_and(is_providers) || value.get("__pulumi_raw_state_delta").is_some() {
         return true;
     }
+    if !value.may_contain_key(pulumi::SIGNATURE) && !value.may_contain_key(pulumi::DEFAULTS) {
+        return value.descendants().any(|part| part.as_str() == Some(pulumi::UNKNOWN));
+    }
     let mut may_have_defaults = false;
     for part in value.descendants() {
         match part.as_str() {

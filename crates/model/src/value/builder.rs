@@ -36,7 +36,6 @@ pub struct Builder {
     arena: Arena,
     key_ids: KeyIndex,
     uses: Vec<KeyUse>,
-    last_key: u32,
     open: Vec<u32>,
     key: Option<u32>,
     marks: u16,
@@ -46,10 +45,18 @@ pub struct Builder {
 struct KeyUse {
     /// One more than the last object that was found to have the key.
     seen_in: u32,
-    /// The key that came next, the last time.
-    followed_by: u32,
-    /// Whether JSON writes the key without an escape.
-    is_plain: bool,
+    /// The key that came next in its object, the last time.
+    next_sibling: u32,
+    /// The key that the objects under this one started with, the last time.
+    first_child: u32,
+}
+
+/// Where a key stands in JSON text, by the number of another key. Objects repeat their keys in the same order, so
+/// this tells which key to expect.
+#[derive(Clone, Copy)]
+pub(super) enum KeyPlace {
+    FirstUnder(u32),
+    After(u32),
 }
 
 impl Builder {
@@ -62,34 +69,50 @@ impl Builder {
     #[inline]
     pub fn key(&mut self, key: &str) -> &mut Self {
         let id = self.key_ids.find(key, &self.arena.keys).unwrap_or_else(|| self.add_key(key));
-        if self.uses[id as usize].is_plain {
-            self.uses[self.last_key as usize].followed_by = id;
-        }
-        (self.last_key, self.key) = (id, Some(id));
+        self.key = Some(id);
         self
     }
 
-    /// Names the next value if the JSON text starts with the key that followed the last one before, and
-    /// returns the bytes that it takes with its quotes. Objects repeat their keys in the same order.
+    /// The number of the key that names the next value.
     #[inline]
-    pub(super) fn take_expected_key(&mut self, json: &[u8]) -> Option<usize> {
-        let id = self.uses.get(self.last_key as usize)?.followed_by;
+    pub(super) fn key_id(&self) -> u32 {
+        self.key.unwrap_or(NO_KEY)
+    }
+
+    /// Like [`Builder::key`], and the key will be expected at this place.
+    pub(super) fn key_at(&mut self, key: &str, place: KeyPlace) {
+        let id = self.key(key).key_id();
+        let needs_no_escape = plain_length(key.as_bytes()) == key.len();
+        if needs_no_escape && let Some(expected) = self.expected_key(place) {
+            *expected = id;
+        }
+    }
+
+    /// Names the next value if the JSON text starts with the key that is expected, and returns the bytes that it
+    /// takes with its quotes.
+    #[inline(always)]
+    pub(super) fn take_expected_key(&mut self, json: &[u8], place: KeyPlace) -> Option<usize> {
+        let id = *self.expected_key(place)?;
         let key = self.arena.keys.bytes(id);
         if id == NO_KEY || json.get(key.len() + 1) != Some(&b'"') || !same_bytes(&json[1..=key.len()], key) {
             return None;
         }
-        (self.last_key, self.key) = (id, Some(id));
+        self.key = Some(id);
         Some(key.len() + 2)
+    }
+
+    #[inline(always)]
+    fn expected_key(&mut self, place: KeyPlace) -> Option<&mut u32> {
+        Some(match place {
+            KeyPlace::FirstUnder(id) => &mut self.uses.get_mut(id as usize)?.first_child,
+            KeyPlace::After(id) => &mut self.uses.get_mut(id as usize)?.next_sibling,
+        })
     }
 
     #[inline(never)]
     fn add_key(&mut self, key: &str) -> u32 {
         let id = self.key_ids.add(key, &mut self.arena.keys);
-        self.uses.push(KeyUse {
-            seen_in: 0,
-            followed_by: NO_KEY,
-            is_plain: plain_length(key.as_bytes()) == key.len(),
-        });
+        self.uses.push(KeyUse { seen_in: 0, next_sibling: NO_KEY, first_child: NO_KEY });
         id
     }
 
@@ -115,7 +138,7 @@ impl Builder {
     }
 
     /// Adds `[]`, the commonest value in a provider's blocks, without opening it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn empty_array(&mut self) {
         if self.open.len() < Value::MAX_DEPTH { self.push(Kind::Array, 0, 0) } else { self.begin_array() }
     }

@@ -28,6 +28,10 @@ impl Keys {
         self.spans.get(id as usize).map_or("", |span| &self.text[span.start..span.end])
     }
 
+    pub(super) fn contains(&self, key: &str) -> bool {
+        (0..self.spans.len() as u32).any(|id| self.get(id) == key)
+    }
+
     /// Like [`Keys::get`], and a little faster.
     #[inline]
     pub(super) fn bytes(&self, id: u32) -> &[u8] {

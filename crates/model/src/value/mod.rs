@@ -10,6 +10,7 @@ mod parse;
 mod pointer;
 mod print;
 mod serialize;
+mod skip;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -337,6 +338,12 @@ impl<'a> ValueRef<'a> {
         let Some(first) = strings.next() else { return false };
         let last = strings.next_back().unwrap_or(first);
         self.arena.text[first.extent as usize..last.extent as usize + last.len as usize].contains(text)
+    }
+
+    /// False only if no object in this value has the key. It looks at each distinct key once, and so spares
+    /// most searches for a rare one.
+    pub fn may_contain_key(self, key: &str) -> bool {
+        self.arena.keys.contains(key)
     }
 
     /// How deep arrays and objects nest; 0 for a scalar.

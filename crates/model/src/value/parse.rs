@@ -7,7 +7,8 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use super::{Builder, Number, Value, ValueError, ValueErrorKind};
+use super::builder::KeyPlace;
+use super::{Builder, NO_KEY, Number, Value, ValueError, ValueErrorKind};
 
 impl FromStr for Value {
     type Err = ValueError;
@@ -51,7 +52,8 @@ impl<'t> Parser<'t> {
     }
 
     fn document(mut self) -> Result<Value, ValueError> {
-        let read = self.value().and_then(|()| self.peek().map_or(Ok(()), |_| Err("the end of the text")));
+        let read =
+            self.value(NO_KEY).and_then(|()| self.peek().map_or(Ok(()), |_| Err("the end of the text")));
         let error = match (self.builder.error(), read) {
             (Some(error), _) => error.clone(),
             (None, Ok(())) => return self.builder.finish(),
@@ -112,14 +114,15 @@ impl<'t> Parser<'t> {
         is_next
     }
 
+    /// `under` is the number of the nearest key that the value stands under.
     #[inline(always)]
-    fn value(&mut self) -> Parsed {
+    fn value(&mut self, under: u32) -> Parsed {
         match self.peek() {
             Some(b'[') => {
                 self.at += 1;
-                if self.eat(b']') { self.builder.empty_array() } else { self.array()? }
+                if self.eat(b']') { self.builder.empty_array() } else { self.array(under)? }
             }
-            Some(b'{') => self.object()?,
+            Some(b'{') => self.object(under)?,
             Some(b'"') => self.string(Builder::string)?,
             _ => self.word()?,
         }
@@ -132,11 +135,11 @@ impl<'t> Parser<'t> {
     }
 
     #[inline(never)]
-    fn array(&mut self) -> Parsed {
+    fn array(&mut self, under: u32) -> Parsed {
         self.builder.begin_array();
         self.check()?;
         loop {
-            self.value()?;
+            self.value(under)?;
             if !self.eat(b',') {
                 return self.close(b']', "`,` or `]`");
             }
@@ -144,23 +147,26 @@ impl<'t> Parser<'t> {
     }
 
     #[inline(never)]
-    fn object(&mut self) -> Parsed {
+    fn object(&mut self, under: u32) -> Parsed {
         self.at += 1;
         self.builder.begin_object();
         self.check()?;
+        let mut place = KeyPlace::FirstUnder(under);
         let mut has_more = self.peek() != Some(b'}');
         while has_more {
             if self.peek() != Some(b'"') {
                 return Err("a key in quotes");
             }
-            match self.builder.take_expected_key(&self.text.as_bytes()[self.at..]) {
+            match self.builder.take_expected_key(&self.text.as_bytes()[self.at..], place) {
                 Some(length) => self.at += length,
-                None => self.string(|builder, key| _ = builder.key(key))?,
+                None => self.string(|builder, key| builder.key_at(key, place))?,
             }
             if !self.eat(b':') {
                 return Err("`:`");
             }
-            self.value()?;
+            let key = self.builder.key_id();
+            self.value(key)?;
+            place = KeyPlace::After(key);
             has_more = self.eat(b',');
         }
         self.close(b'}', "`,` or `}`")
