@@ -47,7 +47,9 @@ impl Alignment<'_, '_> {
         let first = self.pairs.len();
         for edge in &chosen {
             let (old, new) = (indexes.old[edge.old], indexes.new[edge.new]);
-            let is_sure = edge.is_convincing && !name.is_some_and(|key| self.is_renamed(key, old, new));
+            // Where all have a name of their own, those that kept it are paired already.
+            let is_renamed = |key| self.has_distinct_names || self.is_renamed(key, old, new);
+            let is_sure = edge.is_convincing && !name.is_some_and(is_renamed);
             self.link(old, new, Pairing::Similarity((edge.score / 10) as u8)).is_sure = is_sure;
         }
         self.note_rivals(&leftovers, &edges, &chosen, first);
@@ -94,7 +96,7 @@ impl Alignment<'_, '_> {
         let name = key.filter(|key| key.is_name()).map_or(&[][..], |key| &key.fields);
         let are_wrappers = |side: Side| indexes[side].iter().all(|&index| self.is_wrapper(side, index));
         let unwraps = Side::BOTH.into_iter().all(are_wrappers);
-        let mut collector = Collector { key: name, parents, unwraps, leaves: Vec::with_capacity(16) };
+        let mut collector = Collector::new(name, parents, unwraps);
         let mut bags = Both::from_fn(|side| {
             indexes[side].iter().map(|&index| self.bag_of(&mut collector, side, index)).collect::<Vec<_>>()
         });

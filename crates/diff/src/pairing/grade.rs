@@ -3,7 +3,7 @@
 
 use setwise_model::{Kind, ValueRef};
 
-use super::names::{is_port, is_positional, is_setting, name_rank};
+use super::names::{Role, is_positional};
 
 /// The start of a long string is enough to tell what it is.
 const MAX_READ: usize = 256;
@@ -59,7 +59,12 @@ impl Grade {
 
     /// The grade of a scalar or an empty block in one of the element's own fields.
     pub(super) fn in_field(field: &str, value: ValueRef<'_>) -> Self {
-        if is_port(field) && value.kind() != Kind::Bool {
+        Self::in_role(Role::of(field), value)
+    }
+
+    /// Like [`Grade::in_field`], where the field's role is known.
+    pub(super) fn in_role(role: Role, value: ValueRef<'_>) -> Self {
+        if role == Role::Port && value.kind() != Kind::Bool {
             return Self::Label;
         }
         let grade = Self::nested(value);
@@ -67,12 +72,12 @@ impl Grade {
         if grade < Self::Setting {
             return grade;
         }
-        if is_setting(field) {
+        if role == Role::Setting {
             // A role or a policy may be given by its ARN or its path.
             let is_reference = text.contains([':', '/']) && !text.contains(' ');
             return if is_reference { grade } else { Self::Setting };
         }
-        if grade == Self::Text || name_rank(field).is_some() {
+        if grade == Self::Text || role == Role::Name {
             return Self::Text;
         }
         // A constant such as `ENABLED` is a setting by any name, but a list of them is somebody's choice.
@@ -100,14 +105,17 @@ impl Grade {
         if text.len() <= 2 {
             return if start.iter().any(u8::is_ascii_alphanumeric) { Self::Setting } else { Self::Flag };
         }
-        if start.iter().any(|byte| matches!(byte, b'/' | b':' | b'@' | b' ')) {
-            return Self::Text;
+        let (mut has_dot, mut digits) = (false, 0);
+        for byte in start {
+            match byte {
+                b'/' | b':' | b'@' | b' ' => return Self::Text,
+                b'.' => has_dot = true,
+                _ => digits += usize::from(byte.is_ascii_digit()),
+            }
         }
-        let has_dot = start.contains(&b'.');
         if matches!(text, "true" | "false") {
             return Self::Flag;
         }
-        let digits = start.iter().filter(|byte| byte.is_ascii_digit()).count();
         let is_long = text.len() >= 24;
         let is_address = text.len() >= 8 && (has_dot || digits > 0);
         let is_serial = text.len() >= 5 && digits >= 2 && !has_dot;

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use setwise_model::{Kind, Mark, Value, ValueRef};
 
 use super::grade::{Grade, echoes};
-use super::names::range_of;
+use super::names::{Role, range_of};
 use crate::Position;
 use crate::fingerprint::{hash, mix, scalar};
 use crate::side::Side;
@@ -73,13 +73,24 @@ impl Bag {
 #[derive(Default)]
 pub(super) struct Collector<'k> {
     /// The fields that name an element.
-    pub(super) key: &'k [String],
+    key: &'k [String],
     /// Each path's parent. Kept only if some element has an unknown, which covers the paths below it.
-    pub(super) parents: Option<HashMap<u64, u64>>,
+    parents: Option<HashMap<u64, u64>>,
     /// Whether each element is only a wrapper around one block, whose fields then count as the element's own.
-    pub(super) unwraps: bool,
+    unwraps: bool,
     /// The leaves of the bag in the making. The bag gets a copy with no room to spare.
-    pub(super) leaves: Vec<Leaf>,
+    leaves: Vec<Leaf>,
+    /// By the hash of its name. The elements of an array have mostly the same few fields.
+    own_fields: HashMap<u64, OwnField>,
+}
+
+/// What the name of one of an element's own fields says.
+#[derive(Clone, Copy)]
+struct OwnField {
+    /// The hash of the name, or of what the two ends of a range have in common.
+    group: u64,
+    role: Role,
+    is_in_key: bool,
 }
 
 /// One bag in the making.
@@ -93,15 +104,19 @@ struct Filling<'f> {
 
 /// Where in its element a value stands.
 #[derive(Clone, Copy)]
-struct Within<'w> {
+struct Within {
     path: u64,
     /// How many objects are around the value, the element included.
     depth: u8,
     /// The element's own field, unless an object lies between that and the value.
-    field: Option<&'w str>,
+    field: Option<OwnField>,
 }
 
-impl Collector<'_> {
+impl<'k> Collector<'k> {
+    pub(super) fn new(key: &'k [String], parents: Option<HashMap<u64, u64>>, unwraps: bool) -> Self {
+        Self { key, parents, unwraps, ..Self::default() }
+    }
+
     pub(super) fn bag(&mut self, at: &Position<'_>, element: ValueRef<'_>, side: Side) -> Bag {
         let element_name = self.key.iter().find_map(|field| element.get(field)?.as_str()).unwrap_or_default();
         let mut filling = Filling { unreadable: Vec::new(), side, element_name, substance: 0 };
@@ -120,13 +135,7 @@ impl Collector<'_> {
         !bag.unreadable.is_empty() && ancestors.take(MAX_ANCESTORS).any(|path| bag.unreadable.contains(&path))
     }
 
-    fn collect(
-        &mut self,
-        into: &mut Filling<'_>,
-        at: &Position<'_>,
-        value: ValueRef<'_>,
-        within: Within<'_>,
-    ) {
+    fn collect(&mut self, into: &mut Filling<'_>, at: &Position<'_>, value: ValueRef<'_>, within: Within) {
         match value.kind() {
             Kind::Unknown | Kind::Sealed => {
                 into.unreadable.push(within.path);
@@ -164,31 +173,32 @@ impl Collector<'_> {
     }
 
     #[inline(always)]
-    fn step<'w>(&mut self, parent: Within<'_>, key: &'w str) -> Within<'w> {
-        let is_own_field = parent.depth <= u8::from(self.unwraps);
-        let field =
-            if is_own_field { mix(parent.path, hash(range_of(key).unwrap_or(key))) } else { parent.path };
-        let path = (field & FIELD_BITS) | (mix(parent.path, hash(key)) & !FIELD_BITS);
+    fn step(&mut self, parent: Within, key: &str) -> Within {
+        let name = hash(key);
+        let mut field = None;
+        if parent.depth <= u8::from(self.unwraps) {
+            field = Some(*self.own_fields.entry(name).or_insert_with(|| OwnField {
+                group: range_of(key).map_or(name, hash),
+                role: Role::of(key),
+                is_in_key: self.key.iter().any(|part| part == key),
+            }));
+        }
+        let through = field.map_or(parent.path, |field| mix(parent.path, field.group));
+        let path = (through & FIELD_BITS) | (mix(parent.path, name) & !FIELD_BITS);
         if let Some(parents) = &mut self.parents {
             parents.insert(path, parent.path);
         }
-        Within { path, depth: parent.depth + 1, field: is_own_field.then_some(key) }
+        Within { path, depth: parent.depth + 1, field }
     }
 
     #[inline(always)]
-    fn add_leaf(
-        &mut self,
-        into: &mut Filling<'_>,
-        at: &Position<'_>,
-        value: ValueRef<'_>,
-        within: Within<'_>,
-    ) {
-        let is_name = within.field.is_some_and(|field| self.key.iter().any(|part| part == field));
+    fn add_leaf(&mut self, into: &mut Filling<'_>, at: &Position<'_>, value: ValueRef<'_>, within: Within) {
+        let is_name = within.field.is_some_and(|field| field.is_in_key);
         let is_echo = !is_name && value.as_str().is_some_and(|text| echoes(text, into.element_name));
         let grade = match within.field {
             _ if is_name => Grade::Name,
             _ if is_echo => Grade::Flag,
-            Some(field) => Grade::in_field(field, value),
+            Some(field) => Grade::in_role(field.role, value),
             None => Grade::nested(value),
         };
         let content = if value.kind() == Kind::String {

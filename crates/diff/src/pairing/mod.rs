@@ -34,7 +34,7 @@ use crate::Position;
 use crate::side::{Both, Side};
 
 pub(crate) use list::unmoved;
-pub(crate) use names::{is_positional, name_rank};
+pub(crate) use names::{is_positional, name_rank, position_among};
 pub use pair::{Pair, Pairing};
 
 /// An element's index with its fingerprint, by which these sort.
@@ -81,6 +81,8 @@ pub struct Alignment<'a, 'v> {
     pub(crate) new: Elements<'v>,
     pub(crate) pairs: Vec<Pair>,
     pub(crate) is_set: bool,
+    /// Whether every element has a declared name that no other on its side has.
+    pub(crate) has_distinct_names: bool,
 }
 
 impl<'a> Position<'a> {
@@ -110,7 +112,8 @@ impl<'a, 'v> Alignment<'a, 'v> {
         let is_set = at.is_set()
             || at.schema.is_none() && old.iter().chain(&new).any(|array| array.has(Mark::Unordered));
         let (old, new) = (Elements::of(old), Elements::of(new));
-        let mut alignment = Self { at: at.clone(), old, new, pairs: Vec::new(), is_set };
+        let mut alignment =
+            Self { at: at.clone(), old, new, pairs: Vec::new(), is_set, has_distinct_names: false };
         // Where a document repeats a name, as in an ECS `environment`, the last one wins: order matters.
         alignment.is_set &= !(at.in_document && alignment.repeats_a_key());
         alignment
@@ -126,6 +129,7 @@ impl<'a, 'v> Alignment<'a, 'v> {
                 && let Some(hashes) = self.distinct_names(&key)
             {
                 Both { old: self.old.fingerprints, new: self.new.fingerprints } = hashes;
+                self.has_distinct_names = true;
                 self.pair_equal(&key.pairing);
                 self.pair_leftovers(Some(&key));
             } else {

@@ -3,32 +3,62 @@
 const NAMES: [&str; 5] = ["name", "key", "sid", "identifier", "id"];
 const SUFFIXES: [&str; 8] = ["_name", "Name", "_id", "Id", "ID", "_key", "Key", "_identifier"];
 
+/// Which of the lower-case `words` the text is, in any case. The first letter rules out nearly all.
+#[inline(always)]
+pub(crate) fn position_among(words: &[&str], text: &str) -> Option<usize> {
+    let first = text.bytes().next()?.to_ascii_lowercase();
+    words.iter().position(|word| word.as_bytes()[0] == first && text.eq_ignore_ascii_case(word))
+}
+
 /// How much a field's name suggests an identity; lower is more. `None` if it does not.
 pub(crate) fn name_rank(field: &str) -> Option<usize> {
-    let whole = NAMES.iter().position(|name| field.eq_ignore_ascii_case(name));
+    let whole = position_among(&NAMES, field);
     whole.or_else(|| SUFFIXES.iter().any(|suffix| field.ends_with(suffix)).then_some(NAMES.len()))
 }
 
 /// Whether the field is called `name` or the like. One like `subnet_id` may as well refer to something else.
 pub(super) fn is_own_name(field: &str) -> bool {
-    NAMES.iter().any(|name| field.eq_ignore_ascii_case(name))
+    position_among(&NAMES, field).is_some()
 }
 
 /// Whether a field tells where an element stands, and so is apt to pass from one element to another.
 pub(crate) fn is_positional(field: &str) -> bool {
     let names = ["priority", "order", "position", "index", "sequence", "precedence", "rank"];
-    let numbered = ["rule_no", "ruleNo", "rule_number", "ruleNumber", "rule_sequence", "ruleSequence"];
-    names.iter().chain(&numbered).any(|name| field.eq_ignore_ascii_case(name))
+    let numbered = ["rule_no", "ruleno", "rule_number", "rulenumber", "rule_sequence", "rulesequence"];
+    position_among(&names, field).is_some() || position_among(&numbered, field).is_some()
 }
 
-pub(super) fn is_port(field: &str) -> bool {
+/// What one of an element's own fields holds, to judge by its name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Port,
+    Setting,
+    Name,
+    Other,
+}
+
+impl Role {
+    pub(super) fn of(field: &str) -> Self {
+        if is_port(field) {
+            Self::Port
+        } else if is_setting(field) {
+            Self::Setting
+        } else if name_rank(field).is_some() {
+            Self::Name
+        } else {
+            Self::Other
+        }
+    }
+}
+
+fn is_port(field: &str) -> bool {
     let field = field.strip_suffix('s').unwrap_or(field);
     field == "port" || field.ends_with("_port") || field.ends_with("Port")
 }
 
 /// Whether the field says how an element behaves, and not which one it is. Unrelated elements often agree in
 /// such a field, be it an enumeration or a stock description.
-pub(super) fn is_setting(field: &str) -> bool {
+fn is_setting(field: &str) -> bool {
     #[rustfmt::skip]
     const LAST_WORDS: [&str; 26] = [
         "access", "action", "behavior", "class", "comment", "description", "direction", "effect", "format", "level",
@@ -37,7 +67,7 @@ pub(super) fn is_setting(field: &str) -> bool {
     ];
     let start = field.bytes().rposition(|byte| byte == b'_' || byte.is_ascii_uppercase()).unwrap_or(0);
     let last_word = field[start..].strip_prefix('_').unwrap_or(&field[start..]);
-    LAST_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word))
+    position_among(&LAST_WORDS, last_word).is_some()
 }
 
 /// For one end of a range, such as `from_port` or `toPort`, what the names of both ends have in common.

@@ -3,7 +3,7 @@
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 use setwise_paths::Segment;
 
-use crate::pairing::name_rank;
+use crate::pairing::{name_rank, position_among};
 use crate::secrets::Secrets;
 use crate::side::Both;
 use crate::{Alignment, Position};
@@ -103,11 +103,12 @@ pub(super) fn of(
 
 pub(super) fn is_port(field: &str) -> bool {
     let is_word = |word: &[u8]| word.eq_ignore_ascii_case(b"port");
-    field.ends_with("Port") || field.as_bytes().split(|&byte| byte == b'_').any(is_word)
+    let has_first_letter = field.bytes().any(|byte| matches!(byte, b'p' | b'P'));
+    has_first_letter && (field.ends_with("Port") || field.as_bytes().split(|&byte| byte == b'_').any(is_word))
 }
 
 fn gives_meaning(field: &str) -> bool {
-    MEANINGFUL.iter().any(|name| field.eq_ignore_ascii_case(name)) || is_port(field)
+    position_among(&MEANINGFUL, field).is_some() || is_port(field)
 }
 
 /// Whether a member says something, and fits on a line with others.

@@ -51,6 +51,9 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
 
     /// Whether no other element has all these values, and their fields may be named.
     pub(super) fn are_unique(&mut self, terms: &[Term<'l>]) -> bool {
+        if self.is_proven_key(terms) {
+            return terms.iter().all(|term| self.may_be_named(term.field));
+        }
         let combination = terms.iter().fold(0, |hash, term| mix(hash, scalar(term.value)));
         let own_count = if terms.iter().all(|term| term.is_on_both_sides) { 2 } else { 1 };
         let is_unique = |counts: &Option<Counts>| {
@@ -67,6 +70,16 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
         }
         let counts = self.count();
         is_unique(self.counts.entry(self.fields.clone()).or_insert(counts))
+    }
+
+    /// Whether these are the fields by which the pairing has told all elements apart already. A rule could have
+    /// kept a field from the pairing, and a mark could make one secret in another element.
+    fn is_proven_key(&self, terms: &[Term<'_>]) -> bool {
+        let at = &self.alignment.at;
+        self.alignment.has_distinct_names
+            && !at.has_rules()
+            && !self.secrets.has_marks()
+            && terms.iter().map(|term| term.field).eq(at.declared_key())
     }
 
     fn may_be_named(&self, field: &str) -> bool {

@@ -52,6 +52,9 @@ struct Comment<'t> {
 
 fn comments(text: &str) -> Vec<Comment<'_>> {
     let mut comments = Vec::new();
+    if !text.contains('#') {
+        return comments;
+    }
     let mut key = "";
     for line in text.lines().rev() {
         let mut hashes = line.match_indices('#').map(|(offset, _)| offset);
