@@ -1,4 +1,4 @@
-//! Any text as a path or a JSONPath query: parsed, printed, checked and applied.
+//! Any text as a path, a JSONPath query or `setwise.toml`: parsed, printed, checked and applied.
 #![no_main]
 
 use setwise_diff::Rules;
@@ -11,12 +11,16 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let printed = path.to_string();
         assert_eq!(printed.parse::<Path>().map(|again| again.to_string()), Ok(printed));
     }
-    let Ok(pattern) = text.parse() else { return };
+    let mut rules = Ruleset::default();
+    if let Ok(pattern) = text.parse() {
+        rules.add(Rule::ignore(pattern));
+    } else if rules.add_config(text).is_err() {
+        return;
+    }
     let [old, new] =
         [r#"{"a":[{"b":1,"c":"x"},{"b":[2]}],"b":"{\"a\":1}"}"#, r#"{"a":[{"b":[3]}],"b":"{}"}"#]
             .map(|json| json.parse::<Value>().unwrap());
-    let (mut rules, resource) = (Ruleset::default(), Resource::default());
-    rules.add(Rule::ignore(pattern));
+    let resource = Resource::default();
     rules.check(&[(&resource, vec![&old, &new])]);
     carry_over(&old, &new, &rules.options(&resource, Some(old.view()), Some(new.view())));
 });
