@@ -129,7 +129,7 @@ def read_sdk(wheel: Path) -> Sdk:
                 )
     if not resources:
         raise SystemExit(f"{wheel}: no resource classes found")
-    return Sdk(distribution.removeprefix("pulumi_"), version, resources)
+    return Sdk(distribution.partition("_")[2], version, resources)
 
 
 def read_types(schema: dict[str, Any], prefix: str) -> Types:
@@ -291,7 +291,7 @@ def main() -> None:
             key for key in rule | mapping if rule.get(key) != mapping.get(key)
         ]
         rows += [f"{key}\t{mapping.get(key, '-')}" for key in exceptions]
-        source = f"pulumi-{sdk.package} {sdk.version}"
+        source = f"{wheel.name.partition('_')[0]}-{sdk.package} {sdk.version}"
         header.append(f"# {source}")
         reached = len(set(mapping.values()))
         print(

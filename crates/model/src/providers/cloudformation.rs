@@ -49,6 +49,10 @@ fn of_template(name: &str) -> Option<Schema> {
 
 fn of_aws_native(name: &str) -> Option<Schema> {
     let (mut nodes, root) = of_provider(name, pulumi_name)?;
+    // The provider takes some read-only properties as inputs, and to remove one of those is an edit.
+    for field in &mut nodes[root as usize].fields {
+        field.flags |= flag::OPTIONAL;
+    }
     rename_field(&mut nodes[root as usize], "id", "awsId");
     facts::mark_internal(&mut nodes, root, &FACTS.cloudformation.pulumi_internal);
     Some(Schema::new(nodes, root))
