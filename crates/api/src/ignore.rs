@@ -113,12 +113,7 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
     };
     let text = text.map_err(|error| refusal(&new.name, &error))?;
     let drops_comments = document.loses_comments_in(&text);
-    Ok(Rewritten {
-        text,
-        carries: merged.carries,
-        warnings,
-        drops_comments,
-    })
+    Ok(Rewritten { text, carries: merged.carries, warnings, drops_comments })
 }
 
 fn syntax(new: &Document, settings: &Settings) -> Syntax {

@@ -19,7 +19,9 @@ enum Verb {
 }
 
 /// One entry of a detailed diff. `Display` gives its kind: `add`, `delete` or `update`, perhaps with `-replace`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// It serializes as in a Pulumi preview: `{"kind": "update", "inputDiff": true}`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "Entry")]
 pub struct PropertyDiff {
     verb: Verb,
     replaces: bool,
@@ -129,23 +131,25 @@ struct Entry {
     input_diff: bool,
 }
 
+impl From<PropertyDiff> for Entry {
+    fn from(entry: PropertyDiff) -> Self {
+        Self { kind: entry.to_string(), input_diff: entry.is_input_diff() }
+    }
+}
+
 impl Report {
     /// [`detailed_diff`] as JSON, in the form of a Pulumi preview. For anything but two bare values, by address.
     pub fn detailed_diff(&self) -> String {
-        let entries = |diff: &Diff| -> BTreeMap<_, _> {
-            let entry = |one: PropertyDiff| Entry { kind: one.to_string(), input_diff: one.is_input_diff() };
-            detailed_diff(diff).into_iter().map(|(path, one)| (path, entry(one))).collect()
-        };
         match &self.sources[..] {
-            [only] if only.review.tool.is_none() => {
-                to_text(&self.resources().flat_map(|entry| entries(&entry.diff)).collect::<BTreeMap<_, _>>())
-            }
+            [only] if only.review.tool.is_none() => to_text(
+                &self.resources().flat_map(|entry| detailed_diff(&entry.diff)).collect::<BTreeMap<_, _>>(),
+            ),
             _ => {
                 let mut all: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
                 for entry in
                     self.resources().filter(|entry| matches!(entry.action, Action::Update | Action::Replace))
                 {
-                    all.entry(&entry.resource.address).or_default().extend(entries(&entry.diff));
+                    all.entry(&entry.resource.address).or_default().extend(detailed_diff(&entry.diff));
                 }
                 to_text(&all)
             }
