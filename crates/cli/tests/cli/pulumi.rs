@@ -70,3 +70,22 @@ fn a_detailed_diff_says_what_replaces() {
             .contains("update-replace")
     );
 }
+
+#[rstest]
+#[case::bare("", true)]
+#[case::through_the_proxy(
+    "setwise has made ignoreChanges follow the element, also where elements are added or removed: s[*].path\n",
+    false
+)]
+fn the_bridge_moves_no_value_that_the_proxy_has_followed(#[case] notice: &str, #[case] is_moved: bool) {
+    let (a, b) = (json!({"name": "a", "path": "/a"}), json!({"name": "b", "path": "/b"}));
+    let urn = "urn:pulumi:s::p::a:b/c:C::n";
+    let step = json!({"op": "update", "urn": urn, "diffReasons": ["s"],
+        "oldState": {"inputs": {"s": [a, b]}, "outputs": {"s": [b, a]}},
+        "newState": {"inputs": {"s": [a, b, {"name": "c"}]}, "ignoreChanges": ["s[*].path"]}});
+    let preview =
+        json!({"steps": [step], "diagnostics": [{"urn": urn, "message": notice, "severity": "info"}]});
+    let result = run(folder(&[("p", &preview)]), "plan p --set s");
+    assert_eq!(result.out.contains("is the cause"), is_moved, "{result:?}");
+    assert_eq!(result.out.contains("~ path"), is_moved, "{result:?}");
+}

@@ -13,6 +13,8 @@ use crate::fields::{items, section, text};
 
 const NAMES: FieldNames =
     FieldNames { old: "oldState", new: "newState", differing: "diffReasons", forcing: "replaceReasons" };
+/// How the proxy's notice begins. The paths follow its colon.
+const FOLLOWED: &str = "setwise has made ignoreChanges follow the element";
 
 pub(crate) fn read_preview(file: ValueRef<'_>, context: Context<'_>) -> Result<Plan, ReadError> {
     let mut steps = Vec::new();
@@ -34,7 +36,28 @@ pub(crate) fn read_preview(file: ValueRef<'_>, context: Context<'_>) -> Result<P
     } else {
         Status::Complete
     };
-    run::plan(&steps, status, counted, context)
+    let mut plan = run::plan(&steps, status, counted, context)?;
+    drop_followed_paths(&mut plan, file);
+    Ok(plan)
+}
+
+/// Takes from each resource's `ignoreChanges` the paths of which setwise's proxy says that it has made them follow
+/// the element. Nothing copies those by index.
+fn drop_followed_paths(plan: &mut Plan, file: ValueRef<'_>) {
+    let mut followed = HashSet::new();
+    for diagnostic in items(file, "diagnostics") {
+        for line in text(diagnostic, "message").unwrap_or_default().lines() {
+            if let Some((_, rest)) = line.split_once(FOLLOWED)
+                && let Some((_, paths)) = rest.split_once(": ")
+            {
+                followed.extend(paths.split(", ").map(|path| (text(diagnostic, "urn"), path)));
+            }
+        }
+    }
+    for change in &mut plan.changes {
+        let urn = Some(change.resource.address.as_str());
+        change.ignore_changes.retain(|path| !followed.contains(&(urn, path.as_str())));
+    }
 }
 
 /// A preview lists a refresh that found a change as an update or a deletion, in place of the refresh. If no
