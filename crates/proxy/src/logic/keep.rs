@@ -21,6 +21,13 @@ pub(crate) struct Kept {
     pub(crate) doubts: BTreeSet<Doubt>,
 }
 
+impl Kept {
+    /// The configuration as it is.
+    pub(crate) fn nothing(value: Value) -> Self {
+        Self { value, kept: BTreeSet::new(), is_undecided: false, doubts: BTreeSet::new() }
+    }
+}
+
 /// A rule that could not keep a value.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Doubt {

@@ -31,17 +31,14 @@ pub(super) fn with_own_values(inputs: &Value, program: &Value, ignored: &Ignored
 
 /// `options` has the enforced rules. `from_engine` is the inputs as they came, which hold for positional paths.
 pub(super) fn carry(
-    existing: (&Value, Existing),
+    existing: &Value,
+    side: Existing,
     wanted: &Value,
     from_engine: &Value,
     ignored: &Ignored,
     options: &Options,
 ) -> Result<Kept, Failure> {
-    let (existing, side) = existing;
-    let mut options = options.clone().outputs_against_inputs(side == Existing::Outputs);
-    for followed in &ignored.followed {
-        options = options.ignore_as(&followed.path, followed.text.as_str());
-    }
+    let options = ignored.added_to(options.clone().outputs_against_inputs(side == Existing::Outputs));
     let mut kept = keep(existing, wanted, &options).map_err(|_| Failure::TooLarge)?;
     kept.value = build(|out| settle(out, kept.value.view(), wanted.view(), side, &Position::root(&options)))?;
     kept.value = with_positional(kept.value, from_engine, ignored)?;

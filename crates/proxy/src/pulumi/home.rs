@@ -28,6 +28,7 @@ fn home_of_account() -> Option<PathBuf> {
     })
 }
 
+#[derive(Clone)]
 pub(super) struct Home {
     real: PathBuf,
     stand_in: PathBuf,
@@ -56,6 +57,18 @@ impl Home {
         // A first login goes straight to its place, and never lies in a temporary folder.
         if env::var_os(CREDENTIALS).is_none_or(|path| path.is_empty()) {
             engine.env(CREDENTIALS, &self.real);
+        }
+    }
+
+    pub(super) fn real(&self) -> &Path {
+        &self.real
+    }
+
+    /// The user's own folder for one in the stand-in. Any other stays as it is.
+    pub(super) fn real_folder(&self, folder: &str) -> String {
+        match Path::new(folder).strip_prefix(&self.stand_in) {
+            Ok(inside) => self.real.join(inside).to_string_lossy().into_owned(),
+            Err(_) => folder.to_owned(),
         }
     }
 

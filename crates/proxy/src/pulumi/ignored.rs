@@ -1,6 +1,6 @@
 //! A resource's `ignoreChanges`: which of its paths follow the element, and copying by position.
 
-use setwise_diff::Position;
+use setwise_diff::{Options, Position};
 use setwise_model::{Builder, Kind, Mark, Value, ValueError, ValueRef};
 use setwise_paths::{Path, Segment};
 
@@ -46,6 +46,14 @@ impl Ignored {
     /// Whether any path could be followed, whatever the data.
     pub(super) fn may_follow(texts: &[String]) -> bool {
         texts.iter().any(|text| text.contains('*'))
+    }
+
+    /// The options with each followed path as an ignore rule, under the program's own spelling.
+    pub(super) fn added_to(&self, mut options: Options) -> Options {
+        for followed in &self.followed {
+            options = options.ignore_as(&followed.path, followed.text.as_str());
+        }
+        options
     }
 
     pub(super) fn is_followed(&self, text: &str) -> bool {

@@ -8,6 +8,16 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value as Json, json};
 use setwise_model::{Schema, Schemas};
 
+/// This provider is not bridged. Its mapping is for converting programs, and describes another provider's values.
+const NATIVE_WITH_MAPPING: &str = "kubernetes:";
+
+#[derive(Clone, Default)]
+pub(super) struct ResourceType {
+    pub(super) schema: Option<Schema>,
+    /// Whether the provider says that a Terraform resource stands behind the type.
+    pub(super) is_mapped: bool,
+}
+
 #[derive(Deserialize)]
 struct File<'j> {
     #[serde(borrow)]
@@ -78,19 +88,27 @@ impl Mapping {
         mapping
     }
 
-    /// The schema of a type, given what the catalogue has for it.
-    pub(super) fn schema(&self, token: &str, catalogue: Option<Schema>) -> Option<Schema> {
-        let Some(of_type) = self.by_token.get(token) else { return catalogue };
-        let Ok(attributes) = serde_json::from_slice(&of_type.attributes) else { return catalogue };
-        // The bridge's dynamic provider calls every block a list, so only a set among them shows that it tells.
-        if catalogue.is_some() && !has_set_of_blocks(&attributes) {
-            return catalogue;
+    /// What is known of a type, given what the catalogue has for it.
+    pub(super) fn resource_type(&self, token: &str, catalogue: Option<Schema>) -> ResourceType {
+        match self.by_token.get(token) {
+            Some(of_type) if !token.starts_with(NATIVE_WITH_MAPPING) => {
+                ResourceType { schema: of_type.best_schema(catalogue), is_mapped: true }
+            }
+            _ => ResourceType { schema: catalogue, is_mapped: false },
         }
-        of_type.schema(&attributes).or(catalogue)
     }
 }
 
 impl Type {
+    fn best_schema(&self, catalogue: Option<Schema>) -> Option<Schema> {
+        let Ok(attributes) = serde_json::from_slice(&self.attributes) else { return catalogue };
+        // The bridge's dynamic provider calls every block a list, so only a set among them shows that it tells.
+        if catalogue.is_some() && !has_set_of_blocks(&attributes) {
+            return catalogue;
+        }
+        self.schema(&attributes).or(catalogue)
+    }
+
     /// Goes by way of Terraform's own format, so that the type gains the catalogue's keys and Pulumi's names.
     fn schema(&self, attributes: &BTreeMap<String, Attribute>) -> Option<Schema> {
         let Self { name, names, .. } = self;

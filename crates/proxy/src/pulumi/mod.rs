@@ -6,19 +6,26 @@
 
 mod arguments;
 mod carry;
+mod element_diff;
 mod home;
 mod ignored;
+mod installed;
 mod mapping;
 mod notices;
 mod program;
+mod project;
 mod properties;
 mod provider;
 mod refresh;
 mod resources;
+mod secrets;
 mod server;
+mod session;
 mod set_diff;
 mod settings;
 mod shims;
+mod source_plugin;
+mod state;
 mod wire;
 
 #[cfg(test)]
@@ -26,14 +33,17 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
 
 use tokio::process::Command;
 
 pub(crate) use arguments::directory;
 
 use self::home::Home;
-use self::server::Session;
+use self::installed::Installed;
+use self::session::Session;
 use self::shims::{Announcements, Shims};
+use self::state::Exporter;
 use crate::process::{Janitor, Signals, run_engine};
 use crate::{Run, RunError};
 
@@ -51,7 +61,9 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
         return run_engine(engine, &janitor, &mut signals).await;
     }
 
-    settings::check(&run.rules, &directory(&run.args).unwrap_or_else(|| PathBuf::from(".")))?;
+    settings::check(&run.rules)?;
+    let directory = directory(&run.args).unwrap_or_else(|| PathBuf::from("."));
+    let local_providers = project::local_providers(&directory)?;
     let real_home = home::real()?;
     let shims = Shims::provide(&run.program, &real_home)?;
     let home = Home::stand_in(real_home, &shims, janitor.folder())?;
@@ -61,11 +73,16 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
     engine.args(&run.args);
     home.direct(&mut engine);
     shims.direct(&mut engine, janitor.folder())?;
-    let serving = tokio::spawn(Session::new(run.rules, run.restores).serve(announcements));
+    let exporter = Exporter::new(shims.engine(), directory);
+    let session = Session::new(run, home.clone(), Installed::new(shims, local_providers), exporter);
+    let serving = tokio::spawn(Arc::clone(&session).serve(announcements));
     let status = run_engine(engine, &janitor, &mut signals).await;
     serving.abort();
     if let Err(error) = home.hand_back() {
         warn(&error.to_string());
     }
-    status
+    match session.refusal() {
+        Some(refusal) => Err(refusal),
+        None => status,
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use setwise_model::Value;
+
 use super::wire::LogRequest;
 use crate::logic::{Doubt, Kept};
 
@@ -10,8 +12,9 @@ use crate::logic::{Doubt, Kept};
 pub(super) struct Notice {
     kept: BTreeSet<String>,
     doubts: BTreeSet<Doubt>,
-    /// Whether the engine's own copying by index gave other inputs.
-    pub(super) overrules_engine: bool,
+    /// The paths of `ignoreChanges` on which the engine or the bridge would have copied by index.
+    pub(super) followed: BTreeSet<String>,
+    pub(super) is_replacement: bool,
     pub(super) real_changes: Vec<String>,
     /// Enforced rules that do not fit the resource's type.
     pub(super) problems: Vec<String>,
@@ -19,7 +22,7 @@ pub(super) struct Notice {
 
 impl Notice {
     /// Takes what a carry did, and gives its result.
-    pub(super) fn record(&mut self, kept: Kept) -> setwise_model::Value {
+    pub(super) fn record(&mut self, kept: Kept) -> Value {
         self.kept.extend(kept.kept);
         self.doubts.extend(kept.doubts);
         kept.value
@@ -27,19 +30,32 @@ impl Notice {
 
     pub(super) fn message(&self, urn: &str) -> Option<LogRequest> {
         let mut lines = Vec::new();
-        if !self.kept.is_empty() {
-            let rules: Vec<_> = self.kept.iter().map(String::as_str).collect();
-            lines.push(format!("setwise keeps existing values: {}", rules.join(", ")));
+        if self.is_replacement && !self.kept.is_empty() {
+            let rules = listed(&self.kept);
+            lines.push(format!(
+                "setwise keeps nothing in a replacement, which gets the program's values: {rules}"
+            ));
         }
-        if self.overrules_engine {
-            lines.push("setwise has made ignoreChanges follow the element, and not the index. That includes added and removed elements.".to_owned());
+        if !self.is_replacement {
+            if !self.kept.is_empty() {
+                lines.push(format!("setwise keeps existing values: {}", listed(&self.kept)));
+            }
+            if !self.followed.is_empty() {
+                // The reader of previews knows this line by its beginning.
+                lines.push(format!(
+                    "setwise has made ignoreChanges follow the element, also where elements are added or removed: {}",
+                    listed(&self.followed)
+                ));
+            }
+            lines.extend(self.doubts.iter().map(describe));
         }
-        lines.extend(self.doubts.iter().map(describe));
         lines.extend(self.problems.iter().map(|problem| format!("setwise: {problem}")));
         if !self.real_changes.is_empty() {
-            lines.push(
-                "setwise: Pulumi's diff cannot show these elements as they are. The real changes:".to_owned(),
-            );
+            // With `--diff`, the engine prints a notice apart from its resource.
+            let name = urn.rsplit("::").next().unwrap_or(urn);
+            lines.push(format!(
+                "setwise: Pulumi's diff cannot show these elements as they are. The real changes in {name}:"
+            ));
             lines.extend(self.real_changes.iter().map(|change| format!("  {change}")));
         }
         if lines.is_empty() {
@@ -49,6 +65,10 @@ impl Notice {
         let severity = if is_warning { LogRequest::WARNING } else { LogRequest::INFO };
         Some(LogRequest { severity, message: lines.join("\n"), urn: urn.to_owned() })
     }
+}
+
+fn listed(paths: &BTreeSet<String>) -> String {
+    paths.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
 }
 
 fn describe(doubt: &Doubt) -> String {

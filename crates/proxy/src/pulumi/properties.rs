@@ -8,8 +8,8 @@ use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 use super::wire::{Failure, put};
 
 /// The key that makes an object special. Its value says in which way.
-const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
-const SECRET: &str = "1b47061264138c4ac30d75fd1eb44270";
+pub(super) const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
+pub(super) const SECRET: &str = "1b47061264138c4ac30d75fd1eb44270";
 const REFERENCE: &str = "5cf8f73096256a8f31e491e813e4eb8e";
 const OUTPUT: &str = "d0e6a833031e9bbcd3f4e8bde6ca49a4";
 /// The engine takes the unknown string for an unknown of any type.
@@ -25,6 +25,7 @@ const TYPED_UNKNOWNS: [&str; 6] = [
 pub(super) const DEFAULTS: &str = "__defaults";
 /// The bridge's notes on Terraform's state. They nest far deeper than the values, and are never opened.
 const RAW_STATE_DELTA: &str = "__pulumi_raw_state_delta";
+const PRIVATE_STATE: &str = "__meta";
 
 // The fields of `google.protobuf.Value`.
 const NULL: u32 = 1;
@@ -33,6 +34,17 @@ const STRING: u32 = 3;
 const BOOL: u32 = 4;
 const OBJECT: u32 = 5;
 const ARRAY: u32 = 6;
+
+/// Whether these outputs have the bridge's notes, so that a Terraform provider has written them.
+pub(super) fn has_bridge_notes(outputs: &Value) -> bool {
+    outputs.view().get(RAW_STATE_DELTA).is_some() || outputs.view().get(PRIVATE_STATE).is_some()
+}
+
+/// Whether the bridge has put defaults into these inputs, as it does for the legacy SDK. A refresh drops some of
+/// its lists of them.
+pub(super) fn lists_defaults(inputs: &Value) -> bool {
+    inputs.view().descendants().any(|part| part.key() == DEFAULTS)
+}
 
 /// What the model has no form for keeps its bytes as an annotation.
 pub(super) fn decode(message: &[u8]) -> Result<Value, Failure> {

@@ -6,20 +6,23 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use prost::Message;
-use setwise_model::{Resource, Schema, Schemas};
+use setwise_model::Resource;
 use tokio::sync::OnceCell;
 use tonic::{Request, Response, Status};
 
+use super::carry::Existing;
 use super::ignored::Ignored;
-use super::mapping::Mapping;
+use super::mapping::{Mapping, ResourceType};
+use super::notices::Notice;
 use super::program::token_of;
 use super::properties::Secrets;
 use super::resources::{Checked, Editor};
-use super::server::{Session, connect, lock};
-use super::set_diff::is_update;
+use super::secrets::{Place, marked_error, marked_response};
+use super::server::connect;
+use super::session::{Session, lock};
 use super::wire::{
-    Abilities, CheckRequest, DiffRequest, Failure, LogRequest, MappingRequest, MappingResponse, ReadRequest,
-    UpdateRequest, read,
+    Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, LogRequest, MappingRequest, MappingResponse,
+    ReadRequest, UpdateRequest, read,
 };
 use crate::transport::Upstream;
 
@@ -32,9 +35,15 @@ pub(super) struct Provider {
     accepts_secrets: AtomicBool,
     /// Asked for when the first resource needs it, since a large provider takes seconds to answer.
     mapping: OnceCell<Arc<Mapping>>,
-    schemas: tokio::sync::Mutex<HashMap<String, Option<Schema>>>,
-    /// By URN, from a resource's `Check` to its `Diff`.
-    checked: Mutex<HashMap<String, Checked>>,
+    types: tokio::sync::Mutex<HashMap<String, ResourceType>>,
+    /// By URN, until the resource's `Diff`.
+    occasions: Mutex<HashMap<String, Occasion>>,
+}
+
+/// Why the engine is about to call `Diff`. The call itself does not tell.
+enum Occasion {
+    Update(Checked),
+    Refresh { old_outputs: Bytes },
 }
 
 /// One call, and the plugin that it is for.
@@ -58,8 +67,8 @@ impl Provider {
             engine: OnceCell::new(),
             accepts_secrets: AtomicBool::new(false),
             mapping: OnceCell::new(),
-            schemas: tokio::sync::Mutex::default(),
-            checked: Mutex::default(),
+            types: tokio::sync::Mutex::default(),
+            occasions: Mutex::default(),
         }
     }
 
@@ -76,42 +85,55 @@ impl Provider {
         let registration = lock(&self.session.program).registration(&urn);
         let paths = registration.as_ref().map_or(&[][..], |registration| &registration.ignore_changes);
         if !self.may_carry(&urn, paths) {
-            lock(&self.checked).insert(urn, Checked::default());
+            lock(&self.occasions).insert(urn, Occasion::Update(Checked::new(registration.as_deref())));
             return route.send(request, message).await;
         }
         // Nothing is paired in a creation.
-        let schema = if old_inputs.is_empty() { None } else { self.schema(route, &urn).await };
+        let of_type =
+            if old_inputs.is_empty() { ResourceType::default() } else { self.type_of(route, &urn).await };
         let (message, checked) = self
-            .edit(&urn, schema, move |editor| editor.before_check(&message, registration.as_deref()))
+            .edit(&urn, of_type, move |editor| editor.before_check(&message, registration.as_deref()))
             .await?;
+        let mut secret_places = self.saved_secrets(&urn, Existing::Inputs, &checked.kept_places).await?;
+        secret_places.extend_from_slice(&checked.secret_places);
+        lock(&self.occasions).insert(urn, Occasion::Update(checked));
+
         let response = route.send(request, message).await?;
-        let message = checked.after_check(response.get_ref())?;
-        lock(&self.checked).insert(urn, checked);
+        let message = marked_response(response.get_ref(), &secret_places)?;
         Ok(response.map(|_| message))
     }
 
     pub(super) async fn diff(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let original = request.get_ref().clone();
         let DiffRequest { urn, ignore_changes, .. } = read(&original)?;
-        let mut checked = lock(&self.checked).remove(&urn);
-        let mut message = original.clone();
-        if self.may_carry(&urn, &ignore_changes) {
-            let schema = self.schema(route, &urn).await;
-            let work =
-                move |editor: &Editor<'_>| Ok((editor.before_diff(&message, checked.as_mut())?, checked));
-            (message, checked) = self.edit(&urn, schema, work).await?;
-        }
-        let mut response = route.send(request, message).await?;
-        let Some(Checked { mut notice, .. }) = checked else { return Ok(response) };
-        if self.session.restores && is_update(&read(response.get_ref())?) {
-            let (schema, message) = (self.schema(route, &urn).await, response.get_ref().clone());
+        let mut occasion = lock(&self.occasions).remove(&urn);
+        let mut sent = original.clone();
+        let may_carry = self.may_carry(&urn, &ignore_changes);
+        if may_carry {
             let work = move |editor: &Editor<'_>| {
-                // The provider's own diff is true, so it will do for a resource that cannot be read.
-                let edited = editor.after_diff(&original, &message, &mut notice).unwrap_or(message);
-                Ok((edited, notice))
+                let checked =
+                    if let Some(Occasion::Update(checked)) = &mut occasion { Some(checked) } else { None };
+                Ok((editor.before_diff(&sent, checked)?, occasion))
             };
-            (*response.get_mut(), notice) = self.edit(&urn, schema, work).await?;
+            (sent, occasion) = self.edit(&urn, self.type_of(route, &urn).await, work).await?;
         }
+        let mut response = route.send(request, sent.clone()).await?;
+        let Some(occasion) = occasion else { return Ok(response) };
+
+        let (message, restores) = (response.get_ref().clone(), self.session.restores);
+        let has_changes = read::<DiffResponse>(&message)?.changes == DiffResponse::SOME_CHANGES;
+        let notice = if has_changes && (restores || may_carry) {
+            let work = move |editor: &Editor<'_>| {
+                Ok(occasion.after_diff(editor, &original, &sent, message, restores))
+            };
+            let (edited, notice) = self.edit(&urn, self.type_of(route, &urn).await, work).await?;
+            *response.get_mut() = edited;
+            notice
+        } else if let Occasion::Update(checked) = occasion {
+            checked.notice
+        } else {
+            Notice::default()
+        };
         if let Some(message) = notice.message(&urn) {
             self.log(&message).await;
         }
@@ -119,30 +141,57 @@ impl Provider {
     }
 
     pub(super) async fn update(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
-        let mut message = request.get_ref().clone();
+        let message = request.get_ref().clone();
         let UpdateRequest { urn, ignore_changes, .. } = read(&message)?;
-        if self.may_carry(&urn, &ignore_changes) {
-            let schema = self.schema(route, &urn).await;
-            message = self.edit(&urn, schema, move |editor| editor.before_update(&message)).await?;
+        if !self.may_carry(&urn, &ignore_changes) {
+            return route.send(request, message).await;
         }
-        route.send(request, message).await
+        let of_type = self.type_of(route, &urn).await;
+        let (message, kept_places) =
+            self.edit(&urn, of_type, move |editor| editor.before_update(&message)).await?;
+        let secret_places = self.saved_secrets(&urn, Existing::Outputs, &kept_places).await?;
+        match route.send(request, message).await {
+            Ok(response) => {
+                let message = marked_response(response.get_ref(), &secret_places)?;
+                Ok(response.map(|_| message))
+            }
+            Err(error) => Err(marked_error(error, &secret_places)?),
+        }
     }
 
     pub(super) async fn read(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let asked: ReadRequest = read(request.get_ref())?;
-        lock(&self.checked).remove(&asked.urn);
+        lock(&self.occasions).remove(&asked.urn);
         let response = route.upstream.unary(route.method, request).await?;
         // An import and a lookup have no saved inputs.
         if asked.inputs.is_empty() || asked.outputs.is_empty() {
             return Ok(response);
         }
         let (urn, message, restores) = (asked.urn.clone(), response.get_ref().clone(), self.session.restores);
-        let schema = self.schema(route, &urn).await;
+        if restores {
+            lock(&self.occasions)
+                .insert(urn.clone(), Occasion::Refresh { old_outputs: asked.outputs.clone() });
+        }
+        let of_type = self.type_of(route, &urn).await;
         // The provider's own answer is true, so it will do for a resource that cannot be read.
-        match self.edit(&urn, schema, move |editor| editor.after_read(&asked, &message, restores)).await {
+        match self.edit(&urn, of_type, move |editor| editor.after_read(&asked, &message, restores)).await {
             Ok(edited) => Ok(response.map(|_| edited)),
             Err(_) => Ok(response),
         }
+    }
+
+    /// Those of the places at which the saved resource has a secret.
+    async fn saved_secrets(
+        &self,
+        urn: &str,
+        side: Existing,
+        places: &[Place],
+    ) -> Result<Vec<Place>, Failure> {
+        if places.is_empty() {
+            return Ok(Vec::new());
+        }
+        let state = self.session.exporter.state().await.ok_or(Failure::UnknownSecrecy)?;
+        Ok(places.iter().filter(|place| state.has_secret(urn, side, place)).cloned().collect())
     }
 
     fn may_carry(&self, urn: &str, ignore_changes: &[String]) -> bool {
@@ -150,39 +199,66 @@ impl Provider {
             || self.session.rules.rules().any(|rule| rule.is_enforced() && rule.matches_type(token_of(urn)))
     }
 
-    async fn schema(&self, route: Route<'_>, urn: &str) -> Option<Schema> {
+    async fn type_of(&self, route: Route<'_>, urn: &str) -> ResourceType {
         let token = token_of(urn).to_owned();
-        let mut schemas = self.schemas.lock().await;
-        if let Some(known) = schemas.get(&token) {
+        let mut types = self.types.lock().await;
+        if let Some(known) = types.get(&token) {
             return known.clone();
         }
         let mapping = Arc::clone(self.mapping.get_or_init(|| fetch_mapping(route.upstream)).await);
         let (session, wanted) = (Arc::clone(&self.session), token.clone());
-        let find = move || mapping.schema(&wanted, bridged_schema(&session.catalogue, &wanted));
-        let schema = tokio::task::spawn_blocking(find).await.ok().flatten();
-        schemas.insert(token, schema.clone());
-        schema
+        let find = move || mapping.resource_type(&wanted, session.catalogue.get(&wanted));
+        let of_type = tokio::task::spawn_blocking(find).await.unwrap_or_default();
+        types.insert(token, of_type.clone());
+        of_type
     }
 
     /// Works on another thread, so that other calls go on, and so that a panic fails only this resource.
     async fn edit<T: Send + 'static>(
         &self,
         urn: &str,
-        schema: Option<Schema>,
+        of_type: ResourceType,
         work: impl FnOnce(&Editor<'_>) -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let mut resource = Resource::new(urn, token_of(urn));
-        resource.schema = schema;
+        resource.schema = of_type.schema;
         let secrets =
             if self.accepts_secrets.load(Ordering::Relaxed) { Secrets::Wrapped } else { Secrets::Bare };
         let session = Arc::clone(&self.session);
-        let work = move || work(&Editor { rules: &session.rules, resource, secrets });
+        let work =
+            move || work(&Editor { rules: &session.rules, resource, secrets, is_mapped: of_type.is_mapped });
         tokio::task::spawn_blocking(work).await.unwrap_or(Err(Failure::Bug))
     }
 
     async fn log(&self, message: &LogRequest) {
         if let Some(engine) = self.engine.get_or_init(|| connect(&self.engine_address)).await {
             _ = engine.unary("/pulumirpc.Engine/Log", Request::new(message.encode_to_vec().into())).await;
+        }
+    }
+}
+
+impl Occasion {
+    /// The answer to `Diff` for the engine, and what to say beside it.
+    ///
+    /// The provider's own answer is true, so it will do for a resource that cannot be read.
+    fn after_diff(
+        self,
+        editor: &Editor<'_>,
+        original: &Bytes,
+        sent: &Bytes,
+        answer: Bytes,
+        restores: bool,
+    ) -> (Bytes, Notice) {
+        match self {
+            Self::Update(mut checked) => {
+                let edited = editor.after_diff(original, sent, &answer, &mut checked, restores);
+                (edited.unwrap_or(answer), checked.notice)
+            }
+            Self::Refresh { old_outputs } => {
+                let mut notice = Notice::default();
+                let edited = editor.after_refresh_diff(&old_outputs, original, &answer, &mut notice);
+                (edited.unwrap_or(answer), notice)
+            }
         }
     }
 }
@@ -194,29 +270,4 @@ async fn fetch_mapping(provider: &Upstream) -> Arc<Mapping> {
     };
     let MappingResponse { json } = read(response.get_ref()).unwrap_or_default();
     Arc::new(tokio::task::spawn_blocking(move || Mapping::read(&json)).await.unwrap_or_default())
-}
-
-/// The catalogue's schema for a token of the bridge, such as `aws:s3/bucket:Bucket`.
-///
-/// What is mended by schema is the bridge's doing. A native provider's answer is left whole: in a refresh of a
-/// Kubernetes object, for one, a new `status` is set aside in reports, and must still reach the state.
-fn bridged_schema(catalogue: &Schemas, token: &str) -> Option<Schema> {
-    let (module, name) = token.rsplit_once(':')?;
-    let (_, file) = module.rsplit_once('/')?;
-    if file.eq_ignore_ascii_case(name) { catalogue.get(token) } else { None }
-}
-
-#[cfg(test)]
-mod tests {
-    use rstest::rstest;
-
-    use super::{Schemas, bridged_schema};
-
-    #[rstest]
-    #[case("aws:s3/bucket:Bucket", true)]
-    #[case("aws-native:s3:Bucket", false)]
-    #[case("kubernetes:apps/v1:Deployment", false)]
-    fn only_a_bridged_resource_is_edited_by_the_catalogue(#[case] token: &str, #[case] has_schema: bool) {
-        assert_eq!(bridged_schema(&Schemas::builtin(), token).is_some(), has_schema);
-    }
 }

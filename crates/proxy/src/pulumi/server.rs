@@ -1,35 +1,25 @@
 //! Listens in front of each plugin and of the engine's resource monitor, and sorts their calls.
 
-use std::collections::HashMap;
 use std::io;
 use std::net::Ipv4Addr;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
-use setwise_ignore::Ruleset;
-use setwise_model::Schemas;
 use tokio::net::{TcpListener, TcpStream};
 use tonic::{Request, Response, Status};
 
-use super::program::Program;
 use super::provider::{Provider, Route};
+use super::session::{Session, lock};
 use super::shims::Announcements;
-use super::wire::{CallRequest, ConstructRequest, Failure, RunRequest, read, with_field};
-use crate::transport::{self, Call, Reply, Upstream, answer_unary};
+use super::source_plugin;
+use super::wire::{CallRequest, ConstructRequest, Failure, Requirements, RunRequest, read, with_field};
+use crate::transport::{self, Call, Reply, Upstream, answer_streaming, answer_unary};
 
-/// What all connections of a run share.
-pub(super) struct Session {
-    pub(super) rules: Ruleset,
-    pub(super) restores: bool,
-    pub(super) catalogue: Schemas,
-    pub(super) program: Mutex<Program>,
-    /// setwise's port for each address of a resource monitor.
-    monitors: Mutex<HashMap<String, u16>>,
-}
-
+/// The calls with one message each way that setwise looks into.
 #[derive(Clone, Copy)]
 enum Method {
+    Requirements,
     Run,
     Construct,
     Call,
@@ -44,6 +34,9 @@ enum Method {
 impl Method {
     fn of(path: &str) -> Option<Self> {
         Some(match path.strip_prefix("/pulumirpc.")? {
+            "LanguageRuntime/GetRequiredPackages" | "LanguageRuntime/GetRequiredPlugins" => {
+                Self::Requirements
+            }
             "LanguageRuntime/Run" => Self::Run,
             "ResourceMonitor/RegisterResource" => Self::Register,
             "ResourceProvider/Construct" => Self::Construct,
@@ -58,10 +51,6 @@ impl Method {
     }
 }
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 pub(super) async fn connect(address: &str) -> Option<Upstream> {
     let stream = TcpStream::connect(address).await.ok()?;
     stream.set_nodelay(true).ok()?;
@@ -69,19 +58,22 @@ pub(super) async fn connect(address: &str) -> Option<Upstream> {
 }
 
 impl Session {
-    pub(super) fn new(rules: Ruleset, restores: bool) -> Arc<Self> {
-        let catalogue = Schemas::builtin();
-        Arc::new(Self { rules, restores, catalogue, program: Mutex::default(), monitors: Mutex::default() })
-    }
-
     pub(super) async fn serve(self: Arc<Self>, mut announcements: Announcements) {
         while let Some(announcement) = announcements.next().await {
-            // The engine quotes a first line that is no port, and fails.
-            let line = match self.listen(announcement.plugin.clone(), announcement.engine.clone()) {
-                Ok(port) => port.to_string(),
-                Err(cause) => format!("{}: {cause}", Failure::NoPort),
-            };
+            let line = self.cover(&announcement.first_line, &announcement.engine);
             announcement.answer(line);
+        }
+    }
+
+    /// Gets in front of a plugin that has printed its port, and gives the line that the engine is to read.
+    pub(super) fn cover(self: &Arc<Self>, first_line: &str, engine: &str) -> String {
+        // The engine quotes a first line that is no port, and fails.
+        let Ok(port) = first_line.trim().parse::<u16>() else {
+            return format!("a plugin has printed no port, but: {first_line}");
+        };
+        match self.listen(format!("127.0.0.1:{port}"), engine.to_owned()) {
+            Ok(port) => port.to_string(),
+            Err(cause) => format!("{}: {cause}", Failure::NoPort),
         }
     }
 
@@ -121,8 +113,11 @@ impl Session {
         if path == "/pulumirpc.ResourceMonitor/RegisterStackTransform" {
             lock(&self.program).has_stack_transform = true;
         }
-        let Some(method) = Method::of(&path) else { return upstream.forward(call).await };
         let route = Route { upstream: &upstream, method: &path };
+        if path == "/pulumirpc.LanguageRuntime/RunPlugin" {
+            return answer_streaming(call, |request| source_plugin::run(&self, route, request)).await;
+        }
+        let Some(method) = Method::of(&path) else { return upstream.forward(call).await };
         answer_unary(call, |request| self.edit(method, route, &provider, request)).await
     }
 
@@ -135,9 +130,18 @@ impl Session {
     ) -> Result<Response<Bytes>, Status> {
         let message = request.get_ref().clone();
         let (field, monitor) = match method {
-            Method::Run => (9, read::<RunRequest>(&message)?.monitor),
-            Method::Construct => (6, read::<ConstructRequest>(&message)?.monitor),
-            Method::Call => (12, read::<CallRequest>(&message)?.monitor),
+            Method::Run => {
+                let run: RunRequest = read(&message)?;
+                self.begin_program(&run).await?;
+                (RunRequest::MONITOR, run.monitor)
+            }
+            Method::Construct => (ConstructRequest::MONITOR, read::<ConstructRequest>(&message)?.monitor),
+            Method::Call => (CallRequest::MONITOR, read::<CallRequest>(&message)?.monitor),
+            Method::Requirements => {
+                let response = route.send(request, message).await?;
+                self.require(&read::<Requirements>(response.get_ref())?.plugins)?;
+                return Ok(response);
+            }
             Method::Register => {
                 let registration = read(&message)?;
                 let name = lock(&self.program).begin(registration);

@@ -1,170 +1,282 @@
-//! Rewrites the entries of a provider's diff for each set of blocks, so that the engine prints it by element.
+//! Replaces the entries of a provider's diff for each property whose changes lie in a set.
+//!
+//! The provider alone decides whether a resource changes, and whether it is replaced. Where setwise finds no
+//! change in a property, or cannot account for a replacement, the provider's entries stay.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use setwise_diff::{Change, ChangeKind, Options, Position, diff};
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_model::{Kind, Value};
 use setwise_paths::{Path, Segment};
 
-use super::properties::DEFAULTS;
-use super::wire::{DiffEntry, DiffResponse};
+use super::element_diff::{ElementDiff, describe};
+use super::properties::lists_defaults;
+use super::refresh::fills_zero;
+use super::wire::{DiffEntry, DiffResponse, Verb};
 use crate::logic::is_empty;
 
-pub(super) struct Sides<'v> {
+type Entries = BTreeMap<String, DiffEntry>;
+
+/// A resource that is to be updated or replaced.
+pub(super) struct Update<'v> {
     pub(super) old_inputs: &'v Value,
     pub(super) outputs: &'v Value,
+    /// The new inputs as the engine has them.
     pub(super) inputs: &'v Value,
+    /// The same as the provider got them, with the values that are kept from the outputs.
+    pub(super) sent: &'v Value,
+}
+
+/// What setwise has found in the properties that the provider calls changed.
+pub(super) struct Findings<'r> {
+    response: &'r DiffResponse,
+    /// The provider's entries. `None` if it only names properties, and no entries can say the same.
+    entries: Option<Entries>,
+    properties: Vec<Property>,
+}
+
+/// One property whose changes lie in a set.
+struct Property {
+    name: String,
+    elements: ElementDiff,
+    is_from_inputs: bool,
+    real_changes: Vec<String>,
 }
 
 pub(super) struct Rewritten {
-    pub(super) entries: BTreeMap<String, DiffEntry>,
-    /// The real changes of each set that the engine's format cannot show as they are.
+    /// `None` if the provider's answer is to stay as it is.
+    pub(super) entries: Option<Entries>,
+    /// The real changes of each set that the engine will not show as they are.
     pub(super) real_changes: Vec<String>,
 }
 
-/// Whether the provider plans an update and nothing more. The entries of a replacement stay as they are.
-pub(super) fn is_update(response: &DiffResponse) -> bool {
-    response.changes == DiffResponse::SOME_CHANGES
-        && response.replaces.is_empty()
-        && !response.entries.values().any(|entry| entry.replaces())
+/// Two versions of a resource's properties, of which the engine can print parts.
+struct Comparison<'v> {
+    old: &'v Value,
+    new: &'v Value,
+    options: &'v Options,
+    is_from_inputs: bool,
 }
 
-/// `options` has no ignore rules, and `ignoring` has all. `None` if no set is explained by its edits.
-pub(super) fn rewrite(
-    response: &DiffResponse,
-    sides: &Sides<'_>,
-    options: &Options,
-    ignoring: &Options,
-) -> Option<Rewritten> {
-    let mut result = Rewritten { entries: response.entries.clone(), real_changes: Vec::new() };
-    if result.entries.is_empty() {
-        for name in &response.properties {
-            let entry = match (sides.old_inputs.view().get(name), sides.inputs.view().get(name)) {
-                (None, Some(_)) => DiffEntry::ADD,
-                (Some(_), None) => DiffEntry::DELETE,
-                (Some(old), Some(new)) if old != new => DiffEntry::UPDATE,
-                // The inputs do not show why the provider names it.
-                _ => return None,
+impl<'r> Findings<'r> {
+    /// `options` has no ignore rules, and `ignoring` has all.
+    pub(super) fn of_update(
+        response: &'r DiffResponse,
+        update: &Update<'_>,
+        options: &Options,
+        ignoring: &Options,
+    ) -> Self {
+        let &Update { old_inputs, outputs, inputs, sent } = update;
+        let edits = diff(old_inputs, inputs, options);
+        let of_inputs = Comparison { old: old_inputs, new: inputs, options, is_from_inputs: true };
+
+        // Where the outputs contradict the saved inputs, the edits are not all that the update does.
+        let named_fields: BTreeSet<_> = response.entries.keys().map(|path| keys_of_text(path)).collect();
+        let has_defaults = lists_defaults(inputs);
+        let (mut drifted, mut filled_in) = (BTreeSet::new(), BTreeSet::new());
+        for change in diff(outputs, old_inputs, &ignoring.clone().outputs_against_inputs(true)).changes() {
+            let may_be_default = !has_defaults && !named_fields.contains(&keys(&change.path()));
+            if is_filled_in(change, may_be_default) {
+                filled_in.extend(change.old_pointer());
+            } else {
+                drifted.insert(property_of(change));
+            }
+        }
+
+        let mut properties = Vec::new();
+        for (name, changes) in by_property(edits.changes()) {
+            if is_named(response, &name) && !drifted.contains(&name) {
+                properties.extend(of_inputs.property(name, &changes));
+            }
+        }
+        drifted.retain(|name| is_named(response, name));
+        if !drifted.is_empty() {
+            let options = &options.clone().outputs_against_inputs(true);
+            let of_outputs = Comparison { old: outputs, new: sent, options, is_from_inputs: false };
+            let is_real = |change: &&Change| {
+                change.kind() != ChangeKind::Remove
+                    || change.old_pointer().is_none_or(|pointer| !filled_in.contains(&pointer))
             };
-            result.entries.insert(path_of(name, None), entry);
+            for (name, changes) in by_property(diff(outputs, sent, options).changes().iter().filter(is_real))
+            {
+                if drifted.contains(&name) {
+                    properties.extend(of_outputs.property(name, &changes));
+                }
+            }
         }
+        Self { response, entries: entries_of_update(response, update), properties }
     }
-    let edits = diff(sides.old_inputs, sides.inputs, options);
-    let drift = diff(sides.outputs, sides.old_inputs, &ignoring.clone().outputs_against_inputs(true));
-    let has_defaults = sides.inputs.view().get(DEFAULTS).is_some();
-    let mut is_rewritten = false;
-    for new in sides.inputs.view().children() {
-        let name = new.key();
-        let at = Position::root(options).member(name);
-        let Some(old) = sides.old_inputs.view().get(name) else { continue };
-        let edits: Vec<_> = edits.changes().iter().filter(|edit| starts_with(&edit.path(), name)).collect();
-        let is_of_set = |path: &String| path.parse().is_ok_and(|path| starts_with(&path, name));
-        let has_drift = drift
-            .changes()
-            .iter()
-            .any(|change| starts_with(&change.path(), name) && is_drift(change, has_defaults));
-        if !at.is_set() || !holds_blocks(old) || !holds_blocks(new) || edits.is_empty() || has_drift {
-            continue;
+
+    /// The engine prints a refresh from the old outputs and the new ones. It asks the provider for the way back,
+    /// and swaps additions and deletions in the answer.
+    pub(super) fn of_refresh(
+        response: &'r DiffResponse,
+        old: &Value,
+        new: &Value,
+        options: &Options,
+        is_legacy: bool,
+    ) -> Self {
+        let found = diff(old, new, options);
+        let changes =
+            by_property(found.changes().iter().filter(|change| !is_legacy || !fills_zero(change, old)));
+
+        let mut entries = response.entries.clone();
+        if entries.is_empty() {
+            // With no entries, the engine would print every output that differs.
+            for name in changes.keys().chain(named_properties(response)) {
+                let entry = DiffEntry::new(Verb::Update, false, response.replaces.contains(name));
+                entries.insert(path_of(name), entry);
+            }
         }
-        if !result.entries.keys().any(is_of_set) {
-            continue;
+        let comparison = Comparison { old, new, options, is_from_inputs: false };
+        let mut properties = Vec::new();
+        for (name, changes) in changes {
+            if response.entries.is_empty() || is_named(response, &name) {
+                properties.extend(comparison.property(name, &changes));
+            }
         }
-        let Some(elements) = by_element(old, new, &edits, &at) else { continue };
-        result.entries.retain(|path, _| !is_of_set(path));
-        for (&index, &entry) in &elements.entries {
-            result.entries.insert(path_of(name, Some(index)), entry);
+        for Property { elements, .. } in &mut properties {
+            // Before an update, the engine prints the refreshed outputs by index, whatever the entries say.
+            elements.is_misleading |= elements.has_shifted;
+            for (_, verb) in &mut elements.entries {
+                *verb = match *verb {
+                    Verb::Add => Verb::Delete,
+                    Verb::Delete => Verb::Add,
+                    Verb::Update => Verb::Update,
+                };
+            }
         }
-        if elements.is_misleading {
-            result.real_changes.extend(edits.into_iter().map(describe));
-        }
-        is_rewritten = true;
+        Self { response, entries: Some(entries), properties }
     }
-    is_rewritten.then_some(result)
-}
 
-fn holds_blocks(value: ValueRef<'_>) -> bool {
-    value.kind() == Kind::Array && value.children().all(|element| element.kind() == Kind::Object)
-}
-
-fn starts_with(path: &Path, name: &str) -> bool {
-    matches!(path.segments().first(), Some(Segment::Key(key)) if key == name)
-}
-
-fn path_of(name: &str, index: Option<usize>) -> String {
-    let mut segments = vec![Segment::Key(name.to_owned())];
-    segments.extend(index.map(|index| Segment::Index(index as i64)));
-    segments.into_iter().collect::<Path>().to_string()
-}
-
-/// Whether the outputs contradict the saved inputs, so that the edits are not all that the update does.
-///
-/// A provider that puts no defaults into the inputs has them in the outputs alone. The engine would not show
-/// those either, since such a provider names only the property.
-fn is_drift(change: &Change, has_defaults: bool) -> bool {
-    let Some(output) = change.old_value().map(Value::view) else { return true };
-    let may_be_default = !has_defaults && matches!(output.kind(), Kind::Number | Kind::Bool);
-    change.kind() != ChangeKind::Remove
-        || !(may_be_default || output.kind() != Kind::Object && is_empty(output))
-}
-
-struct Elements {
-    entries: BTreeMap<usize, DiffEntry>,
-    is_misleading: bool,
-}
-
-/// A deletion has the old index, an addition the new one, and an update one for both. `None` if an edit has
-/// no index, as inside a secret.
-fn by_element(
-    old: ValueRef<'_>,
-    new: ValueRef<'_>,
-    edits: &[&Change],
-    at: &Position<'_>,
-) -> Option<Elements> {
-    let index = |location: Option<Path>| match location?.segments().get(1)? {
-        Segment::Index(index) => usize::try_from(*index).ok(),
-        _ => None,
-    };
-    let (mut deleted, mut added) = (BTreeSet::new(), BTreeSet::new());
-    for edit in edits {
-        let (old, new) = (index(edit.old_location()), index(edit.new_location()));
-        old.or(new)?;
-        deleted.extend(old);
-        added.extend(new);
-    }
-    let mut elements = Elements { entries: BTreeMap::new(), is_misleading: false };
-    for pair in at.align(old, new).pairs() {
-        let (old, new) = (pair.old_index(), pair.new_index());
-        if !deleted.contains(&old) && !added.contains(&new) {
-            continue;
+    /// Puts the findings in the place of the provider's entries, for the properties where `is_allowed` says so.
+    pub(super) fn rewrite(self, is_allowed: impl Fn(&str) -> bool) -> Rewritten {
+        let Self { response, mut entries, properties } = self;
+        let mut real_changes = Vec::new();
+        let mut has_rewritten = false;
+        for property in properties {
+            let is_rewritten = is_allowed(&property.name)
+                && entries.as_mut().is_some_and(|entries| property.replace_in(entries, response));
+            if property.elements.is_misleading || !is_rewritten && property.elements.has_shifted {
+                real_changes.extend(property.real_changes);
+            }
+            has_rewritten |= is_rewritten;
         }
-        if old == new {
-            elements.entries.insert(new, DiffEntry::UPDATE);
-            deleted.remove(&old);
-            added.remove(&new);
-        } else {
-            deleted.insert(old);
-            added.insert(new);
-            elements.is_misleading = true;
-        }
+        Rewritten { entries: if has_rewritten { entries } else { None }, real_changes }
     }
-    for &index in deleted.union(&added) {
-        let entry = match (deleted.contains(&index), added.contains(&index)) {
-            (true, true) => DiffEntry::UPDATE,
-            (true, false) => DiffEntry::DELETE,
-            (false, _) => DiffEntry::ADD,
+}
+
+impl Comparison<'_> {
+    fn property(&self, name: String, changes: &[&Change]) -> Option<Property> {
+        let root = Position::root(self.options);
+        let elements = ElementDiff::of(&name, self.old.view(), self.new.view(), changes, &root);
+        if !elements.enters_set {
+            return None;
+        }
+        let mut real_changes: Vec<_> = changes.iter().map(|change| describe(change, root.schema())).collect();
+        real_changes.dedup();
+        Some(Property { name, elements, is_from_inputs: self.is_from_inputs, real_changes })
+    }
+}
+
+impl Property {
+    /// Tells whether it could. It cannot if the provider replaces the resource for a field that has no change here.
+    fn replace_in(&self, entries: &mut Entries, response: &DiffResponse) -> bool {
+        let mut replacing_fields = BTreeSet::new();
+        for (path, entry) in entries.iter() {
+            if entry.replaces() && is_in_property(path, &self.name) {
+                replacing_fields.insert(keys_of_text(path));
+            }
+        }
+        if replacing_fields.is_empty() && response.replaces.contains(&self.name) {
+            replacing_fields.insert(vec![self.name.clone()]);
+        }
+        let meets =
+            |path: &Path, field: &Vec<String>| keys(path).iter().zip(field).all(|(own, other)| own == other);
+        let is_explained = |field| self.elements.entries.iter().any(|(path, _)| meets(path, field));
+        if !replacing_fields.iter().all(is_explained) {
+            return false;
+        }
+        entries.retain(|path, _| !is_in_property(path, &self.name));
+        for (path, verb) in &self.elements.entries {
+            let replaces = replacing_fields.iter().any(|field| meets(path, field));
+            entries.insert(path.to_string(), DiffEntry::new(*verb, self.is_from_inputs, replaces));
+        }
+        true
+    }
+}
+
+/// The provider's entries, or one for each property that it names.
+fn entries_of_update(response: &DiffResponse, update: &Update<'_>) -> Option<Entries> {
+    if !response.entries.is_empty() {
+        return Some(response.entries.clone());
+    }
+    let mut entries = Entries::new();
+    for name in named_properties(response) {
+        let [old, output, new] =
+            [update.old_inputs, update.outputs, update.inputs].map(|side| side.view().get(name));
+        let (verb, is_from_inputs) = match (old, new) {
+            (None, Some(_)) => (Verb::Add, true),
+            (Some(_), None) => (Verb::Delete, true),
+            (Some(_), Some(_)) if old != new => (Verb::Update, true),
+            (Some(_), Some(_)) if output != new => (Verb::Update, false),
+            // No two values show why the provider names it.
+            _ => return None,
         };
-        elements.is_misleading |= entry == DiffEntry::UPDATE;
-        elements.entries.insert(index, entry);
+        entries.insert(path_of(name), DiffEntry::new(verb, is_from_inputs, response.replaces.contains(name)));
     }
-    Some(elements)
+    if entries.is_empty() { None } else { Some(entries) }
 }
 
-/// Elements go by index, since a provider is not always told which values are secret.
-fn describe(edit: &Change) -> String {
-    match (edit.old_location(), edit.new_location()) {
-        (Some(old), Some(new)) if old != new => format!("~ {new}, which was {old}"),
-        (Some(_), Some(new)) => format!("~ {new}"),
-        (Some(old), None) => format!("- {old}"),
-        (None, new) => format!("+ {}", new.map(|new| new.to_string()).unwrap_or_default()),
+/// Whether the provider has put something into the outputs where the inputs have nothing: an empty value, or a
+/// number or a switch that may be its default.
+fn is_filled_in(change: &Change, may_be_default: bool) -> bool {
+    let Some(output) = change.old_value().map(Value::view) else { return false };
+    let is_field =
+        change.old_location().is_some_and(|at| matches!(at.segments().last(), Some(Segment::Key(_))));
+    let is_default = may_be_default && matches!(output.kind(), Kind::Number | Kind::Bool);
+    let is_nothing = output.kind() != Kind::Object && is_empty(output);
+    change.kind() == ChangeKind::Remove && is_field && (is_default || is_nothing)
+}
+
+fn named_properties(response: &DiffResponse) -> impl Iterator<Item = &String> {
+    response.properties.iter().chain(&response.replaces)
+}
+
+/// Whether the provider calls a property changed. One that names none at all may mean any.
+pub(super) fn is_named(response: &DiffResponse, property: &str) -> bool {
+    if !response.entries.is_empty() {
+        return response.entries.keys().any(|path| is_in_property(path, property));
     }
+    named_properties(response).next().is_none() || named_properties(response).any(|name| name == property)
+}
+
+fn by_property<'c>(changes: impl IntoIterator<Item = &'c Change>) -> BTreeMap<String, Vec<&'c Change>> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for change in changes {
+        groups.entry(property_of(change)).or_default().push(change);
+    }
+    groups
+}
+
+fn property_of(change: &Change) -> String {
+    keys(&change.path()).into_iter().next().unwrap_or_default()
+}
+
+fn is_in_property(path: &str, property: &str) -> bool {
+    keys_of_text(path).first().is_some_and(|first| first == property)
+}
+
+fn keys(path: &Path) -> Vec<String> {
+    let key = |segment: &Segment| if let Segment::Key(key) = segment { Some(key.clone()) } else { None };
+    path.segments().iter().filter_map(key).collect()
+}
+
+/// The engine takes a path that it cannot parse for one key.
+fn keys_of_text(path: &str) -> Vec<String> {
+    path.parse().map_or_else(|_| vec![path.to_owned()], |path| keys(&path))
+}
+
+fn path_of(property: &str) -> String {
+    [Segment::Key(property.to_owned())].into_iter().collect::<Path>().to_string()
 }

@@ -12,7 +12,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::io::{AsyncBufReadExt, BufReader, Split};
 use tokio::net::unix::pipe;
 use tokio::process::Command;
 
@@ -34,12 +34,6 @@ own=$(mktemp -d "$run/plugin.XXXXXX") && mkfifo "$own/output" "$own/port" || exi
 exec "$plugin" "$@" > "$own/output"
 "#;
 
-/// The engine would hand a plugin that is source code to a language host, out of setwise's reach.
-const REFUSAL: &str = "#!/bin/sh
-echo \"setwise cannot get in front of ${0##*/}, which is installed as source code\" >&2
-exit 1
-";
-
 /// One file of the folder.
 #[derive(Hash)]
 enum Entry {
@@ -47,7 +41,6 @@ enum Entry {
     Engine(PathBuf),
     Shim(PathBuf),
     Link(PathBuf),
-    Refusal,
 }
 
 /// What the folder is to hold, by the paths inside it.
@@ -58,6 +51,7 @@ struct Contents {
     times: Vec<i64>,
 }
 
+#[derive(Clone)]
 pub(super) struct Shims {
     folder: PathBuf,
 }
@@ -76,7 +70,7 @@ impl Shims {
         contents.add_plugins(&home.join("plugins")).map_err(failed)?;
 
         let mut hasher = DefaultHasher::new();
-        (&contents, SCRIPT, REFUSAL).hash(&mut hasher);
+        (&contents, SCRIPT).hash(&mut hasher);
         let cache = cache_folder()?;
         let folder = cache.join(format!("{:016x}", hasher.finish()));
         if !folder.is_dir() {
@@ -96,15 +90,19 @@ impl Shims {
         self.folder.join("bin/pulumi")
     }
 
+    /// The folder that stands first on the engine's PATH.
+    pub(super) fn programs(&self) -> PathBuf {
+        self.folder.join("bin")
+    }
+
     pub(super) fn plugins(&self) -> PathBuf {
         self.folder.join("plugins")
     }
 
     pub(super) fn direct(&self, engine: &mut Command, private_folder: &Path) -> Result<(), RunError> {
         let path = env::var_os("PATH").unwrap_or_default();
-        let with_shims =
-            env::join_paths([self.folder.join("bin")].into_iter().chain(env::split_paths(&path)))
-                .map_err(|cause| RunError::system("put the shims on PATH", cause))?;
+        let with_shims = env::join_paths([self.programs()].into_iter().chain(env::split_paths(&path)))
+            .map_err(|cause| RunError::system("put the shims on PATH", cause))?;
         engine
             .env("PATH", with_shims)
             .env("SETWISE_PULUMI_PATH", path)
@@ -151,14 +149,7 @@ impl Contents {
             let metadata = plugin.metadata()?;
             self.times.extend([metadata.ctime(), metadata.ctime_nsec()]);
             let folder = Path::new("plugins").join(plugin.file_name());
-            let files = entries(&plugin.path())?;
-            let name = plugin.file_name().to_string_lossy().into_owned();
-            if name.starts_with("resource-") && !files.iter().any(is_plugin) {
-                let name = name.rsplit_once("-v").map_or(name.as_str(), |(name, _)| name);
-                self.entries.insert(folder.join(format!("pulumi-{name}")), Entry::Refusal);
-                continue;
-            }
-            for file in &files {
+            for file in &entries(&plugin.path())? {
                 self.add(&folder, file);
             }
         }
@@ -185,7 +176,6 @@ impl Contents {
                 }
                 Entry::Shim(real) => write_script(&path, &shim(real))?,
                 Entry::Link(real) => symlink(real, &path)?,
-                Entry::Refusal => write_script(&path, REFUSAL.as_bytes())?,
             }
         }
         match fs::rename(draft.path(), folder) {
@@ -253,12 +243,12 @@ fn cache_folder() -> Result<PathBuf, RunError> {
 /// What the shims say of the plugins that they have started.
 pub(super) struct Announcements {
     folder: PathBuf,
-    lines: Lines<BufReader<pipe::Receiver>>,
+    lines: Split<BufReader<pipe::Receiver>>,
 }
 
 pub(super) struct Announcement {
-    /// Where the plugin listens. If its first line was no port, nothing answers there.
-    pub(super) plugin: String,
+    /// The plugin's port, if all is well.
+    pub(super) first_line: String,
     pub(super) engine: String,
     reply: PathBuf,
 }
@@ -271,15 +261,16 @@ impl Announcements {
             .map_err(|cause| failed(cause.into()))?;
         // With a writer of its own, the pipe does not end between two shims.
         let pipe = pipe::OpenOptions::new().read_write(true).open_receiver(&path).map_err(failed)?;
-        Ok(Self { folder: folder.to_owned(), lines: BufReader::new(pipe).lines() })
+        Ok(Self { folder: folder.to_owned(), lines: BufReader::new(pipe).split(b'\n') })
     }
 
     pub(super) async fn next(&mut self) -> Option<Announcement> {
-        let line = self.lines.next_line().await.ok()??;
-        let mut words = line.split(' ');
-        let reply = self.folder.join(words.next()?).join("port");
-        let plugin = format!("127.0.0.1:{}", words.next().unwrap_or_default());
-        Some(Announcement { plugin, engine: words.next_back().unwrap_or_default().to_owned(), reply })
+        let line = self.lines.next_segment().await.ok()??;
+        let line = String::from_utf8_lossy(&line);
+        let (own_folder, rest) = line.split_once(' ')?;
+        let (first_line, engine) = rest.rsplit_once(' ')?;
+        let reply = self.folder.join(own_folder).join("port");
+        Some(Announcement { first_line: first_line.to_owned(), engine: engine.to_owned(), reply })
     }
 }
 

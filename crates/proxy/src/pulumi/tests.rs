@@ -1,4 +1,4 @@
-//! The adapter's messages, with no socket. `e2e/test_pulumi.py` has the real engine.
+//! The adapter's messages, with no socket. `e2e/run pulumi` has the real engine.
 
 use bytes::Bytes;
 use prost::Message;
@@ -8,10 +8,16 @@ use setwise_ignore::Ruleset;
 use setwise_model::{Mark, Resource, Schemas, Value};
 
 use super::arguments::may_deploy;
+use super::carry::Existing;
+use super::installed::is_among;
+use super::mapping::Mapping;
+use super::notices::Notice;
 use super::program::Program;
 use super::properties::{Secrets, decode, encode};
 use super::resources::{Checked, Editor};
-use super::wire::{CheckRequest, DiffRequest, Failure, ReadRequest, ReadResponse, RegisterRequest, read};
+use super::source_plugin::FirstLine;
+use super::state::State;
+use super::wire::*;
 
 const TOKEN: &str = "aws:cloudfront/distribution:Distribution";
 const PATH: &str = "origins[*].originPath";
@@ -19,7 +25,7 @@ const PATH: &str = "origins[*].originPath";
 fn editor(rules: &Ruleset, secrets: Secrets) -> Editor<'_> {
     let mut resource = Resource::new("", TOKEN);
     resource.schema = Schemas::builtin().get(TOKEN);
-    Editor { rules, resource, secrets }
+    Editor { rules, resource, secrets, is_mapped: true }
 }
 
 fn message(json: &Json) -> Bytes {
@@ -136,4 +142,317 @@ fn a_refresh_keeps_the_order_of_the_inputs_and_takes_the_drift() {
 fn a_command_is_covered_or_harmless_or_refused(#[case] line: &str, #[case] expected: Option<bool>) {
     let args: Vec<_> = line.split(' ').map(Into::into).collect();
     assert_eq!(may_deploy(&args).ok(), expected);
+}
+
+/// A rule of a web ACL, which the catalogue knows by its name.
+fn rules(rules: &[(&str, u32)]) -> Bytes {
+    let rule = |(name, priority): &(&str, u32)| json!({"name": name, "priority": priority});
+    message(&json!({"rules": rules.iter().map(rule).collect::<Json>()}))
+}
+
+fn acl_editor(rules: &Ruleset) -> Editor<'_> {
+    let mut editor = editor(rules, Secrets::Bare);
+    editor.resource.schema = Schemas::builtin().get("aws:wafv2/webAcl:WebAcl");
+    editor
+}
+
+fn diff_request(old_inputs: &Bytes, outputs: &Bytes, inputs: &Bytes) -> Bytes {
+    let (old_inputs, outputs, inputs) = (old_inputs.clone(), outputs.clone(), inputs.clone());
+    DiffRequest { old_inputs, outputs, inputs, ..Default::default() }.encode_to_vec().into()
+}
+
+fn some_changes(entries: &[(&str, i32)]) -> Bytes {
+    let entry = |&(path, kind): &(&str, i32)| (path.to_owned(), DiffEntry { kind, is_from_inputs: false });
+    let entries = entries.iter().map(entry).collect();
+    DiffResponse { changes: DiffResponse::SOME_CHANGES, entries, has_entries: true, ..Default::default() }
+        .encode_to_vec()
+        .into()
+}
+
+/// Each entry as its path and its kind, with `*` if the old side is the outputs.
+fn shown(response: &Bytes) -> Vec<String> {
+    let kinds = ["add", "add-replace", "delete", "delete-replace", "update", "update-replace"];
+    let mut lines = Vec::new();
+    for (path, entry) in read::<DiffResponse>(response).unwrap().entries {
+        lines.push(format!(
+            "{path} {}{}",
+            kinds[entry.kind as usize],
+            if entry.is_from_inputs { "" } else { "*" }
+        ));
+    }
+    lines
+}
+
+fn after_diff(editor: &Editor<'_>, request: &Bytes, answer: &Bytes) -> (Bytes, Vec<String>) {
+    let mut checked = Checked::new(Some(&RegisterRequest::default()));
+    let edited = editor.after_diff(request, request, answer, &mut checked, true).unwrap();
+    (edited, checked.notice.real_changes)
+}
+
+const OLD_RULES: &[(&str, u32)] = &[("a", 1), ("b", 2)];
+
+#[rstest]
+#[case::inserted(&[("new", 0), ("a", 1), ("b", 2)], &["rules[0] add"], &[])]
+#[case::removed(&[("b", 2)], &["rules[0] delete"], &[])]
+#[case::edited(&[("a", 1), ("b", 7)], &["rules[1].priority update"], &[])]
+#[case::exchanged(&[("new", 0), ("b", 2)], &["rules[0] update"], &["+ rules[0]", "- rules[0]"])]
+#[case::moved_and_edited(
+    &[("b", 7), ("a", 1)],
+    &["rules[0] add", "rules[1] delete"],
+    &["~ rules[0].priority, which was rules[1].priority"]
+)]
+#[case::only_reordered(&[("b", 2), ("a", 1)], &["rules update*"], &[])]
+fn a_diff_goes_by_element(#[case] new: &[(&str, u32)], #[case] expected: &[&str], #[case] notice: &[&str]) {
+    let request = diff_request(&rules(OLD_RULES), &rules(OLD_RULES), &rules(new));
+    let (edited, mut real_changes) =
+        after_diff(&acl_editor(&Ruleset::default()), &request, &some_changes(&[("rules", 4)]));
+    real_changes.sort();
+    assert_eq!(shown(&edited), expected);
+    assert_eq!(real_changes, notice);
+}
+
+#[test]
+fn drift_is_shown_from_the_outputs() {
+    let inputs = rules(&[("a", 1), ("b", 2), ("new", 3)]);
+    let request = diff_request(&rules(OLD_RULES), &rules(&[("a", 9), ("b", 2)]), &inputs);
+    let (edited, _) = after_diff(&acl_editor(&Ruleset::default()), &request, &some_changes(&[("rules", 4)]));
+    assert_eq!(shown(&edited), ["rules[0].priority update*", "rules[2] add*"]);
+}
+
+#[rstest]
+#[case::explained("rules[0].priority", "rules[1].priority update-replace")]
+#[case::unexplained("rules[0].name", "rules[0].name update-replace*")]
+fn a_replacement_is_never_dropped(#[case] from_provider: &str, #[case] expected: &str) {
+    let request = diff_request(&rules(OLD_RULES), &rules(OLD_RULES), &rules(&[("a", 1), ("b", 7)]));
+    let (edited, _) =
+        after_diff(&acl_editor(&Ruleset::default()), &request, &some_changes(&[(from_provider, 5)]));
+    assert_eq!(shown(&edited), [expected]);
+}
+
+#[test]
+fn the_diff_of_a_refresh_is_given_backwards() {
+    let request = diff_request(&Bytes::new(), &rules(&[("new", 0), ("a", 1), ("b", 2)]), &Bytes::new());
+    let edited = acl_editor(&Ruleset::default()).after_refresh_diff(
+        &rules(OLD_RULES),
+        &request,
+        &some_changes(&[("rules", 4)]),
+        &mut Notice::default(),
+    );
+    assert_eq!(shown(&edited.unwrap()), ["rules[0] delete*"]);
+}
+
+#[test]
+fn a_path_takes_no_name_from_the_data() {
+    let rule = |value| json!({"name": "a", "s3cr3t": value});
+    let old = message(&json!({"rules": [rule(1), {"name": "b"}]}));
+    let rules = Ruleset::default();
+    let describe = |new: Json| {
+        let request = diff_request(&old, &old, &message(&json!({"rules": new})));
+        after_diff(&acl_editor(&rules), &request, &some_changes(&[("rules", 4)]))
+    };
+    let (edited, _) = describe(json!([rule(2), {"name": "b"}]));
+    assert_eq!(shown(&edited), ["rules[0] update"]);
+    let (_, real_changes) = describe(json!([{"name": "b"}, rule(2)]));
+    assert_eq!(real_changes, ["~ rules[1], which was rules[0]"]);
+}
+
+#[test]
+fn the_answers_of_a_native_provider_stay_whatever_the_schema_says() {
+    let no_rules = Ruleset::default();
+    let editor = Editor { is_mapped: false, ..acl_editor(&no_rules) };
+    let reordered = rules(&[("b", 2), ("a", 1)]);
+
+    let asked = ReadRequest { inputs: rules(OLD_RULES), outputs: rules(OLD_RULES), ..Default::default() };
+    let found = ReadResponse { id: "x".into(), inputs: reordered.clone(), outputs: reordered };
+    let found: Bytes = found.encode_to_vec().into();
+    assert_eq!(editor.after_read(&asked, &found, true).unwrap(), found);
+    assert_ne!(acl_editor(&no_rules).after_read(&asked, &found, true).unwrap(), found);
+
+    let request =
+        diff_request(&rules(OLD_RULES), &rules(OLD_RULES), &rules(&[("new", 0), ("a", 1), ("b", 2)]));
+    let answer = some_changes(&[("rules[0].name", 4)]);
+    assert_eq!(after_diff(&editor, &request, &answer), (answer, vec!["+ rules[0]".to_owned()]));
+}
+
+#[test]
+fn a_native_provider_gets_nothing_from_the_outputs() {
+    let inputs = plain(&[["a", "/a"]]);
+    let request = UpdateRequest {
+        outputs: plain(&[["a", "/live"]]),
+        inputs: inputs.clone(),
+        ignore_changes: vec![PATH.to_owned()],
+        ..Default::default()
+    };
+    let no_rules = Ruleset::default();
+    let editor = Editor { is_mapped: false, ..editor(&no_rules, Secrets::Wrapped) };
+    let (edited, _) = editor.before_update(&request.encode_to_vec().into()).unwrap();
+    let edited: UpdateRequest = read(&edited).unwrap();
+    assert_eq!((edited.inputs, edited.ignore_changes), (inputs, Vec::new()));
+}
+
+#[rstest]
+#[case("edge:index/site:Site", true)]
+#[case("kubernetes:apps/v1:Deployment", false)]
+fn a_mapping_for_converters_makes_no_provider_a_bridged_one(#[case] token: &str, #[case] is_mapped: bool) {
+    let file =
+        json!({"provider": {"resources": {"some_type": {}}}, "resources": {"some_type": {"tok": token}}});
+    let mapping = Mapping::read(&file.to_string().into());
+    assert_eq!(mapping.resource_type(token, None).is_mapped, is_mapped);
+}
+
+#[rstest]
+#[case::secret_itself("known", "origins", Existing::Inputs, true)]
+#[case::inside_a_secret("known", "origins.first", Existing::Inputs, true)]
+#[case::around_a_secret("known", "tags", Existing::Inputs, true)]
+#[case::beside_a_secret("known", "tags.owner", Existing::Inputs, false)]
+#[case::only_an_output("known", "token", Existing::Inputs, false)]
+#[case::from_the_outputs("known", "token", Existing::Outputs, true)]
+#[case::of_another_resource("other", "origins", Existing::Inputs, false)]
+#[case::under_an_alias("renamed", "origins", Existing::Inputs, true)]
+fn the_state_tells_what_is_secret(
+    #[case] urn: &str,
+    #[case] place: &str,
+    #[case] side: Existing,
+    #[case] expected: bool,
+) {
+    let inputs = json!({"origins": secret(""), "tags": {"key": secret(""), "owner": "web"}});
+    let known = json!({"urn": "known", "type": "t", "inputs": inputs, "outputs": {"token": secret("")}});
+    let export = json!({"deployment": {"resources": [known, {"urn": "other", "type": "t"}]}});
+    let state = State::read(export.to_string().as_bytes()).unwrap();
+    assert_eq!(state.has_secret(urn, side, &place.split('.').map(str::to_owned).collect()), expected);
+}
+
+#[rstest]
+#[case::same_version("6.1.0", "resource-aws-v6.1.0 resource-aws-v6.1.0.lock", true)]
+#[case::spelled_otherwise("v6.1", "resource-aws-v6.1.0+linux", true)]
+#[case::any_version("", "resource-aws-v6.1.0", true)]
+#[case::other_version("6.1.0", "resource-aws-v6.10.0", false)]
+#[case::longer_name("", "resource-aws-vpc-v1.0.0", false)]
+#[case::half_installed("6.1.0", "resource-aws-v6.1.0 resource-aws-v6.1.0.partial", false)]
+#[case::only_a_lock("", "resource-aws-v6.1.0.lock", false)]
+fn a_plugin_is_installed_if_the_engine_would_find_it(
+    #[case] version: &str,
+    #[case] folders: &str,
+    #[case] expected: bool,
+) {
+    let plugin = Requirement { name: "aws".into(), version: version.into(), ..Default::default() };
+    assert_eq!(is_among(&plugin, &folders.split(' ').map(str::to_owned).collect::<Vec<_>>()), expected);
+}
+
+#[test]
+fn the_port_of_a_source_plugin_can_come_in_pieces() {
+    let output = |text: &str| Bytes::from(PluginOutput { stdout: text.into() }.encode_to_vec());
+    let mut first_line = FirstLine::Open(Vec::new());
+    let mut swap = |text| first_line.swap(output(text), |port| format!("for {port}"));
+    assert_eq!(swap("12"), None);
+    assert_eq!(swap("34\nhello"), Some(output("for 1234\nhello")));
+    assert_eq!(swap("5678\n"), Some(output("5678\n")));
+}
+
+#[test]
+fn damaged_properties_give_an_error_or_a_value_that_can_be_written() {
+    let whole = message(&json!({
+        "__defaults": ["enabled"],
+        "__pulumi_raw_state_delta": {"obj": {}},
+        "enabled": true,
+        "origins": [
+            {"originId": "a", "originPath": secret("/a"), "connectionAttempts": 3, "customHeaders": [{"name": "x"}]},
+            {"originId": "04da6b54-80e4-46f7-96ec-b56ff0331ba9", "originPath": "/b", "originShield": null},
+        ],
+    }));
+    let no_rules = Ruleset::default();
+    let editor = editor(&no_rules, Secrets::Wrapped);
+    let registration = RegisterRequest {
+        inputs: whole.clone(),
+        ignore_changes: vec![PATH.to_owned()],
+        ..Default::default()
+    };
+    let mut readable = 0;
+    for seed in 0..4000 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let mut damaged = whole.to_vec();
+        for _ in 0..rng.usize(1..4) {
+            let at = rng.usize(..damaged.len());
+            match rng.u8(..6) {
+                0 => damaged.insert(at, rng.u8(..)),
+                1 => damaged.truncate(at + 1),
+                2 => damaged[at] = rng.u8(..),
+                _ => damaged[at] ^= 1 << rng.u8(..7),
+            }
+        }
+        let damaged = Bytes::from(damaged);
+        _ = with_field(&damaged, 1, &[b"new"]);
+        let Ok(value) = decode(&damaged) else { continue };
+        readable += 1;
+        let written = encode(value.view(), Secrets::Wrapped);
+        assert_eq!(encode(decode(&written).unwrap().view(), Secrets::Wrapped), written, "seed {seed}");
+
+        for (old, new) in [(&whole, &damaged), (&damaged, &whole)] {
+            let request = CheckRequest { old_inputs: old.clone(), inputs: new.clone(), ..Default::default() };
+            editor.before_check(&request.encode_to_vec().into(), Some(&registration)).unwrap();
+            after_diff(&editor, &diff_request(old, old, new), &some_changes(&[("origins", 4)]));
+            let asked = ReadRequest { inputs: whole.clone(), outputs: old.clone(), ..Default::default() };
+            let found = ReadResponse { id: "x".into(), inputs: new.clone(), outputs: new.clone() };
+            editor.after_read(&asked, &found.encode_to_vec().into(), true).unwrap();
+        }
+    }
+    assert!(readable > 400, "{readable}");
+}
+
+#[test]
+fn properties_that_nest_too_deeply_are_refused() {
+    let mut object = Vec::new();
+    for _ in 0..2 * Value::MAX_DEPTH {
+        let (mut value, mut entry) = (Vec::new(), Vec::new());
+        put(&mut value, 5, &std::mem::take(&mut object));
+        put(&mut entry, 1, b"inner");
+        put(&mut entry, 2, &value);
+        put(&mut object, 1, &entry);
+    }
+    assert!(matches!(decode(&object), Err(Failure::TooLarge)));
+}
+
+fn deployment(containers: &[[&str; 2]], replicas: u32) -> Bytes {
+    let containers: Json =
+        containers.iter().map(|[name, image]| json!({"name": name, "image": image})).collect();
+    message(
+        &json!({"spec": {"template": {"spec": {"containers": containers}}}, "status": {"replicas": replicas}}),
+    )
+}
+
+fn deployment_editor(rules: &Ruleset, is_mapped: bool) -> Editor<'_> {
+    let mut editor = Editor { is_mapped, ..editor(rules, Secrets::Wrapped) };
+    editor.resource.schema = Some(Schemas::builtin().get("kubernetes:apps/v1:Deployment").unwrap());
+    editor
+}
+
+#[test]
+fn the_catalogue_pairs_the_elements_of_a_native_provider() {
+    let request = CheckRequest {
+        old_inputs: deployment(&[["app", "app:7"]], 1),
+        inputs: deployment(&[["proxy", "app:7"], ["app", "app:1"]], 1),
+        ..Default::default()
+    };
+    let registration = RegisterRequest {
+        inputs: deployment(&[["proxy", "proxy:1"], ["app", "app:1"]], 1),
+        ignore_changes: vec!["spec.template.spec.containers[*].image".to_owned()],
+        ..Default::default()
+    };
+    let (edited, _) = deployment_editor(&Ruleset::default(), false)
+        .before_check(&request.encode_to_vec().into(), Some(&registration))
+        .unwrap();
+    let inputs = read::<CheckRequest>(&edited).unwrap().inputs;
+    assert_eq!(
+        decode(&inputs).unwrap(),
+        decode(&deployment(&[["proxy", "proxy:1"], ["app", "app:7"]], 1)).unwrap()
+    );
+}
+
+#[test]
+fn what_a_schema_calls_internal_reaches_the_state() {
+    let (old, new) = (deployment(&[["app", "app:1"]], 1), deployment(&[["app", "app:1"]], 2));
+    let asked = ReadRequest { inputs: old.clone(), outputs: old.clone(), ..Default::default() };
+    let found = ReadResponse { id: "x".into(), inputs: old, outputs: new.clone() }.encode_to_vec().into();
+    let edited = deployment_editor(&Ruleset::default(), true).after_read(&asked, &found, true).unwrap();
+    assert_eq!(read::<ReadResponse>(&edited).unwrap().outputs, new);
 }

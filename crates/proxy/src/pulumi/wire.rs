@@ -23,6 +23,12 @@ pub(super) enum Failure {
     Hidden(String),
     #[error("setwise cannot make ignoreChanges {0} follow the element: it covers a reference to a resource")]
     Reference(String),
+    #[error(
+        "setwise cannot tell whether a value that it keeps is a secret, because `pulumi stack export` has failed"
+    )]
+    UnknownSecrecy,
+    #[error("setwise has stopped the run before its first step, because a plugin is not installed")]
+    MissingPlugin,
     #[error("setwise has failed on this resource, which is a bug in setwise")]
     Bug,
 }
@@ -66,8 +72,79 @@ pub(super) fn with_field(
 
 #[derive(Message)]
 pub(super) struct RunRequest {
+    #[prost(string, tag = "1")]
+    pub(super) project: String,
+    #[prost(string, tag = "2")]
+    pub(super) stack: String,
+    #[prost(bool, tag = "7")]
+    pub(super) is_preview: bool,
     #[prost(string, tag = "9")]
     pub(super) monitor: String,
+    #[prost(string, tag = "12")]
+    pub(super) organization: String,
+}
+
+impl RunRequest {
+    pub(super) const MONITOR: u32 = 9;
+}
+
+/// The answers to `GetRequiredPackages` and to the older `GetRequiredPlugins` begin alike.
+#[derive(Message)]
+pub(super) struct Requirements {
+    #[prost(message, repeated, tag = "1")]
+    pub(super) plugins: Vec<Requirement>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Requirement {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(string, tag = "2")]
+    pub(super) kind: String,
+    /// Empty if any will do.
+    #[prost(string, tag = "3")]
+    pub(super) version: String,
+    #[prost(string, tag = "4")]
+    pub(super) server: String,
+}
+
+/// The kind of a plugin that is a provider.
+pub(super) const PROVIDER_KIND: &str = "resource";
+
+#[derive(Message)]
+pub(super) struct RunPluginRequest {
+    #[prost(string, repeated, tag = "3")]
+    pub(super) args: Vec<String>,
+    #[prost(string, repeated, tag = "4")]
+    pub(super) environment: Vec<String>,
+    #[prost(bytes = "bytes", tag = "5")]
+    pub(super) folders: Bytes,
+    #[prost(string, tag = "6")]
+    pub(super) kind: String,
+}
+
+impl RunPluginRequest {
+    pub(super) const ENVIRONMENT: u32 = 4;
+    pub(super) const FOLDERS: u32 = 5;
+}
+
+#[derive(Message)]
+pub(super) struct Folders {
+    #[prost(string, tag = "1")]
+    pub(super) root: String,
+    #[prost(string, tag = "2")]
+    pub(super) program: String,
+}
+
+impl Folders {
+    pub(super) const FIELDS: [u64; 2] = [1, 2];
+}
+
+/// One message in reply to `RunPlugin`. It has no output if it is about standard error or the exit status.
+#[derive(Message)]
+pub(super) struct PluginOutput {
+    #[prost(bytes = "vec", tag = "1")]
+    pub(super) stdout: Vec<u8>,
 }
 
 #[derive(Message)]
@@ -76,10 +153,18 @@ pub(super) struct ConstructRequest {
     pub(super) monitor: String,
 }
 
+impl ConstructRequest {
+    pub(super) const MONITOR: u32 = 6;
+}
+
 #[derive(Message)]
 pub(super) struct CallRequest {
     #[prost(string, tag = "12")]
     pub(super) monitor: String,
+}
+
+impl CallRequest {
+    pub(super) const MONITOR: u32 = 12;
 }
 
 #[derive(Message)]
@@ -94,6 +179,8 @@ pub(super) struct RegisterRequest {
     pub(super) inputs: Bytes,
     #[prost(string, repeated, tag = "12")]
     pub(super) ignore_changes: Vec<String>,
+    #[prost(string, repeated, tag = "23")]
+    pub(super) replace_on_changes: Vec<String>,
     #[prost(bytes = "bytes", repeated, tag = "31")]
     pub(super) transforms: Vec<Bytes>,
 }
@@ -119,14 +206,46 @@ impl CheckRequest {
     pub(super) const INPUTS: u32 = 3;
 }
 
+/// The answer to `Check` begins with the inputs, and that to `Update` with the outputs.
 #[derive(Message)]
-pub(super) struct CheckResponse {
+pub(super) struct PropertiesResponse {
     #[prost(bytes = "bytes", tag = "1")]
-    pub(super) inputs: Bytes,
+    pub(super) properties: Bytes,
 }
 
-impl CheckResponse {
-    pub(super) const INPUTS: u32 = 1;
+impl PropertiesResponse {
+    pub(super) const PROPERTIES: u32 = 1;
+}
+
+/// What a failed call has beside its message: `google.rpc.Status`.
+#[derive(Message)]
+pub(super) struct ErrorDetails {
+    #[prost(message, repeated, tag = "3")]
+    pub(super) details: Vec<ErrorDetail>,
+}
+
+impl ErrorDetails {
+    pub(super) const DETAILS: u64 = 3;
+}
+
+#[derive(Message)]
+pub(super) struct ErrorDetail {
+    #[prost(string, tag = "1")]
+    pub(super) type_url: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) content: Bytes,
+}
+
+/// The detail of an update that failed half way. The engine saves its outputs.
+#[derive(Message)]
+pub(super) struct PartialFailure {
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) outputs: Bytes,
+}
+
+impl PartialFailure {
+    pub(super) const TYPE: &str = "pulumirpc.ErrorResourceInitFailed";
+    pub(super) const OUTPUTS: u32 = 2;
 }
 
 #[derive(Message)]
@@ -165,21 +284,33 @@ pub(super) struct DiffResponse {
 impl DiffResponse {
     pub(super) const SOME_CHANGES: i32 = 2;
     pub(super) const ENTRY_FIELDS: [u64; 2] = [6, 7];
+
+    pub(super) fn is_replacement(&self) -> bool {
+        !self.replaces.is_empty() || self.entries.values().any(|entry| entry.replaces())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
 pub(super) struct DiffEntry {
-    /// One more than each of the constants stands for the same with a replacement.
+    /// A [`Verb`], or one more for the same with a replacement.
     #[prost(int32, tag = "1")]
     pub(super) kind: i32,
+    /// Whether the engine takes the old value from the saved inputs, and not from the outputs.
     #[prost(bool, tag = "2")]
     pub(super) is_from_inputs: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verb {
+    Add = 0,
+    Delete = 2,
+    Update = 4,
+}
+
 impl DiffEntry {
-    pub(super) const ADD: Self = Self { kind: 0, is_from_inputs: true };
-    pub(super) const DELETE: Self = Self { kind: 2, is_from_inputs: true };
-    pub(super) const UPDATE: Self = Self { kind: 4, is_from_inputs: true };
+    pub(super) fn new(verb: Verb, is_from_inputs: bool, replaces: bool) -> Self {
+        Self { kind: verb as i32 + i32::from(replaces), is_from_inputs }
+    }
 
     pub(super) fn replaces(self) -> bool {
         self.kind % 2 == 1

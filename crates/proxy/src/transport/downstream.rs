@@ -7,6 +7,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_stream::Stream;
 use tonic::body::Body;
 use tonic::server::Grpc;
 use tonic::{Request, Response, Status};
@@ -43,4 +44,14 @@ where
     F: Future<Output = Result<Response<Bytes>, Status>>,
 {
     Grpc::new(Raw).max_decoding_message_size(MAX_MESSAGE).unary(tower::service_fn(answer), call).await
+}
+
+/// Answers a call that has one message, and a stream of them in reply.
+pub(crate) async fn answer_streaming<F, S>(call: Call, answer: impl FnMut(Request<Bytes>) -> F) -> Reply
+where
+    F: Future<Output = Result<Response<S>, Status>>,
+    S: Stream<Item = Result<Bytes, Status>> + Send + 'static,
+{
+    let service = tower::service_fn(answer);
+    Grpc::new(Raw).max_decoding_message_size(MAX_MESSAGE).server_streaming(service, call).await
 }

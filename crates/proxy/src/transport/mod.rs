@@ -1,14 +1,14 @@
 //! gRPC between an engine and a plugin, for any protocol.
 //!
-//! A call is either forwarded as a stream of bytes, whatever its kind, or taken as one message each way
-//! so that an adapter can change it. Neither needs the protocol's definitions.
+//! A call is either forwarded as a stream of bytes, whatever its kind, or taken apart into its messages
+//! so that an adapter can change them. Neither needs the protocol's definitions.
 
 mod downstream;
 mod message;
 mod raw;
 mod upstream;
 
-pub(crate) use downstream::{Call, Reply, answer_unary, serve};
+pub(crate) use downstream::{Call, Reply, answer_streaming, answer_unary, serve};
 pub(crate) use message::replace_fields;
 pub(crate) use upstream::Upstream;
 

@@ -9,7 +9,8 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tonic::body::Body;
 use tonic::client::Grpc;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
+use tower::util::BoxCloneService;
 
 use super::raw::Raw;
 use super::{Call, MAX_MESSAGE, Reply};
@@ -43,17 +44,31 @@ impl Upstream {
         method: &str,
         request: Request<Bytes>,
     ) -> Result<Response<Bytes>, Status> {
-        let path =
-            PathAndQuery::try_from(method).map_err(|_| Status::internal("the method has no valid name"))?;
-        let service = tower::service_fn(|request| self.clone().send(request));
+        self.client().unary(request, path_of(method)?, Raw).await
+    }
+
+    /// Makes a call that has one message, and a stream of them in reply.
+    pub(crate) async fn streaming(
+        &self,
+        method: &str,
+        request: Request<Bytes>,
+    ) -> Result<Response<Streaming<Bytes>>, Status> {
+        self.client().server_streaming(request, path_of(method)?, Raw).await
+    }
+
+    fn client(&self) -> Grpc<BoxCloneService<hyper::Request<Body>, hyper::Response<Incoming>, Status>> {
+        let upstream = self.clone();
+        let service = BoxCloneService::new(tower::service_fn(move |request| upstream.clone().send(request)));
         Grpc::with_origin(service, Uri::from_static("http://localhost"))
             .max_decoding_message_size(MAX_MESSAGE)
-            .unary(request, path, Raw)
-            .await
     }
 
     /// Engines take `Unavailable` to mean that the plugin has died, and say so in their own words.
     async fn send(mut self, request: hyper::Request<Body>) -> Result<hyper::Response<Incoming>, Status> {
         self.sender.send_request(request).await.map_err(|_| Status::unavailable("the plugin does not answer"))
     }
+}
+
+fn path_of(method: &str) -> Result<PathAndQuery, Status> {
+    PathAndQuery::try_from(method).map_err(|_| Status::internal("the method has no valid name"))
 }
