@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from harness import ENGINES
+from pulumi_stack import UP, PulumiStack
 
 
 @pytest.fixture(scope="module", params=ENGINES)
@@ -19,6 +20,14 @@ def short_folder():
 
 root = pytest.fixture(short_folder, name="root")
 shared_root = pytest.fixture(short_folder, name="shared_root", scope="module")
+
+
+@pytest.fixture
+def shop(root):
+    """Pulumi's scenario origins, deployed without setwise."""
+    stack = PulumiStack(root, "origins")
+    stack.bare(*UP).ok()
+    return stack
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -37,7 +37,7 @@ def enforced(type_name: str, path: str, where: str = "") -> str:
 
 @dataclass
 class Result:
-    """What a command printed. The methods are for one that was given -json."""
+    """What a command printed. The methods that read events are for Terraform's -json."""
 
     status: int
     out: str
@@ -47,6 +47,10 @@ class Result:
         errors = [one for one in self.diagnostics() if one["severity"] == "error"]
         lines = [f"{one.get('address')}: {one['summary']}: {one['detail']}" for one in errors]
         return "\n".join([f"status {self.status}", *(lines or [self.out[-3000:]]), self.err[-3000:]])
+
+    @property
+    def text(self) -> str:
+        return self.out + self.err
 
     def events(self, kind: str) -> list[Any]:
         lines = [json.loads(line) for line in self.out.splitlines() if line.startswith('{"@')]

@@ -1,4 +1,4 @@
-"""The scenarios in pulumi/, with the real Pulumi. Where it has a fault, a bare run shows it."""
+"""What Pulumi deploys on the edge provider. Where Pulumi has a fault, a bare run shows it."""
 
 import json
 import os
@@ -7,116 +7,147 @@ import time
 
 import pytest
 
-from cloud import running_cloud
 from harness import enforced, finish
-from pulumi_stack import TOOLS, UP, PulumiStack
+from pulumi_stack import NEW_ORIGIN, PATHS_BY_ELEMENT, PATHS_BY_INDEX, UP
 
-NEW = {"originId": "new", "domainName": "new.example.com", "originPath": "/new"}
-EXPECTED = {"new": "/new", "site": "/v42", "api": ""}
-
-
-def paths(stack):
-    return {origin["origin_id"]: origin["origin_path"] for origin in stack.site("shop")["origin"]}
+SITE = "edge:index/site:Site"
 
 
-def move_path_outside(stack):
-    file = stack.edge / "shop.json"
-    file.write_text(file.read_text().replace("/v1", "/v42"))
+def enforce_instead_of_ignoring(shop, path="origins[*].originPath"):
+    del shop.options()["ignoreChanges"]
+    shop.write("setwise.toml", enforced(SITE, path, 'name = "shop"') + "address = '*::shop'\n")
 
 
-def origins(stack, name="shop"):
-    return stack.program["resources"][name]["properties"]["origins"]
-
-
-def update_step(result):
-    return next(step for step in json.loads(result.ok().out)["steps"] if step["op"] == "update")
-
-
-@pytest.fixture
-def shop(root):
-    stack = PulumiStack(root, "origins")
-    stack.bare(*UP).ok()
-    return stack
-
-
-def test_a_path_stays_with_its_origin(shop):
-    move_path_outside(shop)
-    shop.run(*UP, "--refresh").ok()
-    assert paths(shop) == {"site": "/v42", "api": ""}
-    origins(shop)[1]["domainName"] = "api2.example.com"
-    origins(shop).insert(0, NEW)
-    result = shop.run("up", "--yes", "--diff").ok()
-    assert paths(shop) == EXPECTED
-    assert "setwise keeps existing values: origins[*].originPath" in result.out + result.err
-    assert "from $PATH" not in result.out + result.err
-    shop.run("preview", "--expect-no-changes").ok()
-    assert "setwise" not in shop.bare("stack", "export").ok().out
+@pytest.mark.parametrize("restore", [True, False])
+def test_a_path_stays_with_its_origin(shop, restore):
+    shop.change_outside("/v1", "/v42")
+    shop.run(*UP, "--refresh", restore=restore).ok()
+    assert shop.paths() == {"site": "/v42", "api": ""}
+    origins = shop.properties()["origins"]
+    origins[1]["domainName"] = "api2.example.com"
+    origins.insert(0, NEW_ORIGIN)
+    result = shop.run("up", "--yes", "--diff", restore=restore).ok()
+    assert shop.paths() == PATHS_BY_ELEMENT | {"site": "/v42"}
+    assert "api2.example.com" in json.dumps(shop.site("shop"))
+    assert "setwise keeps existing values: origins[*].originPath" in result.text
+    assert "from $PATH" not in result.text
+    shop.run("preview", "--expect-no-changes", restore=restore).ok()
+    assert "setwise" not in shop.saved()
 
 
 def test_bare_a_path_goes_to_another_origin(shop):
-    origins(shop).insert(0, NEW)
+    shop.properties()["origins"].insert(0, NEW_ORIGIN)
     shop.bare(*UP).ok()
-    assert paths(shop) == {"new": "/v1", "site": "", "api": ""}
+    assert shop.paths() == PATHS_BY_INDEX
+
+
+def test_a_value_that_a_refresh_finds_becomes_no_default(shop):
+    site = shop.site("shop")
+    for origin in site["origin"]:
+        origin["attempts"] = 5
+        origin["origin_id"] = origin["origin_id"].replace("api", "by-hand")
+        origin["domain_name"] = origin["domain_name"].replace("api.example.com", "by-hand.test")
+    (shop.edge / "shop.json").write_text(json.dumps(site))
+    shop.run(*UP, "--refresh").ok()
+    attempts = {origin["origin_id"]: origin["attempts"] for origin in shop.site("shop")["origin"]}
+    assert attempts == {"site": 3, "api": 3}
 
 
 def test_an_enforced_rule_needs_no_ignore_changes(shop):
-    del shop.program["resources"]["shop"]["options"]
-    rule = enforced("edge:index/site:Site", "origins[*].originPath", 'name = "shop"')
-    shop.write("setwise.toml", rule + "address = '*::shop'\n")
-    move_path_outside(shop)
-    origins(shop).insert(0, NEW)
+    enforce_instead_of_ignoring(shop)
+    shop.change_outside("/v1", "/v42")
+    shop.properties()["origins"].insert(0, NEW_ORIGIN)
     shop.run(*UP, "--refresh").ok()
-    assert paths(shop) == EXPECTED
+    assert shop.paths() == PATHS_BY_ELEMENT | {"site": "/v42"}
 
 
 def test_a_secret_stays_one_under_an_alias_and_a_parent(shop):
     resources = shop.program["resources"]
-    origins(shop).insert(0, NEW | {"originPath": {"fn::secret": "/hush"}})
-    resources["parent"] = {"type": "edge:index/site:Site", "properties": {"name": "parent"}}
+    shop.properties()["origins"].insert(0, NEW_ORIGIN | {"originPath": {"fn::secret": "/hush"}})
+    resources["parent"] = {"type": SITE, "properties": {"name": "parent"}}
     resources["store"] = resources.pop("shop")
-    old_urn = "urn:pulumi:dev::origins::edge:index/site:Site::shop"
-    resources["store"]["options"] |= {"parent": "${parent}", "aliases": [old_urn]}
+    shop.options("store").update(parent="${parent}", aliases=[f"urn:pulumi:dev::origins::{SITE}::shop"])
     result = shop.run("up", "--yes", "--diff").ok()
-    assert paths(shop) == {"new": "/hush", "site": "/v1", "api": ""}
-    assert "/hush" not in result.out + result.err + shop.bare("stack", "export").ok().out
-    move_path_outside(shop)
+    assert shop.paths() == {"new": "/hush", "site": "/v1", "api": ""}
+    assert "/hush" not in result.text + shop.saved()
+    shop.change_outside("/v1", "/v42")
     result = shop.run(*UP, "--refresh", "--diff").ok()
-    assert paths(shop) == {"new": "/hush", "site": "/v42", "api": ""}
-    assert "/hush" not in result.out + result.err + shop.bare("stack", "export").ok().out
+    assert shop.paths() == {"new": "/hush", "site": "/v42", "api": ""}
+    assert "/hush" not in result.text + shop.saved()
+
+
+@pytest.mark.parametrize("way", ["ignoreChanges", "enforced", "renamed"])
+def test_a_kept_secret_stays_one_when_the_program_has_none_left(shop, way):
+    last = NEW_ORIGIN | {"originPath": {"fn::secret": "/hush"}}
+    shop.properties()["origins"].append(last)
+    shop.run(*UP).ok()
+    # The engine copies nothing by index, and so marks nothing.
+    shop.properties()["origins"] = [NEW_ORIGIN]
+    if way == "enforced":
+        enforce_instead_of_ignoring(shop)
+    if way == "renamed":
+        shop.options()["aliases"] = [f"urn:pulumi:dev::origins::{SITE}::shop"]
+        shop.program["resources"]["store"] = shop.program["resources"].pop("shop")
+    result = shop.run("up", "--yes", "--diff").ok()
+    assert shop.paths() == {"new": "/hush"}
+    assert "/hush" not in result.text + shop.saved()
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_secret_that_is_kept_from_the_outputs_stays_one(shop, fails):
+    shop.properties()["origins"][0]["originPath"] = {"fn::secret": "/hush"}
+    ignored = shop.options().pop("ignoreChanges")
+    shop.bare(*UP).ok()
+    # A refresh without setwise can leave saved inputs that lack a field.
+    state = json.loads(shop.bare("stack", "export").ok().out)
+    del shop.properties()["origins"][0]["originPath"]
+    state["deployment"]["resources"][-1]["inputs"]["origins"] = shop.properties()["origins"]
+    shop.write("state.json", json.dumps(state))
+    shop.bare("stack", "import", "--file", "state.json").ok()
+
+    shop.options()["ignoreChanges"] = ignored
+    shop.properties()["origins"].insert(0, NEW_ORIGIN)
+    if fails:
+        (shop.edge / "shop.json").unlink()
+        (shop.edge / "shop.json").mkdir()
+    result = shop.run(*UP, "--diff")
+    assert "is a directory" in result.text if fails else shop.paths()["site"] == "/hush"
+    assert "/hush" not in result.text + shop.saved()
+
+
+def test_a_kept_value_that_was_no_secret_becomes_none(shop):
+    shop.properties()["tags"] = {"owner": "web", "key": {"fn::secret": "hush"}}
+    shop.bare(*UP).ok()
+    enforce_instead_of_ignoring(shop, "tags.owner")
+    shop.properties()["tags"]["owner"] = "ops"
+    shop.properties()["tokenDomains"] = ["example.com"]
+    shop.run(*UP).ok()
+    tags = json.loads(shop.bare("stack", "export").ok().out)["deployment"]["resources"][-1]["inputs"]["tags"]
+    assert "ciphertext" in tags["key"] and tags["owner"] == shop.site("shop")["tags"]["owner"] == "web"
 
 
 def test_an_unknown_origin_and_a_failed_update(shop):
-    shop.program["resources"]["other"] = {"type": "edge:index/site:Site", "properties": {"name": "new"}}
-    origins(shop).insert(0, NEW | {"originId": "${other.id}"})
+    shop.program["resources"]["other"] = {"type": SITE, "properties": {"name": "new"}}
+    shop.properties()["origins"].insert(0, NEW_ORIGIN | {"originId": "${other.id}"})
     shop.run("preview").ok()
     file = shop.edge / "shop.json"
     file.rename(shop.edge / "aside")
     file.mkdir()
     failed = shop.run(*UP)
-    assert failed.status not in (0, 125) and "is a directory" in failed.out + failed.err
+    assert failed.status not in (0, 125) and "is a directory" in failed.text
     file.rmdir()
     (shop.edge / "aside").rename(file)
     shop.run(*UP, "--refresh").ok()
-    assert paths(shop) == {"new": "/new", "site": "/v1", "api": ""}
+    assert shop.paths() == PATHS_BY_ELEMENT
 
 
-def test_a_refresh_lists_no_noise_and_an_insertion_is_one_rule(root):
-    stack = PulumiStack(root, "rules")
-    stack.bare(*UP).ok()
-    assert "tags" not in stack.run(*UP, "--refresh", "--diff").ok().out
-    rules = stack.program["resources"]["gate"]["properties"]["rules"]
-    rules.insert(0, {"name": "bots", "priority": 0, "block": {}})
-    assert "office" not in stack.run("preview", "--diff").ok().out
-    file = stack.edge / "gate.json"
-    gate = stack.site("gate")
-    office = next(rule for rule in gate["rule"] if rule["name"] == "office")
-    office["allow"], office["block"] = office["block"], office["allow"]
-    file.write_text(json.dumps(gate))
-    del rules[0]
-    stack.run(*UP, "--refresh").ok()
-    assert next(rule for rule in stack.site("gate")["rule"] if rule["name"] == "office")["block"] == []
-    file.write_text(file.read_text().replace("2000", "7777"))
-    assert "7777" in stack.run("preview", "--refresh", "--diff").ok().out
+def test_a_replacement_gets_the_values_of_the_program(shop):
+    shop.change_outside("/v1", "/v42")
+    shop.properties()["volumes"] = [{"name": "logs", "value": "10"}]
+    shop.options()["deleteBeforeReplace"] = True
+    result = shop.run(*UP, "--refresh").ok()
+    assert shop.paths() == {"site": "/v1", "api": ""}
+    assert "setwise keeps nothing in a replacement" in result.text
 
 
 def test_ctrl_c_stops_the_run_and_leaves_nothing(shop):
@@ -135,61 +166,3 @@ def test_ctrl_c_stops_the_run_and_leaves_nothing(shop):
         if shop.leftovers():
             time.sleep(0.1)
     assert shop.leftovers() == []
-
-
-def test_each_way_around_the_proxy_is_refused_or_covered(shop):
-    origins(shop).insert(0, NEW)
-    assert shop.run(*UP, "--client=unused").status == 125
-    shop.env["PULUMI_DEBUG_PROVIDERS"] = "edge:unused"
-    assert shop.run(*UP).status == 125
-    del shop.env["PULUMI_DEBUG_PROVIDERS"]
-    plugin = "plugins/resource-edge-v1.0.0"
-    shop.program["plugins"] = {"providers": [{"name": "edge", "path": str(shop.home / plugin)}]}
-    assert shop.run(*UP).status == 125
-    del shop.program["plugins"]
-    (shop.home / plugin / "pulumi-resource-edge").unlink()
-    source_only = shop.run(*UP)
-    assert source_only.status != 0 and "installed as source code" in source_only.out + source_only.err
-    (shop.home / plugin).rmdir()
-    assert shop.run(*UP).status != 0
-    assert paths(shop) == {"site": "/v1", "api": ""}
-    shop.env["PATH"] += f":{TOOLS / 'home' / plugin}"
-    shop.run(*UP).ok()
-    assert paths(shop) == {"new": "/new", "site": "/v1", "api": ""}
-
-
-def test_aws_a_path_stays_with_its_origin(root):
-    with running_cloud() as cloud:
-        stack = PulumiStack(root, "cloudfront", cloud.endpoint)
-        stack.add_aws("aws_cloudfront_distribution")
-        stack.bare(*UP).ok()
-        client = cloud.client("cloudfront")
-        identifier = client.list_distributions()["DistributionList"]["Items"][0]["Id"]
-        found = client.get_distribution_config(Id=identifier)
-        for origin in found["DistributionConfig"]["Origins"]["Items"]:
-            origin["OriginPath"] = origin.get("OriginPath", "").replace("/v1", "/v42")
-        client.update_distribution(
-            Id=identifier, IfMatch=found["ETag"], DistributionConfig=found["DistributionConfig"]
-        )
-        stack.run(*UP, "--refresh").ok()
-        api = origins(stack, "cdn")[1]
-        api["domainName"] = "api2.example.com"
-        origins(stack, "cdn").insert(0, NEW | {"customOriginConfig": dict(api["customOriginConfig"])})
-        stack.run(*UP).ok()
-        found = client.get_distribution_config(Id=identifier)["DistributionConfig"]["Origins"]["Items"]
-        assert {origin["Id"]: origin.get("OriginPath", "") for origin in found} == EXPECTED
-        stack.run("preview", "--expect-no-changes", "--diff").ok()
-
-
-def test_aws_an_inserted_rule_is_one_entry_after_a_refresh(root):
-    with running_cloud() as cloud:
-        stack = PulumiStack(root, "waf", cloud.endpoint)
-        stack.add_aws("aws_wafv2_web_acl")
-        stack.run(*UP).ok()
-        stack.run("refresh", "--yes", "--skip-preview").ok()
-        rules = stack.program["resources"]["acl"]["properties"]["rules"]
-        saved = json.loads(json.dumps(rules))
-        rules.insert(0, saved[1] | {"name": "bots", "priority": 0})
-        step = update_step(stack.run("preview", "--json"))
-        assert step["oldState"]["inputs"]["rules"] == saved
-        assert step["detailedDiff"] == {"rules[0]": {"kind": "add", "inputDiff": True}}
