@@ -13,7 +13,7 @@ pub(super) struct IgnoredPath {
 
 #[derive(Default)]
 pub(super) struct Ignored {
-    /// The paths with a wildcard that leads into the elements of an array, and with no index.
+    /// The paths with a wildcard that stands for the elements of an array.
     pub(super) followed: Vec<IgnoredPath>,
     /// The paths that mean what they do without setwise.
     pub(super) positional: Vec<Path>,
@@ -33,8 +33,7 @@ impl Ignored {
             {
                 continue;
             }
-            let has_index = segments.iter().any(|step| matches!(step, Segment::Index(_)));
-            if !has_index && enters_elements(inputs.view(), segments) {
+            if enters_elements(inputs.view(), segments) {
                 ignored.followed.push(IgnoredPath { text: text.clone(), path });
             } else {
                 ignored.positional.push(path);
@@ -65,10 +64,14 @@ fn covers(step: &Segment, key: &str) -> bool {
     *step == Segment::Wildcard || matches!(step, Segment::Key(name) if name == key)
 }
 
-/// A wildcard at the very end copies whole elements, so it moves no value from one to another.
+/// Whether a wildcard of the path stands for elements that can be recognised. A scalar is nothing but its value.
 fn enters_elements(value: ValueRef<'_>, path: &[Segment]) -> bool {
     match (path, value.kind()) {
-        ([Segment::Wildcard, _, ..], Kind::Array) => true,
+        ([Segment::Wildcard], Kind::Array) => value.children().any(|element| element.kind() == Kind::Object),
+        ([Segment::Wildcard, ..], Kind::Array) => true,
+        ([Segment::Index(index), rest @ ..], Kind::Array) => {
+            value.children().nth(*index as usize).is_some_and(|element| enters_elements(element, rest))
+        }
         ([step, rest @ ..], Kind::Object) => {
             value.children().any(|member| covers(step, member.key()) && enters_elements(member, rest))
         }
@@ -141,7 +144,11 @@ pub(super) fn keeps_positions(
                     .is_none_or(|old| keeps_positions(old, member, rest, &at.member(member.key())))
             })
         }
-        (Kind::Array, Kind::Array) if !rest.is_empty() && old != new => {
+        // The engine has overwritten whole elements, so only their number tells that something has changed.
+        (Kind::Array, Kind::Array) if rest.is_empty() => {
+            *step != Segment::Wildcard || old.children().len() == new.children().len()
+        }
+        (Kind::Array, Kind::Array) if old != new => {
             let alignment = at.align(old, new);
             let mut pairs = alignment.pairs().iter();
             old.children().zip(new.children()).enumerate().all(|(index, (old, new))| {

@@ -61,8 +61,8 @@ impl Outputs<'_> {
     }
 }
 
-/// The inputs that the provider has `returned`, in which each property with a set of blocks is the `saved` one
-/// with the drift in it.
+/// The inputs that the provider has `returned`, in which each property with a set is the `saved` one with the
+/// drift in it.
 pub(super) fn rebuilt_inputs(
     saved: &Value,
     returned: &Value,
@@ -90,9 +90,10 @@ pub(super) fn rebuilt_inputs(
 fn holds_set(value: ValueRef<'_>, at: &Position<'_>) -> bool {
     match value.kind() {
         Kind::Object => value.children().any(|member| holds_set(member, &at.member(member.key()))),
-        Kind::Array => value.children().enumerate().any(|(index, element)| {
-            element.kind() == Kind::Object && (at.is_set() || holds_set(element, &at.index(index)))
-        }),
+        Kind::Array => value
+            .children()
+            .enumerate()
+            .any(|(index, element)| at.is_set() || holds_set(element, &at.index(index))),
         _ => false,
     }
 }

@@ -1,12 +1,12 @@
 //! Replaces the entries of a provider's diff for each property whose changes lie in a set.
 //!
 //! The provider alone decides whether a resource changes, and whether it is replaced. Where setwise finds no
-//! change in a property, or cannot account for a replacement, the provider's entries stay.
+//! change in a property, or cannot account for one of the provider's entries in it, those entries stay.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use setwise_diff::{Change, ChangeKind, Options, Position, diff};
-use setwise_model::{Kind, Value};
+use setwise_model::{Kind, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
 use super::element_diff::{ElementDiff, describe};
@@ -33,7 +33,12 @@ pub(super) struct Findings<'r> {
     /// The provider's entries. `None` if it only names properties, and no entries can say the same.
     entries: Option<Entries>,
     properties: Vec<Property>,
+    /// The fields that the provider calls changed, though no comparison of any two elements would say so.
+    uniform_fields: Vec<Field>,
 }
+
+/// The keys of a path, without its indexes.
+type Field = Vec<String>;
 
 /// One property whose changes lie in a set.
 struct Property {
@@ -104,7 +109,15 @@ impl<'r> Findings<'r> {
                 }
             }
         }
-        Self { response, entries: entries_of_update(response, update), properties }
+        let is_uniform = |field: &Field| {
+            let mut values = Vec::new();
+            for side in [old_inputs, outputs, inputs, sent] {
+                collect_field(side.view(), field, &mut values);
+            }
+            values.iter().all(|value| *value == values[0])
+        };
+        let uniform_fields = named_fields.into_iter().filter(is_uniform).collect();
+        Self { response, entries: entries_of_update(response, update), properties, uniform_fields }
     }
 
     /// The engine prints a refresh from the old outputs and the new ones. It asks the provider for the way back,
@@ -146,16 +159,18 @@ impl<'r> Findings<'r> {
                 };
             }
         }
-        Self { response, entries: Some(entries), properties }
+        Self { response, entries: Some(entries), properties, uniform_fields: Vec::new() }
     }
 
     /// Puts the findings in the place of the provider's entries, for the properties where `is_allowed` says so.
     pub(super) fn rewrite(self, is_allowed: impl Fn(&str) -> bool) -> Rewritten {
-        let Self { response, mut entries, properties } = self;
+        let Self { response, mut entries, properties, uniform_fields } = self;
         let mut real_changes = Vec::new();
         let mut has_rewritten = false;
         for property in properties {
+            let mut own_fields = uniform_fields.iter().filter(|field| field.first() == Some(&property.name));
             let is_rewritten = is_allowed(&property.name)
+                && own_fields.all(|field| property.explains(field))
                 && entries.as_mut().is_some_and(|entries| property.replace_in(entries, response));
             if property.elements.is_misleading || !is_rewritten && property.elements.has_shifted {
                 real_changes.extend(property.real_changes);
@@ -180,6 +195,11 @@ impl Comparison<'_> {
 }
 
 impl Property {
+    /// Whether setwise has found a change at, around or inside a field.
+    fn explains(&self, field: &Field) -> bool {
+        self.elements.entries.iter().any(|(path, _)| meets(path, field))
+    }
+
     /// Tells whether it could. It cannot if the provider replaces the resource for a field that has no change here.
     fn replace_in(&self, entries: &mut Entries, response: &DiffResponse) -> bool {
         let mut replacing_fields = BTreeSet::new();
@@ -191,10 +211,7 @@ impl Property {
         if replacing_fields.is_empty() && response.replaces.contains(&self.name) {
             replacing_fields.insert(vec![self.name.clone()]);
         }
-        let meets =
-            |path: &Path, field: &Vec<String>| keys(path).iter().zip(field).all(|(own, other)| own == other);
-        let is_explained = |field| self.elements.entries.iter().any(|(path, _)| meets(path, field));
-        if !replacing_fields.iter().all(is_explained) {
+        if !replacing_fields.iter().all(|field| self.explains(field)) {
             return false;
         }
         entries.retain(|path, _| !is_in_property(path, &self.name));
@@ -203,6 +220,22 @@ impl Property {
             entries.insert(path.to_string(), DiffEntry::new(*verb, self.is_from_inputs, replaces));
         }
         true
+    }
+}
+
+fn meets(path: &Path, field: &Field) -> bool {
+    keys(path).iter().zip(field).all(|(own, other)| own == other)
+}
+
+/// What each element on the way has in a field, or lacks there.
+fn collect_field<'v>(value: ValueRef<'v>, field: &[String], found: &mut Vec<Option<ValueRef<'v>>>) {
+    if value.kind() == Kind::Array {
+        return value.children().for_each(|element| collect_field(element, field, found));
+    }
+    let Some((key, rest)) = field.split_first() else { return found.push(Some(value)) };
+    match value.get(key) {
+        Some(member) => collect_field(member, rest, found),
+        None => found.push(None),
     }
 }
 
@@ -267,13 +300,13 @@ fn is_in_property(path: &str, property: &str) -> bool {
     keys_of_text(path).first().is_some_and(|first| first == property)
 }
 
-fn keys(path: &Path) -> Vec<String> {
+fn keys(path: &Path) -> Field {
     let key = |segment: &Segment| if let Segment::Key(key) = segment { Some(key.clone()) } else { None };
     path.segments().iter().filter_map(key).collect()
 }
 
 /// The engine takes a path that it cannot parse for one key.
-fn keys_of_text(path: &str) -> Vec<String> {
+fn keys_of_text(path: &str) -> Field {
     path.parse().map_or_else(|_| vec![path.to_owned()], |path| keys(&path))
 }
 

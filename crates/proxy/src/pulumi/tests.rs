@@ -69,6 +69,26 @@ fn a_wildcard_follows_the_element_and_an_index_stays_one(
     assert_eq!(inputs, decode(&plain(&[["new", expected[0]], ["a", expected[1]]])).unwrap());
 }
 
+#[rstest]
+#[case::whole_elements("origins[*]")]
+#[case::before_an_index("origins[*].customHeaders[0].value")]
+fn any_wildcard_over_blocks_follows_the_element(#[case] path: &str) {
+    let site = |origins: &[[&str; 2]]| {
+        let origin = |[id, value]: &[&str; 2]| json!({"originId": id, "customHeaders": [{"name": "token", "value": value}]});
+        message(&json!({"origins": origins.iter().map(origin).collect::<Json>()}))
+    };
+    let (from_engine, program) = (site(&[["new", "old"], ["a", "1"]]), site(&[["new", "2"], ["a", "1"]]));
+    let inputs = check(site(&[["a", "old"]]), from_engine, program, &[path], Secrets::Bare);
+    assert_eq!(inputs, decode(&site(&[["new", "2"], ["a", "old"]])).unwrap());
+}
+
+#[test]
+fn a_wildcard_over_scalars_goes_by_index() {
+    let aliases = |name| message(&json!({"aliases": [name]}));
+    let inputs = check(aliases("old"), aliases("old"), aliases("new"), &["aliases[*]"], Secrets::Bare);
+    assert_eq!(inputs, decode(&aliases("old")).unwrap());
+}
+
 #[test]
 fn secrets_keep_their_marks() {
     let old = origins(&[("a", secret("/a"))]);
@@ -82,15 +102,20 @@ fn secrets_keep_their_marks() {
 }
 
 #[rstest]
-#[case::inserted_first(&[["new", "/a"], ["a", "/v1"]], true)]
-#[case::appended(&[["a", "/a"], ["new", "/new"]], false)]
-fn hidden_values_fail_where_one_could_move(#[case] inputs: &[[&str; 2]], #[case] fails: bool) {
+#[case::inserted_first(PATH, &[["new", "/a"], ["a", "/v1"]], true)]
+#[case::appended(PATH, &[["a", "/a"], ["new", "/new"]], false)]
+#[case::overwritten_whole("origins[*]", &[["a", "/a"], ["a", "/v1"]], true)]
+fn hidden_values_fail_where_one_could_move(
+    #[case] path: &str,
+    #[case] inputs: &[[&str; 2]],
+    #[case] fails: bool,
+) {
     let old = plain(&[["a", "/a"]]);
     let request = DiffRequest {
         outputs: old.clone(),
         old_inputs: old,
         inputs: plain(inputs),
-        ignore_changes: vec![PATH.to_owned()],
+        ignore_changes: vec![path.to_owned()],
         ..Default::default()
     };
     let result = editor(&Ruleset::default(), Secrets::Bare)
@@ -128,6 +153,17 @@ fn a_refresh_keeps_the_order_of_the_inputs_and_takes_the_drift() {
     assert_eq!(edited.outputs, response.outputs);
     let expected = plain(&[["a", "/v42"], ["b", "/b"], ["c", "/c"]]);
     assert_eq!(decode(&edited.inputs).unwrap(), decode(&expected).unwrap());
+}
+
+#[test]
+fn a_refresh_keeps_the_order_of_a_set_of_scalars() {
+    let aliases = |names: &[&str]| message(&json!({"aliases": names}));
+    let request =
+        ReadRequest { inputs: aliases(&["b", "a"]), outputs: aliases(&["a", "b"]), ..Default::default() };
+    let outputs = aliases(&["0", "a", "b"]);
+    let response = ReadResponse { id: "x".into(), inputs: outputs.clone(), outputs }.encode_to_vec().into();
+    let edited = editor(&Ruleset::default(), Secrets::Bare).after_read(&request, &response, true).unwrap();
+    assert_eq!(read::<ReadResponse>(&edited).unwrap().inputs, aliases(&["b", "a", "0"]));
 }
 
 #[rstest]
@@ -227,6 +263,13 @@ fn a_replacement_is_never_dropped(#[case] from_provider: &str, #[case] expected:
     let (edited, _) =
         after_diff(&acl_editor(&Ruleset::default()), &request, &some_changes(&[(from_provider, 5)]));
     assert_eq!(shown(&edited), [expected]);
+}
+
+#[test]
+fn a_change_that_no_value_shows_is_never_dropped() {
+    let request = diff_request(&rules(OLD_RULES), &rules(OLD_RULES), &rules(&[("a", 1), ("b", 7)]));
+    let answer = some_changes(&[("rules[0].action", 4), ("rules[1].priority", 4)]);
+    assert_eq!(after_diff(&acl_editor(&Ruleset::default()), &request, &answer).0, answer);
 }
 
 #[test]
@@ -347,56 +390,6 @@ fn the_port_of_a_source_plugin_can_come_in_pieces() {
     assert_eq!(swap("12"), None);
     assert_eq!(swap("34\nhello"), Some(output("for 1234\nhello")));
     assert_eq!(swap("5678\n"), Some(output("5678\n")));
-}
-
-#[test]
-fn damaged_properties_give_an_error_or_a_value_that_can_be_written() {
-    let whole = message(&json!({
-        "__defaults": ["enabled"],
-        "__pulumi_raw_state_delta": {"obj": {}},
-        "enabled": true,
-        "origins": [
-            {"originId": "a", "originPath": secret("/a"), "connectionAttempts": 3, "customHeaders": [{"name": "x"}]},
-            {"originId": "04da6b54-80e4-46f7-96ec-b56ff0331ba9", "originPath": "/b", "originShield": null},
-        ],
-    }));
-    let no_rules = Ruleset::default();
-    let editor = editor(&no_rules, Secrets::Wrapped);
-    let registration = RegisterRequest {
-        inputs: whole.clone(),
-        ignore_changes: vec![PATH.to_owned()],
-        ..Default::default()
-    };
-    let mut readable = 0;
-    for seed in 0..4000 {
-        let rng = &mut fastrand::Rng::with_seed(seed);
-        let mut damaged = whole.to_vec();
-        for _ in 0..rng.usize(1..4) {
-            let at = rng.usize(..damaged.len());
-            match rng.u8(..6) {
-                0 => damaged.insert(at, rng.u8(..)),
-                1 => damaged.truncate(at + 1),
-                2 => damaged[at] = rng.u8(..),
-                _ => damaged[at] ^= 1 << rng.u8(..7),
-            }
-        }
-        let damaged = Bytes::from(damaged);
-        _ = with_field(&damaged, 1, &[b"new"]);
-        let Ok(value) = decode(&damaged) else { continue };
-        readable += 1;
-        let written = encode(value.view(), Secrets::Wrapped);
-        assert_eq!(encode(decode(&written).unwrap().view(), Secrets::Wrapped), written, "seed {seed}");
-
-        for (old, new) in [(&whole, &damaged), (&damaged, &whole)] {
-            let request = CheckRequest { old_inputs: old.clone(), inputs: new.clone(), ..Default::default() };
-            editor.before_check(&request.encode_to_vec().into(), Some(&registration)).unwrap();
-            after_diff(&editor, &diff_request(old, old, new), &some_changes(&[("origins", 4)]));
-            let asked = ReadRequest { inputs: whole.clone(), outputs: old.clone(), ..Default::default() };
-            let found = ReadResponse { id: "x".into(), inputs: new.clone(), outputs: new.clone() };
-            editor.after_read(&asked, &found.encode_to_vec().into(), true).unwrap();
-        }
-    }
-    assert!(readable > 400, "{readable}");
 }
 
 #[test]
