@@ -3,6 +3,8 @@
 mod error;
 mod run;
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64", any(test, fuzzing)))]
+pub mod fuzzing;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod logic;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

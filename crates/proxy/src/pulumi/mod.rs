@@ -28,6 +28,8 @@ mod source_plugin;
 mod state;
 mod wire;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 #[cfg(test)]
 mod tests;
 

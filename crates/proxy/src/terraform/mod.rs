@@ -20,6 +20,10 @@ mod settings;
 mod validity;
 mod wire;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
+#[cfg(any(test, fuzzing))]
+mod sample;
 #[cfg(test)]
 mod tests;
 

@@ -10,50 +10,12 @@ use setwise_model::Value;
 
 use super::change::{Editor, Failure, failed_apply};
 use super::rules::{check_paths, check_scopes};
-use super::schema::ProviderSchema;
+use super::sample::schema;
 use super::wire::*;
 use crate::logic::testing::value;
 
 /// A field that this release does not know.
 const FUTURE: &[u8] = b"\xa2\x06\x02hi";
-
-fn attribute(name: &str, notation: Json) -> Attribute {
-    Attribute {
-        name: name.into(),
-        notation: notation.to_string().into(),
-        is_optional: true,
-        ..Default::default()
-    }
-}
-
-/// `depot_site` has the same elements in a set and in a list, a block with a secret, and tags.
-fn schema() -> ProviderSchema {
-    let string = |name| attribute(name, json!("string"));
-    let collection = |name, nesting| {
-        let serial = Attribute { is_optional: false, is_computed: true, ..string("serial") };
-        let attributes = vec![string("name"), serial, attribute("weight", json!("number"))];
-        Attribute { nested: Some(NestedAttributes { attributes, nesting }), ..string(name) }
-    };
-    let encoded =
-        |attributes: &[Attribute]| attributes.iter().map(|one| one.encode_to_vec().into()).collect();
-    let login = Block {
-        attributes: encoded(&[Attribute { is_write_only: true, ..string("token") }]),
-        blocks: vec![],
-    };
-    let tags = attribute("tags", json!(["map", "string"]));
-    let block = Block {
-        attributes: encoded(&[collection("list", nesting::LIST), collection("set", nesting::SET), tags]),
-        blocks: vec![NestedBlock {
-            name: "login".into(),
-            block: Some(login),
-            nesting: nesting::LIST,
-            max_items: 1,
-        }],
-    };
-    let resources =
-        [("depot_site".into(), ResourceSchema { block: Some(block) }.encode_to_vec().into())].into();
-    ProviderSchema::new(Protocol::Six, SchemaResponse { resources }.encode_to_vec().into()).unwrap()
-}
 
 fn rules(lines: &str) -> Ruleset {
     let mut rules = Ruleset::default();
