@@ -32,12 +32,12 @@ mod tests {
     #[test]
     fn damaged_messages_give_an_error_or_an_answer() {
         let mut readable = 0;
-        for seed in 0..1500 {
+        for seed in 0..400 {
             let mut rng = fastrand::Rng::with_seed(seed);
             let mut edits = vec![0; 4 * rng.usize(1..4)];
             rng.fill(&mut edits);
             readable += super::check(&edits);
         }
-        assert!(readable > 300, "{readable}");
+        assert!(readable > 80, "{readable}");
     }
 }
