@@ -194,7 +194,7 @@ pub(crate) struct RuleArgs {
     /// What the inputs are, so that nothing is guessed: one format for all, or one for each
     #[arg(long, value_name = "FORMAT", value_delimiter = ',', value_parser = input_formats())]
     pub(crate) input_format: Vec<setwise_api::Format>,
-    /// The Terraform type or Pulumi token of bare values; elsewhere, the type that the paths are for
+    /// The Terraform type, Pulumi token or kind of bare values; elsewhere, the type that the paths are for
     #[arg(long = "type", value_name = "TYPE")]
     pub(crate) type_name: Option<String>,
     /// Provider schemas, packed schemas, a JSON Schema, a cluster's OpenAPI or CRDs, which win over the catalogue
