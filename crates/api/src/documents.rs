@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use setwise_formats::{Document, Syntax};
-use setwise_model::{Builder, Kind, Part, Recognised, Resource, Value, ValueRef};
+use setwise_model::{Builder, Kind, Part, Recognised, Resource, Schema, Shape, Value, ValueRef};
 
 use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
@@ -61,17 +61,22 @@ impl Versions<'_> {
     }
 
     /// The documents of both versions; none unless either is a stream or a list.
+    ///
+    /// A Kubernetes object that stands alone counts as a list of one if the settings or rules need its address.
     pub(crate) fn collections(
         self,
         settings: &Settings,
         warnings: &mut Vec<Warning>,
     ) -> Result<Option<Collections>, Error> {
+        let needs_addresses = settings.needs_addresses()?;
         let is_collection = |document: &Document| {
             if document.is_stream() || !self.is_guessed {
                 return document.is_stream();
             }
-            let parts = settings.schemas.parts(document.value().view(), false);
-            !matches!(&parts[..], [only] if only.pointer.is_empty())
+            match &settings.schemas.parts(document.value().view(), false)[..] {
+                [only] if only.pointer.is_empty() => needs_addresses && only.object.is_some(),
+                _ => true,
+            }
         };
         if !is_collection(self.old) && !is_collection(self.new) {
             return Ok(None);
@@ -88,9 +93,33 @@ impl Versions<'_> {
         };
         let others = others.map(|mut resource| {
             resource.is_stream = true;
+            if resource.schema.is_none() && self.is_guessed {
+                resource.schema = shared_schema(&old.others, &new.others, settings);
+                resource.is_document |= resource.schema.is_some();
+            }
             resource
         });
         Ok(Some(Collections { old, new, others }))
+    }
+
+    /// The addresses of two Kubernetes objects that stand alone, if they are surely not the same one.
+    ///
+    /// A manifest often leaves the namespace to the command that applies it, so only two stated ones can differ.
+    pub(crate) fn different_objects(self, settings: &Settings) -> Option<[String; 2]> {
+        let address = |document: &Document| {
+            let mut parts = settings.schemas.parts(document.value().view(), false);
+            Some(parts.pop()?.object?.address)
+        };
+        if !self.is_guessed || settings.type_name.is_some() {
+            return None;
+        }
+        let (old, new) = (address(self.old)?, address(self.new)?);
+        let (old_steps, new_steps): (Vec<_>, Vec<_>) = (old.split('/').collect(), new.split('/').collect());
+        let is_same = match (&old_steps[..], &new_steps[..]) {
+            ([kind, _, name], other @ [_, _]) | (other @ [_, _], [kind, _, name]) => *other == [*kind, *name],
+            _ => old == new,
+        };
+        if is_same { None } else { Some([old, new]) }
     }
 
     fn collection(self, document: &Document, settings: &Settings) -> Result<Collection, Error> {
@@ -139,6 +168,14 @@ impl Collections {
         let documents = self.old.others.view().children().chain(self.new.others.view().children());
         documents.map(ValueRef::to_value).collect()
     }
+}
+
+/// The schema for each document of two streams, if they show what they are. It hides a template's secrets.
+fn shared_schema(old: &Value, new: &Value, settings: &Settings) -> Option<Schema> {
+    let documents: Vec<_> = old.view().children().chain(new.view().children()).collect();
+    let recognised = settings.schemas.recognise(&documents, None).filter(Recognised::fits_as_written)?;
+    // Only the schema of an object also serves an array of them.
+    recognised.resource.schema.filter(|schema| schema.view().shape() == Shape::Object)
 }
 
 /// Tells apart the objects with one address by their order, since the last of them is what a cluster keeps.

@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Serialize;
 use setwise_formats::{Document, Input, Syntax};
 use setwise_ignore::Carry;
-use setwise_model::{Resource, Tool, Value};
+use setwise_model::{Recognised, Resource, Tool, Value};
 
 use crate::documents::Versions;
 use crate::error::{Error, ErrorKind};
@@ -11,7 +11,7 @@ use crate::ignore_each::{Merged, carry, carry_each};
 use crate::settings::Settings;
 use crate::source::{Named, Source, decode_alike, refusal};
 use crate::subjects::{Subjects, bare_resource};
-use crate::warning::Warning;
+use crate::warning::{Warning, WarningKind};
 
 /// How many addresses a message offers.
 const MAX_LISTED: usize = 20;
@@ -90,7 +90,7 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
         warnings.extend(collections.subjects(&collections.other_documents()).check(&rules, settings)?);
         (carry_each(&collections, document.value(), &rules)?, None)
     } else {
-        let Sides { resource, old, new, tool } = match versions {
+        let Sides { resource, old, new, tool, recognised } = match versions {
             Some(versions) => bare(versions, settings, &mut warnings),
             None => existing(&old, document.value(), settings)?,
         };
@@ -102,6 +102,9 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
             let carried = carry(&resource, old, &new, &rules);
             merged.note(&carried);
             merged.value = carried.value().clone();
+            if let Some(recognised) = &recognised {
+                merged.warn_of_functions(recognised, old, &rules);
+            }
         }
         (merged, tool)
     };
@@ -127,26 +130,37 @@ fn syntax(new: &Document, settings: &Settings) -> Syntax {
 /// One resource, with the value to carry from and the value to carry into.
 struct Sides {
     resource: Resource,
-    /// `None` if the resource is still to be created.
+    /// `None` if the resource is still to be created, or the old value is another resource's.
     old: Option<Value>,
     new: Value,
     /// The tool whose form its secrets have; none for a plain document.
     tool: Option<Tool>,
+    /// What two bare values have shown themselves to be.
+    recognised: Option<Recognised>,
 }
 
 fn bare(versions: Versions<'_>, settings: &Settings, warnings: &mut Vec<Warning>) -> Sides {
     let (mut old, mut new) = (versions.old.value().clone(), versions.new.value().clone());
-    let mut resource = match versions.recognise(settings) {
-        Some(found) if found.fits_as_written() => {
+    let recognised = versions.recognise(settings).filter(Recognised::fits_as_written);
+    let mut resource = match &recognised {
+        Some(found) => {
             if syntax(versions.new, settings) != Syntax::Yaml {
                 (old, new) = (found.for_json(&old), found.for_json(&new));
             }
-            found.resource
+            found.resource.clone()
         }
-        _ => bare_resource(settings, warnings),
+        None => bare_resource(settings, warnings),
     };
     resource.address = settings.address.clone().unwrap_or_default();
-    Sides { resource, old: Some(old), new, tool: versions.old.is_pulumi().then_some(Tool::Pulumi) }
+    let mut old = Some(old);
+    if let Some([from, to]) = versions.different_objects(settings) {
+        let message = format!(
+            "nothing was carried to {to}: the old version is {from}. Name the type to carry between two objects"
+        );
+        warnings.push(Warning::new(WarningKind::NotCarried, message));
+        old = None;
+    }
+    Sides { resource, old, new, tool: versions.old.is_pulumi().then_some(Tool::Pulumi), recognised }
 }
 
 fn existing(old: &Named, new: &Value, settings: &Settings) -> Result<Sides, Error> {
@@ -197,5 +211,6 @@ fn choose(
         let cause = format!("{} is not of the type {type_name}", resource.address);
         return Err(Error::within(name, ErrorKind::WrongInput, cause));
     }
-    Ok(Sides { resource: resource.clone(), old: value.cloned(), new: new.clone(), tool: Some(tool) })
+    let (old, new) = (value.cloned(), new.clone());
+    Ok(Sides { resource: resource.clone(), old, new, tool: Some(tool), recognised: None })
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use setwise_diff::Rules;
+use setwise_diff::{Reason, Rules, diff};
 use setwise_ignore::{Carried, Carry, Ruleset, carry_over};
-use setwise_model::{Builder, Kind, Resource, Value, ValueRef, pointer_token};
+use setwise_model::{Builder, Kind, Recognised, Resource, Value, ValueRef, pointer_token};
+use setwise_paths::Segment;
 
 use crate::documents::Collections;
 use crate::error::{Error, ErrorKind};
@@ -25,6 +26,25 @@ impl Merged {
     pub(crate) fn note(&mut self, carried: &Carried) {
         self.carries.extend_from_slice(carried.carries());
         self.warnings.extend(carried.skips().iter().map(Warning::not_carried));
+    }
+
+    /// Warns of the ignored differences that are left inside a template's functions.
+    ///
+    /// A report shows those in their long form and with their pieces joined, which is no form to write back.
+    pub(crate) fn warn_of_functions(&mut self, recognised: &Recognised, old: &Value, rules: &Ruleset) {
+        let (old, new) = (recognised.comparable(old), recognised.comparable(&self.value));
+        let options = rules.options(&recognised.resource, Some(old.view()), Some(new.view()));
+        let is_function =
+            |step: &Segment| matches!(step, Segment::Key(key) if key == "Ref" || key.starts_with("Fn::"));
+        for left in diff(&old, &new, &options.resource(&recognised.resource).explain(true)).set_aside() {
+            let path = left.difference().path();
+            if left.reason() == Reason::Ignored && path.segments().iter().any(is_function) {
+                let message = format!(
+                    "nothing was carried to {path}: it lies inside a function. Ignore the whole property instead"
+                );
+                self.warnings.push(Warning::new(WarningKind::NotCarried, message));
+            }
+        }
     }
 }
 

@@ -237,6 +237,14 @@ impl Settings {
         self.drift.unwrap_or(default)
     }
 
+    /// Whether the result depends on which resources there are, and not only on their values.
+    pub(crate) fn needs_addresses(&self) -> Result<bool, Error> {
+        let chooses = !self.include.is_empty() || !self.exclude.is_empty();
+        let has_rule = self.rules()?.rules().any(|rule| rule.address_glob().is_some());
+        // An address that was given for a bare value stands in for its own.
+        Ok(self.address.is_none() && (chooses || has_rule || self.fail_on.contains(&FailOn::Delete)))
+    }
+
     pub(crate) fn reader(&self) -> Reader<'_> {
         Reader::new(&self.schemas)
     }

@@ -20,7 +20,12 @@ pub fn decode_embedded_text(encoded: &str) -> Option<String> {
 
 /// Like [`decode_embedded_text`], for any text.
 pub(crate) fn decode(encoded: &str) -> Option<String> {
-    if encoded.len() < MIN_ENCODED || !encoded.len().is_multiple_of(4) {
+    if encoded.len() < MIN_ENCODED { None } else { decode_expected(encoded) }
+}
+
+/// Like [`decode`], in a place where base64 is the rule, so that a short string counts too.
+pub(crate) fn decode_expected(encoded: &str) -> Option<String> {
+    if !encoded.len().is_multiple_of(4) {
         return None;
     }
     let mut bytes = STANDARD.decode(encoded).ok()?;

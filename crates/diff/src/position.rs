@@ -67,6 +67,11 @@ impl<'a> Position<'a> {
             || self.rule(|effect| matches!(effect, Effect::Set).then_some(())).is_some()
     }
 
+    /// Whether this is in a manifest, a template or the like, which a person wrote and no provider.
+    pub fn is_in_plain_document(&self) -> bool {
+        self.options.is_document
+    }
+
     /// The position of a member of an object here.
     #[inline(always)]
     pub fn member(&self, key: &str) -> Self {

@@ -133,22 +133,26 @@ impl Ruleset {
                 Some(schema) if !resource.is_output => fit(path, Subject::Schema(vec![schema.view()])),
                 _ => None,
             };
+            // The schema of a document is open nearly everywhere, and then only the data can tell.
+            let is_vague = resource.is_document && by_schema.as_ref().is_some_and(|fit| fit.is_vague);
             if let Some(fit) = &by_schema
                 && fit.nearest == *path
+                && !is_vague
             {
                 return self.check_indexes(rule, path, resource, fit.indexes_a_set);
             }
             let by_data = fit(path, Subject::Data(values.iter().map(|&value| value.clone()).collect()));
             if by_data.as_ref().is_some_and(|fit| fit.nearest == *path) {
-                return self.check_indexes(rule, path, resource, false);
+                let indexes_a_set = is_vague && by_schema.is_some_and(|fit| fit.indexes_a_set);
+                return self.check_indexes(rule, path, resource, indexes_a_set);
             }
             if problem.suggestion.is_none() {
                 let by_data =
                     by_data.filter(|fit| !has_secrets && names_are_public(resource, path, &fit.nearest));
-                problem.suggestion = by_schema.or(by_data).map(|fit| fit.nearest);
+                problem.suggestion = by_schema.filter(|_| !is_vague).or(by_data).map(|fit| fit.nearest);
             }
             has_subject |= !values.is_empty() || resource.schema.is_some();
-            if resource.schema.is_some() && rule.is_tied_to(&resource.type_name) {
+            if resource.schema.is_some() && !is_vague && rule.is_tied_to(&resource.type_name) {
                 problem.kind = ProblemKind::Misfit;
                 problem.type_name.clone_from(&resource.type_name);
             }

@@ -20,6 +20,8 @@ pub(crate) struct Fit {
     /// The path itself if it fits.
     pub(crate) nearest: Path,
     pub(crate) indexes_a_set: bool,
+    /// Whether the path ends where the schema says nothing, so that any other would fit as well.
+    pub(crate) is_vague: bool,
 }
 
 /// `None` if nothing near the path fits either.
@@ -44,7 +46,7 @@ pub(crate) fn fit(path: &Path, mut subject: Subject<'_>) -> Option<Fit> {
         subject = subject.step(&respelled)?;
         nearest.push(respelled);
     }
-    Some(Fit { nearest: nearest.into_iter().collect(), indexes_a_set })
+    Some(Fit { nearest: nearest.into_iter().collect(), indexes_a_set, is_vague: subject.is_dynamic() })
 }
 
 pub(crate) fn index_of(segment: &Segment) -> Option<usize> {
@@ -130,6 +132,10 @@ impl Subject<'_> {
             Self::Schema(schemas) => schemas.iter().any(|&schema| needs_an_index(schema)),
             Self::Data(values) => values.iter().all(|value| opened(value).view().children().len() != 1),
         }
+    }
+
+    fn is_dynamic(&self) -> bool {
+        matches!(self, Self::Schema(schemas) if schemas.iter().all(|schema| schema.shape() == Shape::Dynamic))
     }
 
     fn is_set(&self) -> bool {

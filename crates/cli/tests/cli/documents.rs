@@ -313,3 +313,108 @@ fn only_a_policys_statements_are_a_set(#[case] document: fn(Json) -> Json, #[cas
         (json!({"Effect": "Allow", "Action": "s3:*"}), json!({"Effect": "Deny", "Action": "iam:*"}));
     assert_eq!(diff(&document(json!([allow, deny])), &document(json!([deny, allow])), "").status, status);
 }
+
+#[test]
+fn an_object_that_stands_alone_has_its_address_where_a_gate_needs_it() {
+    let (cart, search) = (deployment("cart", 1), deployment("search", 1));
+    assert_eq!(actions(&diff(&cart, &search, "")), ["update "]);
+    assert_eq!(diff(&cart, &search, "--fail-on delete").status, 1);
+    assert_eq!(diff(&cart, &"{}", "--fail-on delete").status, 1);
+
+    let scaled = deployment("cart", 2);
+    assert_eq!(diff(&cart, &scaled, "--fail-on delete").status, 0);
+    assert_eq!(actions(&diff(&cart, &scaled, "--include Deployment*")), ["update Deployment.apps/shop/cart"]);
+}
+
+#[rstest]
+#[case::same(deployment("cart", 1), "", 9)]
+#[case::namespace_left_to_the_command(object("apps/v1", "Deployment", "", "cart", 1), "", 9)]
+#[case::other_name(deployment("search", 1), "", 1)]
+#[case::other_namespace(object("apps/v1", "Deployment", "dev", "cart", 1), "", 1)]
+#[case::other_kind(object("apps/v1", "StatefulSet", "shop", "cart", 1), "", 1)]
+#[case::asked_for(deployment("search", 1), "--type Deployment", 9)]
+fn an_object_that_stands_alone_gets_no_value_of_another(
+    #[case] new: Json,
+    #[case] flags: &str,
+    #[case] replicas: u32,
+) {
+    let result = ignore(&deployment("cart", 9), &new, &format!("--ignore spec.replicas {flags}"));
+    assert_eq!(result.json()["spec"]["replicas"], replicas);
+    assert_eq!(result.err.contains("nothing was carried"), replicas == 1, "{}", result.err);
+}
+
+#[test]
+fn objects_with_generated_names_pair_by_their_prefix() {
+    let job = |prefix: &str, parallelism: u32| json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": prefix}, "spec": {"parallelism": parallelism}});
+    let (old, new) = (list(&[job("a-", 2), job("b-", 3)]), list(&[job("c-", 9), job("b-", 9)]));
+    let result = ignore(&old, &new, "--ignore spec.parallelism").json();
+    assert_eq!(result["items"], json!([job("c-", 9), job("b-", 3)]));
+}
+
+#[test]
+fn a_misspelt_path_in_a_document_gives_a_warning() {
+    let (old, new) = (deployment("cart", 1), deployment("cart", 2));
+    assert!(diff(&old, &new, "--ignore spec.replicaz").err.contains("did you mean spec.replicas?"));
+    // The schema has this field, though neither version sets it.
+    assert_eq!(diff(&old, &new, "--ignore spec.template.spec.containers").err, "");
+}
+
+fn template_with(resource_type: &str, properties: &str) -> String {
+    format!("Resources:\n  R:\n    Type: {resource_type}\n    Properties:\n      {properties}\n")
+}
+
+#[rstest]
+#[case::short_and_long("Value: !Ref A", "Value: {Ref: B}", "Value.Ref")]
+#[case::long_and_short("Value: {Ref: A}", "Value: !Ref B", "Value.Ref")]
+#[case::into_a_tag("Value: {A: old}", "Value: !If [C, {A: x}, {}]", "Value.A")]
+#[case::into_a_function("Value: {A: old}", "Value: {Fn::If: [C, {A: x}, {}]}", "Value.A")]
+#[case::into_pieces(
+    r#"Value: {Fn::Join: ["", ['{"A": 1, "B": "', {Ref: B}, '"}']]}"#,
+    r#"Value: {Fn::Join: ["", ['{"A": 2, "B": "', {Ref: B}, '"}']]}"#,
+    "Value.*.A"
+)]
+fn ignore_leaves_a_function_whole_and_says_so(#[case] old: &str, #[case] new: &str, #[case] path: &str) {
+    let (old, new) = (template_with("Custom::Thing", old), template_with("Custom::Thing", new));
+    let result = ignore(&old, &new, &format!("--ignore Resources.R.Properties.{path}"));
+    assert_eq!(result.out, new);
+    assert!(result.err.contains("carried"), "{}", result.err);
+    assert_eq!(ignore(&old, &new, "--ignore Resources.R.Properties.Value").err, "");
+}
+
+#[rstest]
+#[case::against_no_resources("Resources: {}\n", "@")]
+#[case::against_a_comment("# Nothing yet.\n", "@")]
+#[case::in_a_stream("a: 1\n---\nb: 1\n", "@---\na: 1\n")]
+#[case::in_a_loop(
+    "{}",
+    "AWSTemplateFormatVersion: x\nResources:\n  Fn::ForEach::X: [N, [a], {D: {Type: AWS::RDS::DBInstance, Properties: {MasterUserPassword: hush}}}]\n"
+)]
+fn the_secrets_of_a_template_stay_hidden(#[case] old: &str, #[case] new: &str) {
+    let new = new.replace('@', &template_with("AWS::RDS::DBInstance", "MasterUserPassword: hush"));
+    for result in [diff(&old, &new, ""), diff(&new, &old, "")] {
+        assert_eq!(result.status, 1);
+        assert!(result.out.contains("AWS::RDS") && !result.out.contains("hush"), "{}", result.out);
+    }
+}
+
+#[rstest]
+#[case::distinct("B", 0)]
+#[case::repeated("A", 1)]
+fn the_order_of_an_environment_counts_only_if_it_repeats_a_name(#[case] name: &str, #[case] status: i32) {
+    let (first, second) = ("{Name: A, Value: x}".to_owned(), format!("{{Name: {name}, Value: z}}"));
+    for (resource_type, form) in [
+        ("AWS::ECS::TaskDefinition", "ContainerDefinitions: [{Name: app, Environment: [@]}]"),
+        ("AWS::Batch::JobDefinition", "ContainerProperties: {Environment: [@]}"),
+    ] {
+        let template = |a, b| template_with(resource_type, &form.replace('@', &format!("{a}, {b}")));
+        assert_eq!(diff(&template(&first, &second), &template(&second, &first), "").status, status);
+    }
+}
+
+#[test]
+fn a_policy_that_has_the_key_of_a_response_is_not_unwrapped() {
+    let policy = |action: &str| json!({"Statement": [{"Effect": "Allow", "Action": action}]});
+    let mut new = policy("*");
+    new["PolicyDocument"] = policy("s3:GetObject");
+    assert_eq!(diff(&policy("s3:GetObject"), &new, "").status, 1);
+}

@@ -38,6 +38,9 @@ fn with_last_applied(password: &str) -> Json {
 #[case::string_in_a_string(|password: &str| json!(json!({"files": [secret_yaml(password)]}).to_string()))]
 #[case::base64(|password: &str| json!(STANDARD.encode(secret_yaml(password))))]
 #[case::annotation(with_last_applied)]
+#[case::comments(|password: &str| json!(format!("a: 1\nb: 2\n# {}", secret_yaml(password).replace('\n', "\n# "))))]
+#[case::anchor_in_a_template(|password: &str| json!(format!("{}{{{{ end }}}}\n", secret_yaml(password).replace("Secret", "&kind Secret"))))]
+#[case::pieces(|password: &str| json!({"Fn::Join": ["", [r#"{"kind":"Secret","metadata":{"name":""#, {"Ref": "N"}, format!(r#""}},"data":{{"k":"{password}"}}}}"#)]]}))]
 fn the_data_is_hidden_and_its_change_shows(#[case] place: fn(&str) -> Json) {
     let (old, new) = (json!({"value": place(OLD)}), json!({"value": place(NEW)}));
     let folder = folder(&[
@@ -98,4 +101,12 @@ fn what_only_mentions_a_secret_shows(#[case] document: fn(&str) -> Json) {
         let text = run(&folder, command).out;
         assert!(text.contains(NEW) && !text.contains("(sensitive"), "{text}");
     }
+}
+
+#[test]
+fn a_short_entry_in_base64_is_hidden_where_it_recurs_in_clear() {
+    let data = json!({"password": STANDARD.encode("walnut7")});
+    let new = json!({"secret": {"kind": "Secret", "data": data}, "url": "pg://app:walnut7@db"});
+    let result = run(folder(&[("old", &"{}"), ("new", &new)]), "diff old new");
+    assert!(result.out.contains("pg://app:(sensitive)@db"), "{}", result.out);
 }

@@ -115,7 +115,7 @@ impl<'a, 'v> Alignment<'a, 'v> {
         let mut alignment =
             Self { at: at.clone(), old, new, pairs: Vec::new(), is_set, has_distinct_names: false };
         // Where a document repeats a name, as in an ECS `environment`, the last one wins: order matters.
-        alignment.is_set &= !(at.in_document && alignment.repeats_a_key());
+        alignment.is_set &= !((at.in_document || at.options.is_document) && alignment.repeats_a_key());
         alignment
     }
 

@@ -22,14 +22,18 @@ fn has_words(text: &str) -> bool {
 /// Whether the text has `kind: Secret` or the like, however it is quoted and escaped.
 fn declares(text: &str, holder: &Holder) -> bool {
     let is_filler = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\');
-    text.split(&holder.member).skip(1).any(|rest| {
+    text.match_indices(&holder.member).any(|(start, member)| {
+        let rest = &text[start + member.len()..];
         let value = rest.trim_start_matches(is_filler).strip_prefix([':', '=']);
-        value.is_some_and(|value| value.trim_start_matches(is_filler).starts_with(&holder.word))
+        // A YAML anchor or tag may stand before the value.
+        let mut words = value.into_iter().flat_map(|value| value.split(is_filler));
+        let word = words.find(|word| !word.is_empty() && !word.starts_with(['&', '!']));
+        word.is_some_and(|word| word.starts_with(&holder.word))
     })
 }
 
 /// Whether a text seems to have a holder, with no attempt to read it.
-fn seems_to_hold(text: &str) -> bool {
+pub(super) fn seems_to_hold(text: &str) -> bool {
     has_words(text) && HOLDERS.iter().any(|holder| declares(text, holder))
 }
 
@@ -89,7 +93,7 @@ fn entries_at_level(
 /// The text without the secrets of its holders; `None` if it has none.
 ///
 /// A document with a holder is written anew, as JSON. One that cannot be read and seems to have a holder is
-/// masked whole. A secret that the text `before` lacks gets another mask, so that its change shows.
+/// masked whole, and so is one with a holder in its comments. A secret that the text `before` lacks gets another mask, so that its change shows.
 pub(super) fn masked(text: &str, before: Option<&str>, options: &Options) -> Option<String> {
     if !has_words(text) {
         return None;
@@ -132,7 +136,9 @@ impl Masker<'_> {
         if !has_words(piece) {
             return None;
         }
-        let document = if self.level < MAX_LEVELS { self.options.embedded(piece) } else { None };
+        let comments: String = piece.lines().filter(|line| line.trim_start().starts_with('#')).collect();
+        let is_readable = self.level < MAX_LEVELS && !seems_to_hold(&comments);
+        let document = if is_readable { self.options.embedded(piece) } else { None };
         let Some(document) = document else {
             if !seems_to_hold(piece) {
                 return None;

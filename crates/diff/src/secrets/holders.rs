@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use setwise_model::{Builder, Kind, Mark, Plan, State, Value, ValueRef};
 
+use super::holder_text::seems_to_hold;
+
 pub(super) static HOLDERS: LazyLock<Vec<Holder>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../data/secret-holders.json")).expect("a test reads the holders")
 });
@@ -72,6 +74,8 @@ impl Role {
     /// The role of `value`, if its parent gives it this one.
     fn settled(self, value: ValueRef<'_>) -> Self {
         match self {
+            // No piece of such a text tells by itself whether it is a part of the data.
+            Self::Free if is_joined_holder(value) => Self::Secret { is_sought: false },
             Self::Free => match HOLDERS.iter().find(|holder| holder.has_word(value, &holder.word)) {
                 Some(holder) => Self::Holder(holder),
                 None => Self::Free,
@@ -100,6 +104,13 @@ impl Role {
         };
         given.settled(child)
     }
+}
+
+/// Whether the value is the arguments of CloudFormation's `Fn::Join`, and they put a holder's text together.
+fn is_joined_holder(value: ValueRef<'_>) -> bool {
+    value.kind() == Kind::Array
+        && matches!(value.key(), "Fn::Join" | "!Join")
+        && seems_to_hold(&value.descendants().filter_map(ValueRef::as_str).collect::<String>())
 }
 
 /// Whether there can be a holder in the value, or in one of its strings.

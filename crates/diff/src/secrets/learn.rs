@@ -50,6 +50,11 @@ impl Learner {
         holder_text::each_entry(value, options, &mut |entry| {
             if entry.is_sought {
                 self.add_secret(entry.value, options, local);
+                if let Some(decoded) = entry.value.as_str().and_then(encoded::decode_expected)
+                    && decoded.trim().len() >= MIN_INSIDE
+                {
+                    self.add_long(decoded.trim(), options);
+                }
             }
         });
     }

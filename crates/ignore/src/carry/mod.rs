@@ -11,6 +11,7 @@ use std::sync::Arc;
 use setwise_diff::{Options, Position};
 use setwise_model::{Builder, Kind, Mark, Shape, Value, ValueError, ValueRef};
 
+use self::object::function_of;
 use self::place::{Place, Step};
 use crate::{Carried, Carry, Skip, SkipReason};
 
@@ -95,6 +96,9 @@ impl Merge {
         let is_map = at.schema().is_some_and(|schema| schema.shape() == Shape::Map);
         let allows_bare = at.schema().is_some_and(|schema| schema.allows_bare_element());
         match (old.kind(), new.kind()) {
+            (Kind::Object, Kind::Object) if function_of(old, at) != function_of(new, at) => {
+                self.skip_stranded(SkipReason::NoPlace, old, at, place, place);
+            }
             (Kind::Object, Kind::Object) => return self.object(old, new, at, place),
             (Kind::Object, Kind::Null) if is_map => return self.object(old, new, at, place),
             (Kind::Null, Kind::Object) => return self.object_without_old(new, at, place),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use setwise_diff::Position;
-use setwise_model::{Builder, Kind, Value, ValueRef};
+use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 
 use super::place::{Place, Step};
 use super::{Merge, Outcome};
@@ -80,7 +80,7 @@ impl Merge {
         at: &Position<'_>,
         place: &Place<'_>,
     ) -> Outcome {
-        if new.kind() != Kind::Object {
+        if new.kind() != Kind::Object || function_of(new, at).is_some() {
             return Ok(None);
         }
         let mut edits = Edits::default();
@@ -96,6 +96,16 @@ impl Merge {
     fn note_removal(&mut self, rule: &Arc<str>, place: &Place<'_>) {
         self.carries.push(Carry { rule: Arc::clone(rule), from: None, to: place.new_pointer() });
     }
+}
+
+/// The name of the YAML tag or CloudFormation function that the object stands for, if it does.
+///
+/// Such an object has exactly one member, so nothing may be carried into it from an object of another sort.
+pub(super) fn function_of<'v>(object: ValueRef<'v>, at: &Position<'_>) -> Option<&'v str> {
+    let name = object.children().next().filter(|_| object.children().len() == 1)?.key();
+    // Elsewhere `Ref` is an ordinary key, as among a resource's tags.
+    let is_ref = name == "Ref" && at.is_in_plain_document();
+    (is_ref || name.starts_with("Fn::") || object.has(Mark::Tagged)).then_some(name)
 }
 
 /// The place of a member, at which pointers end if the object's schema calls it sensitive.

@@ -31,7 +31,11 @@ pub(super) fn recognise(
 }
 
 /// The path of the envelope that the value has.
-fn envelope(kind: &'static DocumentKind, value: ValueRef<'_>) -> Option<&'static str> {
+fn envelope<'k>(kind: &'k DocumentKind, value: ValueRef<'_>) -> Option<&'k str> {
+    // To unwrap a value that has a sign of its own would drop a part of the document.
+    if DOCUMENTS.signs[&kind.signs].has.iter().any(|key| value.get(key).is_some()) {
+        return None;
+    }
     kind.envelopes.iter().map(String::as_str).find(|path| object_at(value, path).is_some())
 }
 
@@ -41,7 +45,7 @@ fn object_at<'v>(value: ValueRef<'v>, path: &str) -> Option<ValueRef<'v>> {
 
 /// The value without its envelope.
 pub(super) fn content<'v>(kind: &DocumentKind, value: ValueRef<'v>) -> ValueRef<'v> {
-    kind.envelopes.iter().find_map(|path| object_at(value, path)).unwrap_or(value)
+    envelope(kind, value).and_then(|path| object_at(value, path)).unwrap_or(value)
 }
 
 fn fits_kind(kind: &DocumentKind, value: ValueRef<'_>) -> bool {

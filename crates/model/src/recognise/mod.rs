@@ -63,7 +63,8 @@ impl Recognised {
 }
 
 impl Schemas {
-    /// What the versions of a bare value are, if they all show it by several signs. An empty one shows nothing.
+    /// What the versions of a bare value are, if they all show it by several signs. An empty one shows nothing,
+    /// and for a template one version is enough.
     ///
     /// With a `type_name`, they are taken for nothing else. A JSON Schema that was added for bare values comes first.
     pub fn recognise(&self, versions: &[ValueRef<'_>], type_name: Option<&str>) -> Option<Recognised> {

@@ -17,7 +17,7 @@ pub struct Part {
     /// Its value.
     pub value: Value,
     /// If it is a Kubernetes object with a name, its resource. The type is its kind, and the address is like
-    /// `Deployment.apps/shop/cart`, with no group or namespace where it has none.
+    /// `Deployment.apps/shop/cart`, with no group or namespace where it has none. A `generateName` ends in `*`.
     pub object: Option<Resource>,
 }
 
@@ -47,7 +47,10 @@ impl<'v> ObjectType<'v> {
 
     fn address(self, object: ValueRef<'_>) -> Option<String> {
         let metadata = object.get("metadata")?;
-        let name = text_of(metadata, "name")?;
+        let name = match text_of(metadata, "name") {
+            Some(name) => name.to_owned(),
+            None => format!("{}*", text_of(metadata, "generateName")?),
+        };
         let mut address = self.kind.to_owned();
         if !self.group().is_empty() {
             address.extend([".", self.group()]);

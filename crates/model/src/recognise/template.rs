@@ -8,6 +8,8 @@ use crate::schema::{FieldDef, Node, NodeId, flag};
 use crate::{Kind, Schemas, Shape, ValueRef};
 
 const TYPE_NAME: &str = "cloudformation-template";
+/// How the name of a loop starts. Its arguments are a variable, that variable's values, and resources.
+const LOOP: &str = "Fn::ForEach::";
 
 pub(super) fn recognise(
     schemas: &Schemas,
@@ -16,14 +18,16 @@ pub(super) fn recognise(
 ) -> Option<Recognised> {
     let is_meant = match type_name {
         Some(name) => name == TYPE_NAME,
-        None => versions.iter().copied().all(is_template),
+        // One version is enough, or its secrets would show beside one that has no resources yet.
+        None => versions.iter().copied().any(is_template),
     };
     if !is_meant {
         return None;
     }
     let mut composer = Composer::new();
+    let listed: Vec<_> = versions.iter().flat_map(|template| entries(*template, "Resources")).collect();
     let sections = vec![
-        field("Resources", resources(&mut composer, schemas, versions)),
+        field("Resources", resources(&mut composer, schemas, &listed)),
         field("Parameters", parameters(&mut composer, versions)),
     ];
     let root = composer.open_object(sections);
@@ -49,10 +53,17 @@ fn field(name: &str, node: NodeId) -> FieldDef {
     FieldDef::new(name, node, flag::OPTIONAL)
 }
 
-fn resources(composer: &mut Composer, schemas: &Schemas, versions: &[ValueRef<'_>]) -> NodeId {
+/// The schema of an object that has these resources and loops in its versions.
+fn resources(composer: &mut Composer, schemas: &Schemas, listed: &[ValueRef<'_>]) -> NodeId {
     let mut types_by_id: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-    for resource in versions.iter().flat_map(|template| entries(*template, "Resources")) {
-        types_by_id.entry(resource.key()).or_default().extend(text_of(resource, "Type"));
+    let mut loops: BTreeMap<&str, Vec<ValueRef<'_>>> = BTreeMap::new();
+    for entry in listed {
+        if entry.key().starts_with(LOOP) {
+            let body = entry.at(2).into_iter().flat_map(ValueRef::children);
+            loops.entry(entry.key()).or_default().extend(body);
+        } else {
+            types_by_id.entry(entry.key()).or_default().extend(text_of(*entry, "Type"));
+        }
     }
     let depends_on =
         composer.add(Node { bare_element: true, ..Node::new(Shape::Set, Some(Composer::DYNAMIC)) });
@@ -64,6 +75,10 @@ fn resources(composer: &mut Composer, schemas: &Schemas, versions: &[ValueRef<'_
             composer.open_object(vec![field("Properties", properties), field("DependsOn", depends_on)])
         });
         fields.push(field(logical_id, node));
+    }
+    for (name, listed) in &loops {
+        let body = resources(composer, schemas, listed);
+        fields.push(field(name, composer.add(Node::new(Shape::List, Some(body)))));
     }
     composer.open_object(fields)
 }
