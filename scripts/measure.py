@@ -9,10 +9,11 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import resource
 import shlex
+import signal
 import subprocess
 import tempfile
-import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,7 @@ WORKLOAD = str(BINARIES / "workload")
 AS_JSON = ["--format", "json", "--no-config"]
 SIZE = 10_000
 RUNS = 9
-LIMIT_S = 60
+CPU_LIMIT_S = 60
 
 WORKLOADS = {
     "few": "A dozen rules of a shuffled web ACL",
@@ -74,24 +75,23 @@ def write(name: str, size: int, folder: Path) -> Workload:
 
 
 def once(command: list[str], folder: Path, output: Path = Path(os.devnull)) -> Usage | None:
-    """Return what one run used, or None if it ran out of time.
+    """Return what one run used, or None if it ran out of CPU time.
 
     A child's peak is never less than this process's own, so nothing large may be loaded before it runs.
     """
     with output.open("wb") as stdout:
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, stdout=stdout)
-    timer = threading.Timer(LIMIT_S, process.kill)
-    timer.start()
+    resource.prlimit(process.pid, resource.RLIMIT_CPU, (CPU_LIMIT_S, CPU_LIMIT_S))
     _, status, usage = os.wait4(process.pid, 0)
     wall_s = time.perf_counter() - start
-    timer.cancel()
+    cpu_s = usage.ru_utime + usage.ru_stime
     process.returncode = os.waitstatus_to_exitcode(status)
-    if wall_s >= LIMIT_S:
+    if process.returncode == -signal.SIGKILL and cpu_s > CPU_LIMIT_S - 1:
         return None
     if process.returncode not in (0, 1):
         raise SystemExit(f"{shlex.join(command)} failed")
-    return Usage(1000 * (usage.ru_utime + usage.ru_stime), 1000 * wall_s, usage.ru_maxrss / 1024)
+    return Usage(1000 * cpu_s, 1000 * wall_s, usage.ru_maxrss / 1024)
 
 
 def best(commands: list[list[str]], folder: Path) -> list[Usage]:
@@ -101,7 +101,7 @@ def best(commands: list[list[str]], folder: Path) -> list[Usage]:
         for command, usages in zip(commands, runs, strict=True):
             usage = once(command, folder)
             if usage is None:
-                raise SystemExit(f"{shlex.join(command)} took over {LIMIT_S} s")
+                raise SystemExit(f"{shlex.join(command)} took over {CPU_LIMIT_S} s of CPU")
             usages.append(usage)
     return [
         Usage(

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from measure import LIMIT_S, SIZE, Usage, Workload, heading, once, row, write
+from measure import CPU_LIMIT_S, SIZE, Usage, Workload, heading, once, row, write
 
 STREAM = "manifests"
 WORKLOADS = ("few", "renumber", "keyless", STREAM)
@@ -106,16 +106,21 @@ def read_dyff(output: str) -> Answer:
 READERS: dict[str, Callable[[str], Answer]] = {"setwise": read_setwise, "jd": read_jd, "dyff": read_dyff}
 
 
-def command(tool: str, name: str, workload: Workload) -> list[str]:
+def tools_for(name: str) -> list[str]:
+    """jd reads only the first document of a stream, so it has no answer for one."""
+    return [tool for tool in READERS if (tool, name) != ("jd", STREAM)]
+
+
+def command(tool: str, workload: Workload) -> list[str]:
     if tool == "jd":
-        return ["jd", "-setkeys", "name", *(["-yaml"] if name == STREAM else []), *workload.inputs]
+        return ["jd", "-setkeys", "name", *workload.inputs]
     if tool == "dyff":
         return ["dyff", "between", "--ignore-order-changes", "--omit-header", *workload.inputs]
     return workload.setwise
 
 
 def judge(answer: Answer, expected: Answer, output: str) -> str:
-    verdict = "Right" if answer == expected else f"Wrong: {answer}"
+    verdict = "Right" if answer == expected else f"{answer}, in place of {expected}"
     return f"{verdict}; prints the passwords" if "pw-" in output else verdict
 
 
@@ -127,21 +132,22 @@ def main() -> None:
             folder = Path(scratch, name)
             folder.mkdir()
             workload = write(name, SIZE, folder)
-            for tool in READERS:
-                usages[name, tool] = once(command(tool, name, workload), folder, output=folder / tool)
+            for tool in tools_for(name):
+                usages[name, tool] = once(command(tool, workload), folder, output=folder / tool)
 
-        heading(["Workload", "Tool", "Answer"], ["CPU, s", "Peak, MiB"])
+        heading(["Workload", "Tool", "Answer"], ["CPU, s", "Wall, s", "Peak, MiB"])
         for name in WORKLOADS:
             folder = Path(scratch, name)
             expected = truth(name, folder)
-            for tool, read in READERS.items():
+            for tool in tools_for(name):
                 usage = usages[name, tool]
                 if usage is None:
-                    row(f"`{name}`", tool, f"None within {LIMIT_S} s", "", "")
+                    row(f"`{name}`", tool, f"None within {CPU_LIMIT_S} s of CPU", "", "", "")
                     continue
                 output = (folder / tool).read_text()
-                verdict = judge(read(output), expected, output)
-                row(f"`{name}`", tool, verdict, f"{usage.cpu_ms / 1000:.2f}", f"{usage.peak_mib:.0f}")
+                verdict = judge(READERS[tool](output), expected, output)
+                seconds = [f"{ms / 1000:.2f}" for ms in (usage.cpu_ms, usage.wall_ms)]
+                row(f"`{name}`", tool, verdict, *seconds, f"{usage.peak_mib:,.0f}")
 
 
 if __name__ == "__main__":

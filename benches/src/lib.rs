@@ -10,7 +10,7 @@ mod yaml;
 use fastrand::Rng;
 use serde_json::Value;
 
-/// Every workload, by the name that [`generate`] takes.
+/// The plans, and the values that come with a type or a rule, by the names that [`generate`] takes.
 pub const NAMES: [&str; 10] = [
     "few",
     "renumber",
@@ -23,6 +23,9 @@ pub const NAMES: [&str; 10] = [
     "secrets",
     "preview",
 ];
+
+/// The other workloads. setwise recognises them by their content, so they are measured only as whole runs.
+pub const DOCUMENTS: [&str; 4] = ["few-api", "renumber-api", "keyless-api", "manifests"];
 
 /// Two versions of a value, or one plan.
 #[derive(Debug, Default)]

@@ -23,7 +23,7 @@ fn run(name: &str, size: usize) -> (Outcome, usize) {
 
 #[rstest]
 fn every_workload_gives_the_changes_that_were_made(#[values(100, 600)] size: usize) {
-    for name in workloads::NAMES {
+    for name in workloads::NAMES.into_iter().chain(workloads::DOCUMENTS) {
         let (outcome, changes) = run(name, size);
         let resources = outcome.report().reviews().flat_map(|(_, review)| &review.resources);
         assert_eq!(resources.map(|entry| entry.diff.changes().len()).sum::<usize>(), changes, "{name}");
@@ -31,7 +31,7 @@ fn every_workload_gives_the_changes_that_were_made(#[values(100, 600)] size: usi
 }
 
 #[rstest]
-fn no_password_is_printed(#[values("secrets")] name: &str) {
+fn no_password_is_printed(#[values("secrets", "manifests")] name: &str) {
     let (outcome, _) = run(name, 100);
     let text = outcome.render();
     assert!(text.contains("(sensitive)") && !text.contains("pw-"), "{text}");

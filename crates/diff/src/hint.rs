@@ -102,7 +102,9 @@ pub(crate) fn between(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
         return (has_unit && amounts.iter().flatten().any(|(old, new)| old == new))
             .then_some(Hint::SameAmount);
     }
-    if old.ends_with('\n') == new.ends_with('\n') && old.lines().eq(new.lines()) {
+    if differ_visibly(old, new) {
+        None
+    } else if old.ends_with('\n') == new.ends_with('\n') && old.lines().eq(new.lines()) {
         Some(Hint::LineEndings)
     } else if old.eq_ignore_ascii_case(new) {
         Some(Hint::LetterCase)
@@ -111,6 +113,12 @@ pub(crate) fn between(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
     } else {
         old.split_whitespace().eq(new.split_whitespace()).then_some(Hint::Whitespace)
     }
+}
+
+/// Whether the texts part ways at two printing characters, as most do. That rules out every hint on their form.
+fn differ_visibly(old: &str, new: &str) -> bool {
+    let first_difference = old.bytes().zip(new.bytes()).find(|(old, new)| !old.eq_ignore_ascii_case(new));
+    first_difference.is_some_and(|(old, new)| old.is_ascii_graphic() && new.is_ascii_graphic())
 }
 
 fn is_spelled(value: ValueRef<'_>, text: &str) -> bool {

@@ -46,16 +46,17 @@ impl<W: io::Write> io::Write for PrintableJson<W> {
         self.write_all(bytes).map(|()| bytes.len())
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.lines.extend_from_slice(bytes);
-        // Nothing that needs an escape spans two lines.
-        if bytes.ends_with(b"\n") && self.lines.len() >= Self::BATCH_BYTES {
+        // A batch ends before the separator of two entries. Nothing that needs an escape spans that.
+        if self.lines.len() >= Self::BATCH_BYTES && bytes.starts_with(b",\n") {
             self.flush()?;
         }
+        self.lines.extend_from_slice(bytes);
         Ok(())
     }
 
+    #[cold]
     fn flush(&mut self) -> io::Result<()> {
         let text = str::from_utf8(&self.lines).map_err(io::Error::other)?;
         self.out.write_all(escape(text, true).as_bytes())?;

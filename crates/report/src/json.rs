@@ -6,12 +6,12 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
 use setwise_diff::{Certainty, Diff, ResourceDiff};
 use setwise_model::{Action, Kind, Mark, Tool, Value};
 
 use crate::Report;
 use crate::escape::{PrintableJson, printable_json};
+use crate::indented::{self, Verbatim};
 use crate::report::Source;
 use crate::summary::Summary;
 
@@ -258,13 +258,13 @@ pub fn report_schema() -> String {
 #[serde(untagged)]
 enum Shown<'r> {
     Plain(&'r Value),
-    Raw(Box<RawValue>),
+    Verbatim(Verbatim),
 }
 
 /// How numbers are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Digits {
-    /// As the input has them. Only `serde_json` can take that.
+    /// As the input has them. Only [`indented::write`] can take that.
     AsWritten,
     /// As any serializer can take them.
     Portable,
@@ -280,7 +280,9 @@ fn is_natural(value: &Value) -> bool {
 }
 
 pub(crate) fn to_text(value: &impl Serialize) -> String {
-    printable_json(serde_json::to_string_pretty(value).expect("plain data is JSON") + "\n")
+    let mut bytes = Vec::new();
+    indented::write(&mut bytes, value).expect("plain data is JSON");
+    printable_json(String::from_utf8(bytes).expect("JSON is UTF-8"))
 }
 
 impl Report {
@@ -292,8 +294,7 @@ impl Report {
     /// Writes what [`Report::json`] gives, without holding all of it in memory.
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
         let mut out = PrintableJson::new(out);
-        serde_json::to_writer_pretty(&mut out, &self.file(Digits::AsWritten))?;
-        out.write_all(b"\n")?;
+        indented::write(&mut out, &self.file(Digits::AsWritten))?;
         out.flush()
     }
 
@@ -434,7 +435,7 @@ impl<'r> Converter<'r> {
             (Kind::Sealed | Kind::Unknown, _) => None,
             (Kind::String, _) | (_, Digits::Portable) => Some(Shown::Plain(value)),
             (Kind::Number, _) if is_natural(value) => Some(Shown::Plain(value)),
-            (_, Digits::AsWritten) => RawValue::from_string(value.to_string()).ok().map(Shown::Raw),
+            (_, Digits::AsWritten) => Some(Shown::Verbatim(Verbatim(value.to_string()))),
         }
     }
 }

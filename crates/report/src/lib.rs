@@ -4,6 +4,7 @@ mod detailed_diff;
 mod escape;
 mod gate;
 mod html;
+mod indented;
 mod json;
 mod markdown;
 mod outline;

@@ -13,7 +13,9 @@ const MAX_LEVELS: usize = 4;
 /// Whether the text has all the words that a holder needs, in any order. Most texts end here.
 fn has_words(text: &str) -> bool {
     HOLDERS.iter().any(|holder| {
-        text.contains(&holder.word)
+        // In a short text, the search for one letter is far cheaper than that for a word.
+        text.as_bytes().contains(&holder.word.as_bytes()[0])
+            && text.contains(&holder.word)
             && text.contains(&holder.member)
             && holder.maps.iter().any(|name| text.contains(name))
     })

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 
-use super::marks::{children, is_withheld};
+use super::marks::{children, is_marked, is_withheld};
 use super::{Secrets, holder_text};
 use crate::Position;
 use crate::equivalence::is_container;
@@ -20,6 +20,10 @@ impl Secrets {
         at: &Position<'_>,
         counterparts: &[Value],
     ) -> Both<Option<Value>> {
+        let is_plain = |side: Option<ValueRef<'_>>| side.is_none_or(|value| self.is_plain(value, at));
+        if counterparts.is_empty() && is_plain(values.old) && is_plain(values.new) {
+            return values.map(|side| side.map(ValueRef::to_value));
+        }
         let mut counterparts: Vec<_> = counterparts.iter().map(Value::view).collect();
         counterparts
             .extend(values.old.into_iter().chain(values.new).filter(|side| side.contains(Mark::Sensitive)));
@@ -38,6 +42,16 @@ impl Secrets {
     /// Whether the value has parts that hide whatever its other side has in their place.
     pub(crate) fn hides_by_shape(&self, value: ValueRef<'_>) -> bool {
         value.contains(Mark::Sensitive) || self.has_marks() && value.contains_unknown()
+    }
+
+    /// Whether the value is a scalar with nothing to hide, in an input that has no secrets to seek. Most are.
+    fn is_plain(&self, value: ValueRef<'_>, at: &Position<'_>) -> bool {
+        self.is_empty()
+            && !is_container(value)
+            && !value.is_secret()
+            && !is_marked(value, at)
+            && !is_withheld(at)
+            && !value.as_str().is_some_and(holder_text::may_hold)
     }
 
     /// `None` unless both sides are strings, and a part of either is secret.

@@ -29,6 +29,13 @@ enum Worth {
     Describes,
 }
 
+/// A field that both sides of an element have alike.
+struct Unchanged<'v> {
+    worth: Worth,
+    key: &'v str,
+    members: Both<ValueRef<'v>>,
+}
+
 /// The context of a paired element that has this label. `None` if there is nothing to add.
 ///
 /// `previous` is the context of the element before. Siblings often have the same, and then share one copy.
@@ -56,14 +63,13 @@ pub(super) fn of(
     };
     let is_labelled = |key: &str| terms.iter().any(|(field, _)| field == key);
     let is_named = terms.len() >= ENOUGH_TERMS || terms.iter().any(|(field, _)| name_rank(field).is_some());
-    let mut fields = Vec::new();
+    let mut unchanged = Vec::with_capacity(elements.new.children().len());
     for member in elements.new.children() {
         let gives_meaning = gives_meaning(member.key());
         if is_named && !gives_meaning || !is_brief(member) || is_labelled(member.key()) {
             continue;
         }
         let Some(old) = elements.old.get(member.key()).filter(|old| *old == member) else { continue };
-        let Some(shown) = printable(Both { old, new: member }, &at, secrets) else { continue };
         let worth = if gives_meaning {
             Worth::GivesMeaning
         } else if tells_apart(member, alignment) {
@@ -71,34 +77,47 @@ pub(super) fn of(
         } else {
             Worth::Describes
         };
-        fields.push((worth, member.key(), shown));
+        unchanged.push(Unchanged { worth, key: member.key(), members: Both { old, new: member } });
     }
+    let fields = best_printable(unchanged, &at, secrets);
     if fields.is_empty() {
         return None;
     }
-    fields.sort_by_key(|&(worth, key, _)| (worth, key));
-    // What every sibling has too says something only if nothing else does.
-    if fields.iter().any(|&(worth, ..)| worth != Worth::Describes) {
-        fields.retain(|&(worth, ..)| worth != Worth::Describes);
-    }
-    fields.truncate(MAX_FIELDS);
     if let Some(previous) = previous
         && previous.view().children().len() == fields.len()
         && previous
             .view()
             .children()
             .zip(&fields)
-            .all(|(member, (_, key, shown))| member.key() == *key && member.is_identical(shown.view()))
+            .all(|(member, (key, shown))| member.key() == *key && member.is_identical(shown.view()))
     {
         return Some(previous.clone());
     }
     let mut builder = Builder::new();
     builder.begin_object();
-    for (_, key, shown) in &fields {
+    for (key, shown) in &fields {
         builder.key(key).value(shown.view());
     }
     builder.end();
     builder.finish().ok()
+}
+
+/// The keys and copies of the fields that are most worth showing, among those that may be shown.
+fn best_printable<'v>(
+    mut unchanged: Vec<Unchanged<'v>>,
+    element: &Position<'_>,
+    secrets: &Secrets,
+) -> Vec<(&'v str, Value)> {
+    unchanged.sort_by_key(|field| (field.worth, field.key));
+    let copies = |fields: &[Unchanged<'v>]| -> Vec<_> {
+        let shown = |field: &Unchanged<'v>| Some((field.key, printable(field.members, element, secrets)?));
+        fields.iter().filter_map(shown).take(MAX_FIELDS).collect()
+    };
+    let (telling, describing) =
+        unchanged.split_at(unchanged.partition_point(|field| field.worth != Worth::Describes));
+    let best = copies(telling);
+    // What every sibling has too says something only if nothing else does.
+    if best.is_empty() { copies(describing) } else { best }
 }
 
 pub(super) fn is_port(field: &str) -> bool {

@@ -19,18 +19,27 @@ impl Walker<'_> {
     pub(super) fn object(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
         let objects = Both { old, new };
         if let (Some(old), Some(new)) = (old, new) {
-            if has_same_sorted_keys(old, new) {
-                for (old, new) in old.children().zip(new.children()) {
-                    if !self.is_untouched(old, new) || yaml::key_quotes(old, new).is_some() {
-                        self.member(Both { old: Some(old), new: Some(new) }, objects, at);
-                    }
-                }
-                return;
+            if has_same_keys(old, new) {
+                return self.members_in_step(Both { old, new }, at);
             }
             self.saw_respelling |= at.in_document && is_reordered(old, new);
         }
         for members in by_key(objects) {
             self.member(members, objects, at);
+        }
+    }
+
+    /// Walks two objects that have the same keys in the same order. Only the members that differ are sorted.
+    fn members_in_step(&mut self, objects: Both<ValueRef<'_>>, at: &Position<'_>) {
+        let mut differing = Vec::new();
+        for (old, new) in objects.old.children().zip(objects.new.children()) {
+            if !self.is_untouched(old, new) || yaml::key_quotes(old, new).is_some() {
+                differing.push(Both { old, new });
+            }
+        }
+        differing.sort_unstable_by_key(|members| members.old.key());
+        for members in differing {
+            self.member(members.map(Some), objects.map(Some), at);
         }
     }
 
@@ -84,19 +93,10 @@ fn is_unset_by_schema(value: ValueRef<'_>, other: ValueRef<'_>, at: &Position<'_
     value.kind() == Kind::Null && at.schema.is_some_and(|schema| schema.is_internal(other))
 }
 
-/// Terraform writes objects so, and then their members can be walked in step.
-fn has_same_sorted_keys(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
-    if old.children().len() != new.children().len() {
-        return false;
-    }
-    let mut previous = "";
-    for (old, new) in old.children().zip(new.children()) {
-        if old.key() != new.key() || old.key() < previous {
-            return false;
-        }
-        previous = old.key();
-    }
-    true
+/// Whether both have the same keys in the same order, as two objects from one tool mostly do.
+fn has_same_keys(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
+    old.children().len() == new.children().len()
+        && old.children().zip(new.children()).all(|(old, new)| old.key() == new.key())
 }
 
 fn is_reordered(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {

@@ -68,6 +68,8 @@ fn is_said(text: &str, phrase: &str) -> bool {
 /// The rest of each line in which a tool printed the phrase. Colours and Terragrunt's prefixes may come
 /// before it, whereas in YAML a key or an indentation would.
 fn said_after<'t>(text: &'t str, phrase: &'t str) -> impl Iterator<Item = &'t str> {
+    // One search of the whole text is far faster than one for each line, and mostly finds nothing.
+    let text = if memchr::memmem::find(text.as_bytes(), phrase.as_bytes()).is_some() { text } else { "" };
     let lines = text.lines().filter(|line| !line.starts_with([' ', '-', '#']));
     lines.filter_map(move |line| {
         let (prefix, rest) = line.split_once(phrase)?;
