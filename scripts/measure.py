@@ -19,7 +19,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARIES = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release"
+BINARIES = (
+    Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release"
+)
 SETWISE = str(BINARIES / "setwise")
 WORKLOAD = str(BINARIES / "workload")
 AS_JSON = ["--format", "json", "--no-config"]
@@ -66,15 +68,25 @@ class Workload:
 
 
 def write(name: str, size: int, folder: Path) -> Workload:
-    written = json.loads(subprocess.check_output([WORKLOAD, "write", name, str(size)], cwd=folder))
+    written = json.loads(
+        subprocess.check_output([WORKLOAD, "write", name, str(size)], cwd=folder)
+    )
     return Workload(
         inputs=written["inputs"],
-        setwise=[SETWISE, written["command"], *written["inputs"], *written["flags"], *AS_JSON],
+        setwise=[
+            SETWISE,
+            written["command"],
+            *written["inputs"],
+            *written["flags"],
+            *AS_JSON,
+        ],
         baseline=[WORKLOAD, "parse", *written["baseline"]],
     )
 
 
-def once(command: list[str], folder: Path, output: Path = Path(os.devnull)) -> Usage | None:
+def once(
+    command: list[str], folder: Path, output: Path = Path(os.devnull)
+) -> Usage | None:
     """Return what one run used, or None if it ran out of CPU time.
 
     A child's peak is never less than this process's own, so nothing large may be loaded before it runs.
@@ -101,7 +113,9 @@ def best(commands: list[list[str]], folder: Path) -> list[Usage]:
         for command, usages in zip(commands, runs, strict=True):
             usage = once(command, folder)
             if usage is None:
-                raise SystemExit(f"{shlex.join(command)} took over {CPU_LIMIT_S} s of CPU")
+                raise SystemExit(
+                    f"{shlex.join(command)} took over {CPU_LIMIT_S} s of CPU"
+                )
             usages.append(usage)
     return [
         Usage(
@@ -142,11 +156,15 @@ def measure(name: str, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="measure only these")
+    parser.add_argument(
+        "names", nargs="*", metavar="WORKLOAD", help="measure only these"
+    )
     names = parser.parse_args().names
     for name in names:
         if name not in WORKLOADS:
-            parser.error(f"there is no workload {name}; there are {', '.join(WORKLOADS)}")
+            parser.error(
+                f"there is no workload {name}; there are {', '.join(WORKLOADS)}"
+            )
 
     heading(
         ["Workload", "What changes"],

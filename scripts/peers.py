@@ -46,7 +46,10 @@ def elements(name: str, file: Path) -> Iterator[tuple[str, str, Any]]:
 
 
 def truth(name: str, folder: Path) -> Answer:
-    old = {identity: (label, value) for identity, label, value in elements(name, folder / "old.json")}
+    old = {
+        identity: (label, value)
+        for identity, label, value in elements(name, folder / "old.json")
+    }
     answer = Answer()
     for identity, label, value in elements(name, folder / "new.json"):
         if identity not in old:
@@ -66,13 +69,17 @@ def read_setwise(output: str) -> Answer:
     answer = Answer()
     for resource in json.loads(output)["resources"]:
         by_action = {"create": answer.added, "delete": answer.removed}
-        by_action.get(resource["action"], answer.edited).update(objects_named_in(resource["address"]))
+        by_action.get(resource["action"], answer.edited).update(
+            objects_named_in(resource["address"])
+        )
         for change in resource["changes"]:
             rule = re.fullmatch(r'rule\[name="([^"]+)"\](.*)', change["path"])
             if rule and rule[2]:
                 answer.edited.add(rule[1])
             elif rule:
-                (answer.added if change["kind"] == "add" else answer.removed).add(rule[1])
+                (answer.added if change["kind"] == "add" else answer.removed).add(
+                    rule[1]
+                )
     return answer
 
 
@@ -84,7 +91,9 @@ def read_jd(output: str) -> Answer:
             place = line[2:]
             answer.edited.update(re.findall(r'^\["rule",\{"name":"([^"]+)"\}', place))
         elif place == '["rule",{}]':
-            (answer.added if line.startswith("+") else answer.removed).add(json.loads(line[2:])["name"])
+            (answer.added if line.startswith("+") else answer.removed).add(
+                json.loads(line[2:])["name"]
+            )
     return answer
 
 
@@ -95,7 +104,9 @@ def read_dyff(output: str) -> Answer:
     for line in output.splitlines():
         if line[:1].isalpha():
             place = line
-            answer.edited.update(re.findall(r"^rule\.([^.]+)\.", place), objects_named_in(place))
+            answer.edited.update(
+                re.findall(r"^rule\.([^.]+)\.", place), objects_named_in(place)
+            )
         elif place == "rule" and line.startswith(("  + ", "  - ")):
             listed = answer.added if line.startswith("  + ") else answer.removed
         elif place == "rule":
@@ -103,7 +114,11 @@ def read_dyff(output: str) -> Answer:
     return answer
 
 
-READERS: dict[str, Callable[[str], Answer]] = {"setwise": read_setwise, "jd": read_jd, "dyff": read_dyff}
+READERS: dict[str, Callable[[str], Answer]] = {
+    "setwise": read_setwise,
+    "jd": read_jd,
+    "dyff": read_dyff,
+}
 
 
 def tools_for(name: str) -> list[str]:
@@ -115,7 +130,13 @@ def command(tool: str, workload: Workload) -> list[str]:
     if tool == "jd":
         return ["jd", "-setkeys", "name", *workload.inputs]
     if tool == "dyff":
-        return ["dyff", "between", "--ignore-order-changes", "--omit-header", *workload.inputs]
+        return [
+            "dyff",
+            "between",
+            "--ignore-order-changes",
+            "--omit-header",
+            *workload.inputs,
+        ]
     return workload.setwise
 
 
@@ -133,7 +154,9 @@ def main() -> None:
             folder.mkdir()
             workload = write(name, SIZE, folder)
             for tool in tools_for(name):
-                usages[name, tool] = once(command(tool, workload), folder, output=folder / tool)
+                usages[name, tool] = once(
+                    command(tool, workload), folder, output=folder / tool
+                )
 
         heading(["Workload", "Tool", "Answer"], ["CPU, s", "Wall, s", "Peak, MiB"])
         for name in WORKLOADS:
@@ -142,7 +165,14 @@ def main() -> None:
             for tool in tools_for(name):
                 usage = usages[name, tool]
                 if usage is None:
-                    row(f"`{name}`", tool, f"None within {CPU_LIMIT_S} s of CPU", "", "", "")
+                    row(
+                        f"`{name}`",
+                        tool,
+                        f"None within {CPU_LIMIT_S} s of CPU",
+                        "",
+                        "",
+                        "",
+                    )
                     continue
                 output = (folder / tool).read_text()
                 verdict = judge(READERS[tool](output), expected, output)
