@@ -83,6 +83,8 @@ fn a_duplicate_key_has_its_line(#[case] text: &str, #[case] line: usize) {
 #[case("!!map {!!str 1: !!seq [], b: !!timestamp 2012-10-17}", r#"{"1":[],"b":"2012-10-17"}"#)]
 #[case("!!binary |\n  aGVs\n  bG8=\n", r#"{"!!binary":"aGVsbG8="}"#)]
 #[case("[!!int three, !!set {a}, !Ref 0x1F]", r#"[{"!!int":"three"},{"!!set":{"a":null}},{"!Ref":"0x1F"}]"#)]
+#[case("[!a%20b c, !a%00 d, !%21str 1]", r#"[{"!a%20b":"c"},{"!a%00":"d"},{"!%21str":1}]"#)]
+#[case("[!%41%25 a, !%C3%A9 b, !<x,%3E> c]", r#"[{"!A%25":"a"},{"!%C3%A9":"b"},{"!<x,%3E>":"c"}]"#)]
 fn scalars_and_tags_have_their_standard_meaning(#[case] text: &str, #[case] json: &str) {
     let value = yaml::decode(text).unwrap();
     assert_eq!(value.to_string(), json);

@@ -17,6 +17,7 @@ mod lines;
 mod lookahead;
 mod read;
 mod scalar;
+mod tag;
 mod write;
 
 use setwise_model::Value;

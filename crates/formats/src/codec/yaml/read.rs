@@ -1,9 +1,10 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput, Tag};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use setwise_model::{Builder, Kind, Mark, Number, Value, ValueErrorKind, ValueRef};
 
+use super::tag::{is_data, tag_name};
 use super::{lookahead, scalar};
 use crate::error::ReadError;
 
@@ -308,21 +309,6 @@ fn merge(builder: &mut Builder, merged: ValueRef<'_>, own_keys: &[Key<'_>]) -> R
 
 fn text_length(value: ValueRef<'_>) -> usize {
     value.as_str().or(value.as_number().map(Number::as_str)).map_or(0, str::len)
-}
-
-/// Whether a collection's tag says more than that it is one. A tag such as CloudFormation's `!If` is data.
-pub(super) fn is_data(tag: &Tag) -> bool {
-    !matches!(&*tag_name(tag), "!" | "!!map" | "!!seq")
-}
-
-/// The shortest way to write the tag.
-fn tag_name(tag: &Tag) -> String {
-    let whole = format!("{}{}", tag.handle, tag.suffix);
-    match whole.strip_prefix("tag:yaml.org,2002:") {
-        Some(type_name) => format!("!!{type_name}"),
-        None if tag.handle == "!" || whole == "!" => whole,
-        None => format!("!<{whole}>"),
-    }
 }
 
 /// Opens the object that stands for a tag and its value.
