@@ -10,7 +10,7 @@ use setwise_model::{Resource, Schema, Schemas, Value};
 
 use super::mapping::Mapping;
 use super::properties::{SECRET, SIGNATURE, Secrets, decode, encode};
-use super::resources::{Checked, Editor};
+use super::resources::{Checked, Editor, decided};
 use super::wire::{
     CheckRequest, DiffEntry, DiffRequest, DiffResponse, ReadRequest, ReadResponse, RegisterRequest, Verb,
     with_field,
@@ -66,6 +66,7 @@ fn make_calls(old: &Bytes, new: &Bytes, answer_to_diff: &Bytes) {
     };
     let (diff, mut checked) = (diff.encode_to_vec().into(), Checked::new(Some(&registration)));
     if let Ok(sent) = editor.before_diff(&diff, Some(&mut checked)) {
+        _ = decided(&diff, answer_to_diff, &checked);
         _ = editor.after_diff(&diff, &sent, answer_to_diff, &mut checked, true);
     }
 

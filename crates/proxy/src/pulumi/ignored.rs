@@ -55,6 +55,11 @@ impl Ignored {
         options
     }
 
+    pub(super) fn follows_into(&self, property: &str) -> bool {
+        let mut first_steps = self.followed.iter().filter_map(|followed| followed.path.segments().first());
+        first_steps.any(|step| covers(step, property))
+    }
+
     pub(super) fn is_followed(&self, text: &str) -> bool {
         self.followed.iter().any(|followed| followed.text == text)
     }

@@ -16,7 +16,7 @@ use super::mapping::{Mapping, ResourceType};
 use super::notices::Notice;
 use super::program::token_of;
 use super::properties::Secrets;
-use super::resources::{Checked, Editor};
+use super::resources::{Checked, Editor, decided};
 use super::secrets::{Place, marked_error, marked_response};
 use super::server::connect;
 use super::session::{Session, lock};
@@ -119,6 +119,9 @@ impl Provider {
         }
         let mut response = route.send(request, sent.clone()).await?;
         let Some(occasion) = occasion else { return Ok(response) };
+        if may_carry && let Occasion::Update(checked) = &occasion {
+            *response.get_mut() = decided(&original, response.get_ref(), checked)?;
+        }
 
         let (message, restores) = (response.get_ref().clone(), self.session.restores);
         let has_changes = read::<DiffResponse>(&message)?.changes == DiffResponse::SOME_CHANGES;

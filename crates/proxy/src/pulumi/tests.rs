@@ -14,7 +14,7 @@ use super::mapping::Mapping;
 use super::notices::Notice;
 use super::program::Program;
 use super::properties::{Secrets, decode, encode};
-use super::resources::{Checked, Editor};
+use super::resources::{Checked, Editor, decided};
 use super::source_plugin::FirstLine;
 use super::state::State;
 use super::wire::*;
@@ -315,6 +315,42 @@ fn the_answers_of_a_native_provider_stay_whatever_the_schema_says() {
         diff_request(&rules(OLD_RULES), &rules(OLD_RULES), &rules(&[("new", 0), ("a", 1), ("b", 2)]));
     let answer = some_changes(&[("rules[0].name", 4)]);
     assert_eq!(after_diff(&editor, &request, &answer), (answer, vec!["+ rules[0]".to_owned()]));
+}
+
+/// What the engine is told when the provider does not say whether anything has changed.
+fn undecided(inputs: Bytes, ignored: &str, replace_on_changes: &[&str]) -> DiffResponse {
+    let old_inputs = plain(&[["a", "/a"]]);
+    let request =
+        DiffRequest { old_inputs, inputs, ignore_changes: vec![ignored.to_owned()], ..Default::default() };
+    let replace_on_changes = replace_on_changes.iter().map(|&path| path.to_owned()).collect();
+    let checked = Checked::new(Some(&RegisterRequest { replace_on_changes, ..Default::default() }));
+    read(&decided(&request.encode_to_vec().into(), &Bytes::new(), &checked).unwrap()).unwrap()
+}
+
+#[rstest]
+#[case::by_property(&[], &["origins"])]
+#[case::by_position(
+    &["origins[*].domainName"],
+    &["origins[0].domainName", "origins[0].originId", "origins[0].originPath", "origins[1]"],
+)]
+fn an_undecided_diff_is_decided_before_the_engine_copies_by_index(
+    #[case] replace_on_changes: &[&str],
+    #[case] entries: &[&str],
+) {
+    let response = undecided(plain(&[["new", "/new"], ["a", "/a"]]), PATH, replace_on_changes);
+    assert_eq!(response.changes, DiffResponse::SOME_CHANGES);
+    assert_eq!(response.properties, ["origins"]);
+    assert_eq!(response.entries.keys().collect::<Vec<_>>(), entries);
+}
+
+#[rstest]
+#[case::nothing_changes(&[["a", "/a"]], PATH)]
+#[case::nothing_is_followed(&[["new", "/a"], ["a", "/a"]], "origins[0].originPath")]
+fn an_undecided_diff_stays_the_engines_where_its_copying_is_right(
+    #[case] origins: &[[&str; 2]],
+    #[case] ignored: &str,
+) {
+    assert_eq!(undecided(plain(origins), ignored, &[]).changes, DiffResponse::UNDECIDED);
 }
 
 #[test]

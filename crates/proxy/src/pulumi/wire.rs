@@ -282,7 +282,9 @@ pub(super) struct DiffResponse {
 }
 
 impl DiffResponse {
+    pub(super) const UNDECIDED: i32 = 0;
     pub(super) const SOME_CHANGES: i32 = 2;
+    pub(super) const CHANGE_FIELDS: [u64; 4] = [4, 5, 6, 7];
     pub(super) const ENTRY_FIELDS: [u64; 2] = [6, 7];
 
     pub(super) fn is_replacement(&self) -> bool {

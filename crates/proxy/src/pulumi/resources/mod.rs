@@ -2,6 +2,7 @@
 
 mod check;
 mod read;
+mod undecided;
 mod update;
 
 use bytes::Bytes;
@@ -10,6 +11,7 @@ use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Value};
 
 pub(super) use self::check::Checked;
+pub(super) use self::undecided::decided;
 use super::notices::Notice;
 use super::properties::{Secrets, encode, has_bridge_notes, lists_defaults};
 use super::set_diff::Rewritten;
