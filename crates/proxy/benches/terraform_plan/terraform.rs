@@ -8,6 +8,8 @@ mod conform;
 mod layout;
 #[path = "../../src/terraform/notices.rs"]
 mod notices;
+#[path = "../../src/terraform/pool.rs"]
+mod pool;
 #[path = "../../src/terraform/proposed.rs"]
 mod proposed;
 #[path = "../../src/terraform/schema.rs"]

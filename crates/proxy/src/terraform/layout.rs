@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 
 use setwise_model::{Kind, ValueRef};
 
+use super::pool::Pool;
+
 #[derive(Debug)]
 pub(super) enum Layout {
     String,
@@ -77,11 +79,8 @@ impl Layout {
         }
         match (self, one.kind()) {
             (Self::Set(element), Kind::Array) => {
-                let mut left: Vec<_> = other.children().collect();
-                one.children().all(|ours| {
-                    let found = left.iter().position(|&theirs| element.are_same(ours, theirs));
-                    found.map(|index| left.remove(index)).is_some()
-                })
+                let mut left = Pool::new(element, other.children());
+                one.children().all(|ours| left.take(ours, |theirs| element.are_same(ours, theirs)).is_some())
             }
             (Self::List(element), Kind::Array) => {
                 one.children().zip(other.children()).all(|(ours, theirs)| element.are_same(ours, theirs))

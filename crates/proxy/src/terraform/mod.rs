@@ -12,6 +12,7 @@ mod layout;
 mod lock_file;
 mod notices;
 mod plugin;
+mod pool;
 mod proposed;
 mod provider;
 mod rules;

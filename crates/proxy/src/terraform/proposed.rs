@@ -4,6 +4,7 @@
 use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
 
 use super::layout::{Field, Form, Layout, counterpart};
+use super::pool::Pool;
 use crate::logic::{build, is_unset};
 
 pub(super) fn propose(
@@ -30,10 +31,10 @@ fn write(out: &mut Builder, layout: &Layout, prior: Option<ValueRef<'_>>, config
             });
         }
         Layout::Set(element) => {
-            let mut unused: Vec<_> = prior.into_iter().flat_map(ValueRef::children).collect();
+            let mut unused = Pool::new(element, prior.into_iter().flat_map(ValueRef::children));
             out.map(config, |out, child| {
-                let found = unused.iter().position(|&candidate| may_stem_from(element, candidate, child));
-                write(out, element, found.map(|index| unused.remove(index)), child);
+                let found = unused.take(child, |candidate| may_stem_from(element, candidate, child));
+                write(out, element, found, child);
             });
         }
         _ => out.value(config),
