@@ -99,10 +99,11 @@ def once(
     wall_s = time.perf_counter() - start
     cpu_s = usage.ru_utime + usage.ru_stime
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode == -signal.SIGKILL and cpu_s > CPU_LIMIT_S - 1:
+    # The kernel holds the limit against a coarser clock than the one that it reports.
+    if process.returncode == -signal.SIGKILL and cpu_s > 0.8 * CPU_LIMIT_S:
         return None
     if process.returncode not in (0, 1):
-        raise SystemExit(f"{shlex.join(command)} failed")
+        raise SystemExit(f"{shlex.join(command)} ended with {process.returncode}")
     return Usage(1000 * cpu_s, 1000 * wall_s, usage.ru_maxrss / 1024)
 
 
