@@ -68,6 +68,9 @@ impl<'a> Position<'a> {
     }
 
     /// Whether this is in a manifest, a template or the like, which a person wrote and no provider.
+    ///
+    /// It serves `setwise-ignore` alone, and is no part of the stable interface.
+    #[doc(hidden)]
     pub fn is_in_plain_document(&self) -> bool {
         self.options.is_document
     }

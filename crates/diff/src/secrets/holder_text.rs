@@ -95,7 +95,8 @@ fn entries_at_level(
 /// The text without the secrets of its holders; `None` if it has none.
 ///
 /// A document with a holder is written anew, as JSON. One that cannot be read and seems to have a holder is
-/// masked whole, and so is one with a holder in its comments. A secret that the text `before` lacks gets another mask, so that its change shows.
+/// masked whole, and so is one with a holder in its comments. A secret that the text `before` lacks gets
+/// another mask, so that its change shows.
 pub(super) fn masked(text: &str, before: Option<&str>, options: &Options) -> Option<String> {
     if !has_words(text) {
         return None;
