@@ -13,6 +13,7 @@ use tonic::server::Grpc;
 use tonic::{Request, Response, Status};
 
 use super::MAX_MESSAGE;
+use super::gathered::Gathered;
 use super::raw::Raw;
 
 /// A call from the engine. The path of its URI is the method.
@@ -34,7 +35,7 @@ pub(crate) async fn serve<F>(
     _ = http2::Builder::new(TokioExecutor::new())
         .auto_date_header(false)
         .max_concurrent_streams(None)
-        .serve_connection(TokioIo::new(stream), service)
+        .serve_connection(TokioIo::new(Gathered::new(stream)), service)
         .await;
 }
 

@@ -4,6 +4,7 @@
 //! so that an adapter can change them. Neither needs the protocol's definitions.
 
 mod downstream;
+mod gathered;
 mod message;
 mod raw;
 mod upstream;

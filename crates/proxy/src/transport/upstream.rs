@@ -12,6 +12,7 @@ use tonic::client::Grpc;
 use tonic::{Request, Response, Status, Streaming};
 use tower::util::BoxCloneService;
 
+use super::gathered::Gathered;
 use super::raw::Raw;
 use super::{Call, MAX_MESSAGE, Reply};
 
@@ -25,7 +26,8 @@ impl Upstream {
     pub(crate) async fn over(
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     ) -> hyper::Result<Self> {
-        let (sender, connection) = http2::handshake(TokioExecutor::new(), TokioIo::new(stream)).await?;
+        let stream = TokioIo::new(Gathered::new(stream));
+        let (sender, connection) = http2::handshake(TokioExecutor::new(), stream).await?;
         tokio::spawn(connection);
         Ok(Self { sender })
     }
