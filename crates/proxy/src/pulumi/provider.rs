@@ -1,6 +1,7 @@
 //! The calls to one process of a provider that setwise has a reason to change.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -91,11 +92,11 @@ impl Provider {
         // Nothing is paired in a creation.
         let of_type =
             if old_inputs.is_empty() { ResourceType::default() } else { self.type_of(route, &urn).await };
-        let (message, checked) = self
-            .edit(&urn, of_type, move |editor| editor.before_check(&message, registration.as_deref()))
-            .await?;
-        let mut secret_places = self.saved_secrets(&urn, Existing::Inputs, &checked.kept_places).await?;
-        secret_places.extend_from_slice(&checked.secret_places);
+        let (message, mut checked) =
+            self.edit(&urn, of_type, |editor| editor.before_check(&message, registration.as_deref()))?;
+        let kept_secrets = self.saved_secrets(&urn, Existing::Inputs, &checked.kept_places).await?;
+        checked.secret_places.extend(kept_secrets);
+        let secret_places = checked.secret_places.clone();
         lock(&self.occasions).insert(urn, Occasion::Update(checked));
 
         let response = route.send(request, message).await?;
@@ -110,12 +111,10 @@ impl Provider {
         let mut sent = original.clone();
         let may_carry = self.may_carry(&urn, &ignore_changes);
         if may_carry {
-            let work = move |editor: &Editor<'_>| {
-                let checked =
-                    if let Some(Occasion::Update(checked)) = &mut occasion { Some(checked) } else { None };
-                Ok((editor.before_diff(&sent, checked)?, occasion))
-            };
-            (sent, occasion) = self.edit(&urn, self.type_of(route, &urn).await, work).await?;
+            let checked =
+                if let Some(Occasion::Update(checked)) = &mut occasion { Some(checked) } else { None };
+            let of_type = self.type_of(route, &urn).await;
+            sent = self.edit(&urn, of_type, |editor| editor.before_diff(&original, checked))?;
         }
         let mut response = route.send(request, sent.clone()).await?;
         let Some(occasion) = occasion else { return Ok(response) };
@@ -126,10 +125,10 @@ impl Provider {
         let (message, restores) = (response.get_ref().clone(), self.session.restores);
         let has_changes = read::<DiffResponse>(&message)?.changes == DiffResponse::SOME_CHANGES;
         let notice = if has_changes && (restores || may_carry) {
-            let work = move |editor: &Editor<'_>| {
+            let of_type = self.type_of(route, &urn).await;
+            let (edited, notice) = self.edit(&urn, of_type, |editor| {
                 Ok(occasion.after_diff(editor, &original, &sent, message, restores))
-            };
-            let (edited, notice) = self.edit(&urn, self.type_of(route, &urn).await, work).await?;
+            })?;
             *response.get_mut() = edited;
             notice
         } else if let Occasion::Update(checked) = occasion {
@@ -150,8 +149,7 @@ impl Provider {
             return route.send(request, message).await;
         }
         let of_type = self.type_of(route, &urn).await;
-        let (message, kept_places) =
-            self.edit(&urn, of_type, move |editor| editor.before_update(&message)).await?;
+        let (message, kept_places) = self.edit(&urn, of_type, |editor| editor.before_update(&message))?;
         let secret_places = self.saved_secrets(&urn, Existing::Outputs, &kept_places).await?;
         match route.send(request, message).await {
             Ok(response) => {
@@ -177,7 +175,7 @@ impl Provider {
         }
         let of_type = self.type_of(route, &urn).await;
         // The provider's own answer is true, so it will do for a resource that cannot be read.
-        match self.edit(&urn, of_type, move |editor| editor.after_read(&asked, &message, restores)).await {
+        match self.edit(&urn, of_type, |editor| editor.after_read(&asked, &message, restores)) {
             Ok(edited) => Ok(response.map(|_| edited)),
             Err(_) => Ok(response),
         }
@@ -216,21 +214,21 @@ impl Provider {
         of_type
     }
 
-    /// Works on another thread, so that other calls go on, and so that a panic fails only this resource.
-    async fn edit<T: Send + 'static>(
+    /// Runs an edit so that a panic fails only this resource.
+    ///
+    /// The engine checks and diffs one resource at a time, so a turn to another thread would only make it wait.
+    fn edit<T>(
         &self,
         urn: &str,
         of_type: ResourceType,
-        work: impl FnOnce(&Editor<'_>) -> Result<T, Failure> + Send + 'static,
+        work: impl FnOnce(&Editor<'_>) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let mut resource = Resource::new(urn, token_of(urn));
         resource.schema = of_type.schema;
         let secrets =
             if self.accepts_secrets.load(Ordering::Relaxed) { Secrets::Wrapped } else { Secrets::Bare };
-        let session = Arc::clone(&self.session);
-        let work =
-            move || work(&Editor { rules: &session.rules, resource, secrets, is_mapped: of_type.is_mapped });
-        tokio::task::spawn_blocking(work).await.unwrap_or(Err(Failure::Bug))
+        let editor = Editor { rules: &self.session.rules, resource, secrets, is_mapped: of_type.is_mapped };
+        catch_unwind(AssertUnwindSafe(|| work(&editor))).unwrap_or(Err(Failure::Bug))
     }
 
     async fn log(&self, message: &LogRequest) {

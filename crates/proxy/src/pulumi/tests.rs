@@ -319,12 +319,47 @@ fn the_answers_of_a_native_provider_stay_whatever_the_schema_says() {
 
 /// What the engine is told when the provider does not say whether anything has changed.
 fn undecided(inputs: Bytes, ignored: &str, replace_on_changes: &[&str]) -> DiffResponse {
-    let old_inputs = plain(&[["a", "/a"]]);
+    let registration = RegisterRequest {
+        inputs: inputs.clone(),
+        ignore_changes: vec![ignored.to_owned()],
+        replace_on_changes: replace_on_changes.iter().map(|&path| path.to_owned()).collect(),
+        ..Default::default()
+    };
+    decide(plain(&[["a", "/a"]]), inputs, ignored, Some(&registration))
+}
+
+fn decide(
+    old_inputs: Bytes,
+    inputs: Bytes,
+    ignored: &str,
+    registration: Option<&RegisterRequest>,
+) -> DiffResponse {
+    let request =
+        CheckRequest { old_inputs: old_inputs.clone(), inputs: inputs.clone(), ..Default::default() };
+    let (_, checked) = editor(&Ruleset::default(), Secrets::Bare)
+        .before_check(&request.encode_to_vec().into(), registration)
+        .unwrap();
     let request =
         DiffRequest { old_inputs, inputs, ignore_changes: vec![ignored.to_owned()], ..Default::default() };
-    let replace_on_changes = replace_on_changes.iter().map(|&path| path.to_owned()).collect();
-    let checked = Checked::new(Some(&RegisterRequest { replace_on_changes, ..Default::default() }));
     read(&decided(&request.encode_to_vec().into(), &Bytes::new(), &checked).unwrap()).unwrap()
+}
+
+#[rstest]
+#[case::registered(true, &["origins"])]
+#[case::hidden_by_a_transform(false, &[])]
+fn an_undecided_diff_spells_no_key_of_a_secret(#[case] is_registered: bool, #[case] entries: &[&str]) {
+    let site = |headers| message(&json!({"origins": [{"originId": "a", "headers": headers}]}));
+    let mut headers = secret("");
+    headers["value"] = json!({"s3cr3t": 2});
+    let registration = RegisterRequest {
+        inputs: site(headers),
+        ignore_changes: vec![PATH.to_owned()],
+        replace_on_changes: vec!["origins[*].domainName".to_owned()],
+        ..Default::default()
+    };
+    let (old, new) = (site(json!({"s3cr3t": 1})), site(json!({"s3cr3t": 2})));
+    let response = decide(old, new, PATH, is_registered.then_some(&registration));
+    assert_eq!(response.entries.keys().collect::<Vec<_>>(), entries);
 }
 
 #[rstest]

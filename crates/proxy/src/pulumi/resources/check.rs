@@ -19,8 +19,10 @@ pub(in crate::pulumi) struct Checked {
     pub(super) undone: Vec<String>,
     /// The resource's `replaceOnChanges`. `None` if a transform may have changed it.
     replace_on_changes: Option<Vec<String>>,
-    /// Where the program's own values have a secret of which the provider is not told.
+    /// Where setwise has put a secret into the inputs, of which neither the provider nor the engine is told.
     pub(in crate::pulumi) secret_places: Vec<Place>,
+    /// Where the program has a secret of which the provider is not told.
+    pub(super) program_secrets: Vec<Place>,
     /// Where a value was kept of which only the saved state tells whether it is a secret.
     pub(in crate::pulumi) kept_places: Vec<Place>,
     pub(in crate::pulumi) notice: Notice,
@@ -62,6 +64,9 @@ impl Editor<'_> {
             let program = decode(&registration.inputs)?;
             ignored = Ignored::of(&registration.ignore_changes, &program);
             own = with_own_values(&from_engine, &program, &ignored)?;
+            if self.secrets == Secrets::Bare {
+                checked.program_secrets = secret_places(&program);
+            }
             checked.undone = ignored.followed.iter().map(|followed| followed.text.clone()).collect();
         }
         if self.secrets == Secrets::Bare {

@@ -13,6 +13,7 @@ use super::Checked;
 use crate::logic::is_unset;
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::properties::decode;
+use crate::pulumi::secrets::marked;
 use crate::pulumi::wire::{DiffEntry, DiffRequest, DiffResponse, Failure, Verb, read};
 use crate::transport::replace_fields;
 
@@ -22,11 +23,15 @@ pub(in crate::pulumi) fn decided(
     answer: &Bytes,
     checked: &Checked,
 ) -> Result<Bytes, Failure> {
-    if read::<DiffResponse>(answer)?.changes != DiffResponse::UNDECIDED {
+    // Where the engine's copying was not undone, `before_diff` has made sure that it moves no value.
+    if checked.undone.is_empty() || read::<DiffResponse>(answer)?.changes != DiffResponse::UNDECIDED {
         return Ok(answer.clone());
     }
     let request: DiffRequest = read(request)?;
-    let (old, new) = (decode(&request.old_inputs)?, decode(&request.inputs)?);
+    // With its marks, each side is what the engine would compare, and no path leads into a secret.
+    let secrets = [&checked.program_secrets[..], &checked.secret_places].concat();
+    let old = decode(&marked(&request.old_inputs, &secrets)?)?;
+    let new = decode(&marked(&request.inputs, &secrets)?)?;
     let mut response =
         DiffResponse { changes: DiffResponse::SOME_CHANGES, has_entries: true, ..DiffResponse::default() };
     for property in keys(old.view(), new.view()) {
@@ -34,7 +39,7 @@ pub(in crate::pulumi) fn decided(
         let mut differences = Vec::new();
         compare(old.view().get(property), new.view().get(property), &place, &mut differences);
         let Some((first, _)) = differences.first() else { continue };
-        // A deeper path could spell a key of a secret whose mark the provider is not told.
+        // A deeper path could spell a key of a value that only the saved state calls secret.
         if first.segments().len() > 1 && !checked.may_replace_for_part_of(property) {
             differences = vec![(place.into_iter().collect(), Verb::Update)];
         }
