@@ -45,12 +45,8 @@ impl ChangeKind {
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Key(Arc<str>),
-    /// Into a member whose key holds a secret. Paths have the masked key, and pointers end. The key itself
-    /// is kept only while a review matches the change with what a plan says of it.
-    SecretKey {
-        key: Arc<str>,
-        masked: Arc<str>,
-    },
+    /// Into a member whose key holds a secret. Paths have the masked key, and pointers end.
+    SecretKey(Box<SecretKey>),
     Element(Arc<Element>),
     /// Into a string. Paths go on, and pointers end.
     Document,
@@ -59,6 +55,13 @@ pub(crate) enum Step {
         key: &'static str,
         sides: Both<bool>,
     },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SecretKey {
+    /// It is kept only while a review matches the change with what a plan says of it.
+    pub(crate) key: String,
+    pub(crate) masked: String,
 }
 
 #[derive(Debug)]
@@ -169,9 +172,8 @@ impl Change {
                     }
                     text.push_str(key);
                 }
-                Step::Key(key) | Step::SecretKey { masked: key, .. } => {
-                    text.push_str(&Segment::key(key).to_string())
-                }
+                Step::Key(key) => text.push_str(&Segment::key(key).to_string()),
+                Step::SecretKey(secret) => text.push_str(&Segment::key(&secret.masked).to_string()),
                 Step::Element(element) => text.push_str(&element.text),
                 Step::Document | Step::FileOnly { .. } => {}
             }
@@ -298,32 +300,29 @@ impl Change {
 
     /// The keys on the way, without the elements between them.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        self.outer_steps().filter_map(|step| match step {
-            Step::Key(key) | Step::SecretKey { key, .. } => Some(&**key),
-            _ => None,
-        })
+        self.outer_steps().filter_map(Step::key)
     }
 
     /// The keys and indexes on the way on one side, as text.
     pub(crate) fn tokens(&self, side: Side) -> Option<Vec<String>> {
-        let tokens = self.outer_steps().filter_map(|step| match step {
-            Step::Key(key) | Step::SecretKey { key, .. } => Some(key.to_string()),
-            _ => step.index(side).map(|index| index.to_string()),
+        let tokens = self.outer_steps().filter_map(|step| match step.key() {
+            Some(key) => Some(key.to_owned()),
+            None => step.index(side).map(|index| index.to_string()),
         });
         self.has(side).then(|| tokens.collect())
     }
 
     pub(crate) fn forget_secret_keys(&mut self) {
         for step in &mut self.steps {
-            if let Step::SecretKey { key, masked } = step {
-                *key = Arc::clone(masked);
+            if let Step::SecretKey(secret) = step {
+                secret.key.clone_from(&secret.masked);
             }
         }
     }
 
     /// The steps from the root inward, as far as a pointer can follow them.
     fn pointed_steps(&self) -> impl Iterator<Item = &Step> {
-        self.outer_steps().take_while(|step| !matches!(step, Step::SecretKey { .. }))
+        self.outer_steps().take_while(|step| !matches!(step, Step::SecretKey(_)))
     }
 
     /// The steps from the root inward, up to a string that holds a document.
@@ -363,6 +362,14 @@ impl Change {
 }
 
 impl Step {
+    fn key(&self) -> Option<&str> {
+        match self {
+            Self::Key(key) => Some(key),
+            Self::SecretKey(secret) => Some(&secret.key),
+            _ => None,
+        }
+    }
+
     fn index(&self, side: Side) -> Option<usize> {
         let Self::Element(element) = self else { return None };
         if side == Side::Old { element.old } else { element.new }
@@ -371,7 +378,8 @@ impl Step {
 
 fn path_of(steps: &[Step]) -> Path {
     let segments = steps.iter().rev().filter_map(|step| match step {
-        Step::Key(key) | Step::SecretKey { masked: key, .. } => Some(Segment::key(key)),
+        Step::Key(key) => Some(Segment::key(key)),
+        Step::SecretKey(secret) => Some(Segment::key(&secret.masked)),
         Step::Element(element) => element.label.clone(),
         Step::Document | Step::FileOnly { .. } => None,
     });

@@ -79,19 +79,23 @@ pub(super) fn of(
         };
         unchanged.push(Unchanged { worth, key: member.key(), members: Both { old, new: member } });
     }
-    let fields = best_printable(unchanged, &at, secrets);
-    if fields.is_empty() {
-        return None;
-    }
+    unchanged.sort_by_key(|field| (field.worth, field.key));
+    let (telling, describing) =
+        unchanged.split_at(unchanged.partition_point(|field| field.worth != Worth::Describes));
+    // With no marks, what may be shown of one element may be shown of its sibling.
     if let Some(previous) = previous
-        && previous.view().children().len() == fields.len()
-        && previous
-            .view()
-            .children()
-            .zip(&fields)
-            .all(|(member, (key, shown))| member.key() == *key && member.is_identical(shown.view()))
+        && !secrets.has_marks()
+        && shows(previous, if telling.is_empty() { describing } else { telling })
     {
         return Some(previous.clone());
+    }
+    let mut fields = best_printable(telling, &at, secrets);
+    // What every sibling has too says something only if nothing else does.
+    if fields.is_empty() {
+        fields = best_printable(describing, &at, secrets);
+    }
+    if fields.is_empty() {
+        return None;
     }
     let mut builder = Builder::new();
     builder.begin_object();
@@ -102,22 +106,23 @@ pub(super) fn of(
     builder.finish().ok()
 }
 
-/// The keys and copies of the fields that are most worth showing, among those that may be shown.
+/// Whether a context is just the first of these fields.
+fn shows(context: &Value, fields: &[Unchanged<'_>]) -> bool {
+    let members = context.view().children();
+    members.len() == fields.len().min(MAX_FIELDS)
+        && members
+            .zip(fields)
+            .all(|(member, field)| member.key() == field.key && member.is_identical(field.members.new))
+}
+
+/// The keys and copies of the first fields that may be shown.
 fn best_printable<'v>(
-    mut unchanged: Vec<Unchanged<'v>>,
+    fields: &[Unchanged<'v>],
     element: &Position<'_>,
     secrets: &Secrets,
 ) -> Vec<(&'v str, Value)> {
-    unchanged.sort_by_key(|field| (field.worth, field.key));
-    let copies = |fields: &[Unchanged<'v>]| -> Vec<_> {
-        let shown = |field: &Unchanged<'v>| Some((field.key, printable(field.members, element, secrets)?));
-        fields.iter().filter_map(shown).take(MAX_FIELDS).collect()
-    };
-    let (telling, describing) =
-        unchanged.split_at(unchanged.partition_point(|field| field.worth != Worth::Describes));
-    let best = copies(telling);
-    // What every sibling has too says something only if nothing else does.
-    if best.is_empty() { copies(describing) } else { best }
+    let shown = |field: &Unchanged<'v>| Some((field.key, printable(field.members, element, secrets)?));
+    fields.iter().filter_map(shown).take(MAX_FIELDS).collect()
 }
 
 pub(super) fn is_port(field: &str) -> bool {

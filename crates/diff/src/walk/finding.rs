@@ -87,19 +87,21 @@ impl Outcome {
 
     pub(crate) fn into_diff(self, options: &Options) -> Diff {
         let mut diff = Diff { tally: self.unlisted, ..Diff::default() };
-        diff.changes.reserve(self.findings.len());
-        for Finding { verdict, mut change, .. } in self.findings {
+        let real_change = |Finding { verdict, mut change, .. }| {
             change.forget_secret_keys();
             if verdict == Verdict::Real {
-                diff.changes.push(change);
-            } else if let Some(reason) = verdict.reason() {
-                diff.tally.add(reason);
-                if options.explain {
-                    let rule = if let Verdict::Ignored(rule) = verdict { Some(rule) } else { None };
-                    diff.set_aside.push(SetAside { reason, rule, difference: change });
-                }
+                return Some(change);
             }
-        }
+            let reason = verdict.reason()?;
+            diff.tally.add(reason);
+            if options.explain {
+                let rule = if let Verdict::Ignored(rule) = verdict { Some(rule) } else { None };
+                diff.set_aside.push(SetAside { reason, rule, difference: change });
+            }
+            None
+        };
+        // Collecting reuses the memory of the findings.
+        diff.changes = self.findings.into_iter().filter_map(real_change).collect();
         diff
     }
 }

@@ -8,7 +8,7 @@ use super::finding::Verdict;
 use super::terraform::{self, Lifetime};
 use super::walker::{Scope, Walker};
 use super::yaml;
-use crate::change::Step;
+use crate::change::{SecretKey, Step};
 use crate::side::Both;
 use crate::{Position, Reason};
 
@@ -68,7 +68,7 @@ impl Walker<'_> {
         }
         let secrets = self.walk.secrets;
         self.unwind(start, || match secrets.mask_key(key, parent) {
-            Some(masked) => Step::SecretKey { key: key.into(), masked: masked.into() },
+            Some(masked) => Step::SecretKey(Box::new(SecretKey { key: key.to_owned(), masked })),
             None => Step::Key(key.into()),
         });
     }

@@ -230,7 +230,8 @@ pub(super) fn is_pulumi_value(value: ValueRef<'_>) -> bool {
         return true;
     }
     if !value.may_contain_key(pulumi::SIGNATURE) && !value.may_contain_key(pulumi::DEFAULTS) {
-        return value.descendants().any(|part| part.as_str() == Some(pulumi::UNKNOWN));
+        return value.may_contain_text(pulumi::UNKNOWN)
+            && value.descendants().any(|part| part.as_str() == Some(pulumi::UNKNOWN));
     }
     let mut may_have_defaults = false;
     for part in value.descendants() {
