@@ -8,7 +8,16 @@ import pytest
 import yaml
 
 from harness import HERE, enforced
-from pulumi_stack import NEW_ORIGIN, PATHS_AT_FIRST, PATHS_BY_ELEMENT, PATHS_BY_INDEX, UP, PulumiStack
+from pulumi_stack import (
+    NEW_ORIGIN,
+    PATHS_AT_FIRST,
+    PATHS_BY_ELEMENT,
+    PATHS_BY_INDEX,
+    UP,
+    PulumiStack,
+    changed_step,
+    entries,
+)
 
 ORIGINS = [
     {"originId": "site", "domainName": "site.example.com", "originPath": "/v1"},
@@ -109,3 +118,15 @@ def test_a_component_that_is_source_code(root, place, is_bare):
     file.write_text(yaml.safe_dump(source))
     run(*UP).ok()
     assert stack.paths() == (PATHS_BY_INDEX if is_bare else PATHS_BY_ELEMENT)
+
+
+def test_a_diff_in_the_engines_place_spells_no_key_of_a_secret(root):
+    stack = python_stack(root)
+    settings = {"native": True, "replaced_by": ["origins[*].domainName"]}
+    ask_for(stack, [ORIGINS[0] | {"headers": {"s3cr3t": "1"}}], settings)
+    stack.run(*UP).ok()
+    ask_for(stack, [ORIGINS[0] | {"headers": {"s3cr3t": "2"}}], settings)
+    preview = stack.run("preview", "--json")
+    assert "s3cr3t" not in preview.text
+    assert entries(preview) == {"origins": "update"}
+    assert changed_step(preview)["op"] == changed_step(stack.bare("preview", "--json"))["op"]

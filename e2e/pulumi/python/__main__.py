@@ -48,10 +48,14 @@ def options_of(owner: str) -> Any:
 if settings.get("transform") == "stack":
     pulumi.runtime.register_resource_transform(add_tags)
 
+for origin in settings["origins"]:
+    if "headers" in origin:
+        origin["headers"] = pulumi.Output.secret(origin["headers"])
 properties = {"name": "shop", "origins": settings["origins"]}
 ignored = settings.get("ignored", ["origins[*].originPath"])
 if settings.get("native"):
-    File(FileProvider(), "shop", properties, pulumi.ResourceOptions(ignore_changes=ignored))
+    options = pulumi.ResourceOptions(ignore_changes=ignored, replace_on_changes=settings.get("replaced_by"))
+    File(FileProvider(), "shop", properties, options)
 elif settings.get("remote"):
     pulumi.ComponentResource("cdn:index:Cdn", "cdn", properties, options_of("component"), remote=True)
 else:
