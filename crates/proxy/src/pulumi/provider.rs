@@ -43,7 +43,7 @@ pub(super) struct Provider {
 
 /// Why the engine is about to call `Diff`. The call itself does not tell.
 enum Occasion {
-    Update(Checked),
+    Update(Box<Checked>),
     Refresh { old_outputs: Bytes },
 }
 
@@ -86,7 +86,8 @@ impl Provider {
         let registration = lock(&self.session.program).registration(&urn);
         let paths = registration.as_ref().map_or(&[][..], |registration| &registration.ignore_changes);
         if !self.may_carry(&urn, paths) {
-            lock(&self.occasions).insert(urn, Occasion::Update(Checked::new(registration.as_deref())));
+            let checked = Checked::new(registration.as_deref());
+            lock(&self.occasions).insert(urn, Occasion::Update(Box::new(checked)));
             return route.send(request, message).await;
         }
         // Nothing is paired in a creation.
@@ -97,7 +98,7 @@ impl Provider {
         let kept_secrets = self.saved_secrets(&urn, Existing::Inputs, &checked.kept_places).await?;
         checked.secret_places.extend(kept_secrets);
         let secret_places = checked.secret_places.clone();
-        lock(&self.occasions).insert(urn, Occasion::Update(checked));
+        lock(&self.occasions).insert(urn, Occasion::Update(Box::new(checked)));
 
         let response = route.send(request, message).await?;
         let message = marked_response(response.get_ref(), &secret_places)?;
@@ -111,8 +112,11 @@ impl Provider {
         let mut sent = original.clone();
         let may_carry = self.may_carry(&urn, &ignore_changes);
         if may_carry {
-            let checked =
-                if let Some(Occasion::Update(checked)) = &mut occasion { Some(checked) } else { None };
+            let checked = if let Some(Occasion::Update(checked)) = &mut occasion {
+                Some(checked.as_mut())
+            } else {
+                None
+            };
             let of_type = self.type_of(route, &urn).await;
             sent = self.edit(&urn, of_type, |editor| editor.before_diff(&original, checked))?;
         }
