@@ -27,7 +27,7 @@ def prepare(stack: PulumiStack, name: str) -> None:
     stack.bare(*UP).ok()
     for resource in copies:
         resource["properties"]["origins"].insert(0, {"originId": "new", "domainName": "new.example.com"})
-    # This makes the shims, and warms the schema cache.
+    # This makes the shims, and warms Pulumi's cache of schemas and setwise's of mappings.
     stack.run("preview").ok()
 
 

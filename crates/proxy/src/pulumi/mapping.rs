@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value as Json, json};
 use setwise_model::{Schema, Schemas};
@@ -18,7 +18,7 @@ pub(super) struct ResourceType {
     pub(super) is_mapped: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 struct File<'j> {
     #[serde(borrow)]
     provider: Shapes<'j>,
@@ -26,7 +26,7 @@ struct File<'j> {
     resources: HashMap<String, &'j RawValue>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 struct Shapes<'j> {
     #[serde(borrow)]
     resources: HashMap<String, &'j RawValue>,
@@ -65,6 +65,8 @@ struct Type {
     name: String,
     attributes: Bytes,
     names: Names,
+    /// What `names` was read from.
+    names_json: Bytes,
 }
 
 #[derive(Default)]
@@ -77,15 +79,28 @@ impl Mapping {
     pub(super) fn read(json: &Bytes) -> Self {
         let mut mapping = Self::default();
         let Ok(file) = serde_json::from_slice::<File<'_>>(json) else { return mapping };
-        for (name, names) in file.resources {
+        for (name, raw_names) in file.resources {
             if let Some(attributes) = file.provider.resources.get(&name)
-                && let Ok(names) = serde_json::from_str::<Names>(names.get())
+                && let Ok(names) = serde_json::from_str::<Names>(raw_names.get())
             {
                 let attributes = json.slice_ref(attributes.get().as_bytes());
-                mapping.by_token.insert(names.tok.clone(), Type { name, attributes, names });
+                let names_json = json.slice_ref(raw_names.get().as_bytes());
+                mapping.by_token.insert(names.tok.clone(), Type { name, attributes, names, names_json });
             }
         }
         mapping
+    }
+
+    pub(super) fn has(&self, token: &str) -> bool {
+        self.by_token.contains_key(token)
+    }
+
+    /// The text of a mapping that has only this type.
+    pub(super) fn excerpt(&self, token: &str) -> Option<String> {
+        let of_type = self.by_token.get(token)?;
+        let alone = |json| Some(HashMap::from([(of_type.name.clone(), serde_json::from_slice(json).ok()?)]));
+        let provider = Shapes { resources: alone(&of_type.attributes)? };
+        serde_json::to_string(&File { provider, resources: alone(&of_type.names_json)? }).ok()
     }
 
     /// What is known of a type, given what the catalogue has for it.

@@ -11,6 +11,7 @@ mod home;
 mod ignored;
 mod installed;
 mod mapping;
+mod mapping_cache;
 mod notices;
 mod program;
 mod project;
@@ -26,6 +27,7 @@ mod settings;
 mod shims;
 mod source_plugin;
 mod state;
+mod types;
 mod wire;
 
 #[cfg(any(test, fuzzing))]
@@ -69,7 +71,7 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
     let real_home = home::real()?;
     let shims = Shims::provide(&run.program, &real_home)?;
     let home = Home::stand_in(real_home, &shims, janitor.folder())?;
-    let announcements = Announcements::open(janitor.folder())?;
+    let announcements = Announcements::open(janitor.folder(), shims.mappings())?;
 
     let mut engine = Command::new(shims.engine());
     engine.args(&run.args);

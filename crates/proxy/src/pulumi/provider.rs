@@ -13,7 +13,8 @@ use tonic::{Request, Response, Status};
 
 use super::carry::Existing;
 use super::ignored::Ignored;
-use super::mapping::{Mapping, ResourceType};
+use super::mapping::ResourceType;
+use super::mapping_cache::MappingCache;
 use super::notices::Notice;
 use super::program::token_of;
 use super::properties::Secrets;
@@ -21,9 +22,9 @@ use super::resources::{Checked, Editor, decided};
 use super::secrets::{Place, marked_error, marked_response};
 use super::server::connect;
 use super::session::{Session, lock};
+use super::types::Types;
 use super::wire::{
-    Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, LogRequest, MappingRequest, MappingResponse,
-    ReadRequest, UpdateRequest, read,
+    Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, LogRequest, ReadRequest, UpdateRequest, read,
 };
 use crate::transport::Upstream;
 
@@ -34,9 +35,7 @@ pub(super) struct Provider {
     engine_address: String,
     engine: OnceCell<Option<Upstream>>,
     accepts_secrets: AtomicBool,
-    /// Asked for when the first resource needs it, since a large provider takes seconds to answer.
-    mapping: OnceCell<Arc<Mapping>>,
-    types: tokio::sync::Mutex<HashMap<String, ResourceType>>,
+    types: Types,
     /// By URN, until the resource's `Diff`.
     occasions: Mutex<HashMap<String, Occasion>>,
 }
@@ -61,14 +60,13 @@ impl Route<'_> {
 }
 
 impl Provider {
-    pub(super) fn new(session: Arc<Session>, engine_address: String) -> Self {
+    pub(super) fn new(session: Arc<Session>, engine_address: String, cache: Option<MappingCache>) -> Self {
         Self {
             session,
             engine_address,
             engine: OnceCell::new(),
             accepts_secrets: AtomicBool::new(false),
-            mapping: OnceCell::new(),
-            types: tokio::sync::Mutex::default(),
+            types: Types::new(cache),
             occasions: Mutex::default(),
         }
     }
@@ -77,6 +75,13 @@ impl Provider {
         let response = route.upstream.unary(route.method, request).await?;
         let abilities: Abilities = read(response.get_ref())?;
         self.accepts_secrets.fetch_or(abilities.accepts_secrets, Ordering::Relaxed);
+        Ok(response)
+    }
+
+    pub(super) async fn parameterize(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
+        let parameters = request.get_ref().clone();
+        let response = route.upstream.unary(route.method, request).await?;
+        self.types.add_parameters(&parameters, response.get_ref()).await;
         Ok(response)
     }
 
@@ -205,17 +210,7 @@ impl Provider {
     }
 
     async fn type_of(&self, route: Route<'_>, urn: &str) -> ResourceType {
-        let token = token_of(urn).to_owned();
-        let mut types = self.types.lock().await;
-        if let Some(known) = types.get(&token) {
-            return known.clone();
-        }
-        let mapping = Arc::clone(self.mapping.get_or_init(|| fetch_mapping(route.upstream)).await);
-        let (session, wanted) = (Arc::clone(&self.session), token.clone());
-        let find = move || mapping.resource_type(&wanted, session.catalogue.get(&wanted));
-        let of_type = tokio::task::spawn_blocking(find).await.unwrap_or_default();
-        types.insert(token, of_type.clone());
-        of_type
+        self.types.get(token_of(urn), route.upstream, &self.session.catalogue).await
     }
 
     /// Runs an edit so that a panic fails only this resource.
@@ -266,13 +261,4 @@ impl Occasion {
             }
         }
     }
-}
-
-async fn fetch_mapping(provider: &Upstream) -> Arc<Mapping> {
-    let request = Request::new(MappingRequest { key: "terraform".to_owned() }.encode_to_vec().into());
-    let Ok(response) = provider.unary("/pulumirpc.ResourceProvider/GetMapping", request).await else {
-        return Arc::default();
-    };
-    let MappingResponse { json } = read(response.get_ref()).unwrap_or_default();
-    Arc::new(tokio::task::spawn_blocking(move || Mapping::read(&json)).await.unwrap_or_default())
 }

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use tokio::net::{TcpListener, TcpStream};
 use tonic::{Request, Response, Status};
 
+use super::mapping_cache::MappingCache;
 use super::provider::{Provider, Route};
 use super::session::{Session, lock};
 use super::shims::Announcements;
@@ -25,6 +26,7 @@ enum Method {
     Call,
     Register,
     Abilities,
+    Parameterize,
     Check,
     Diff,
     Update,
@@ -42,6 +44,7 @@ impl Method {
             "ResourceProvider/Construct" => Self::Construct,
             "ResourceProvider/Call" => Self::Call,
             "ResourceProvider/Handshake" | "ResourceProvider/Configure" => Self::Abilities,
+            "ResourceProvider/Parameterize" => Self::Parameterize,
             "ResourceProvider/Check" => Self::Check,
             "ResourceProvider/Diff" => Self::Diff,
             "ResourceProvider/Update" => Self::Update,
@@ -60,30 +63,40 @@ pub(super) async fn connect(address: &str) -> Option<Upstream> {
 impl Session {
     pub(super) async fn serve(self: Arc<Self>, mut announcements: Announcements) {
         while let Some(announcement) = announcements.next().await {
-            let line = self.cover(&announcement.first_line, &announcement.engine);
+            let line = self.cover(&announcement.first_line, &announcement.engine, announcement.cache.clone());
             announcement.answer(line);
         }
     }
 
     /// Gets in front of a plugin that has printed its port, and gives the line that the engine is to read.
-    pub(super) fn cover(self: &Arc<Self>, first_line: &str, engine: &str) -> String {
+    pub(super) fn cover(
+        self: &Arc<Self>,
+        first_line: &str,
+        engine: &str,
+        cache: Option<MappingCache>,
+    ) -> String {
         // The engine quotes a first line that is no port, and fails.
         let Ok(port) = first_line.trim().parse::<u16>() else {
             return format!("a plugin has printed no port, but: {first_line}");
         };
-        match self.listen(format!("127.0.0.1:{port}"), engine.to_owned()) {
+        match self.listen(format!("127.0.0.1:{port}"), engine.to_owned(), cache) {
             Ok(port) => port.to_string(),
             Err(cause) => format!("{}: {cause}", Failure::NoPort),
         }
     }
 
     /// Opens a port that stands for `target`. Each method names its service, so one server suits all three.
-    fn listen(self: &Arc<Self>, target: String, engine: String) -> io::Result<u16> {
+    fn listen(
+        self: &Arc<Self>,
+        target: String,
+        engine: String,
+        cache: Option<MappingCache>,
+    ) -> io::Result<u16> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let listener = TcpListener::from_std(listener)?;
-        let provider = Arc::new(Provider::new(Arc::clone(self), engine));
+        let provider = Arc::new(Provider::new(Arc::clone(self), engine, cache));
         let session = Arc::clone(self);
         tokio::spawn(async move {
             while let Ok((stream, _)) = listener.accept().await {
@@ -150,6 +163,7 @@ impl Session {
                 return response;
             }
             Method::Abilities => return provider.learn_abilities(route, request).await,
+            Method::Parameterize => return provider.parameterize(route, request).await,
             Method::Check => return provider.check(route, request).await,
             Method::Diff => return provider.diff(route, request).await,
             Method::Update => return provider.update(route, request).await,
@@ -167,7 +181,7 @@ impl Session {
         if let Some(&port) = monitors.get(&address) {
             return Ok(port);
         }
-        let port = self.listen(address.clone(), String::new()).map_err(|_| Failure::NoPort)?;
+        let port = self.listen(address.clone(), String::new(), None).map_err(|_| Failure::NoPort)?;
         monitors.insert(address, port);
         Ok(port)
     }

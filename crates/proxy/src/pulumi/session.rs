@@ -17,7 +17,7 @@ use crate::{Run, RunError};
 pub(super) struct Session {
     pub(super) rules: Ruleset,
     pub(super) restores: bool,
-    pub(super) catalogue: Schemas,
+    pub(super) catalogue: Arc<Schemas>,
     pub(super) home: Home,
     pub(super) exporter: Exporter,
     pub(super) program: Mutex<Program>,
@@ -37,7 +37,7 @@ impl Session {
         Arc::new(Self {
             rules: run.rules,
             restores: run.restores,
-            catalogue: Schemas::builtin(),
+            catalogue: Arc::new(Schemas::builtin()),
             home,
             exporter,
             program: Mutex::default(),

@@ -16,6 +16,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, Split};
 use tokio::net::unix::pipe;
 use tokio::process::Command;
 
+use super::mapping_cache::MappingCache;
 use crate::RunError;
 
 /// The plugin takes over the script's process, so the engine signals it and waits for it as ever. Its first
@@ -25,6 +26,7 @@ run=${SETWISE_PULUMI_RUN:?}
 export PULUMI_HOME="$SETWISE_PULUMI_HOME" PATH="$SETWISE_PULUMI_PATH"
 for engine; do :; done
 own=$(mktemp -d "$run/plugin.XXXXXX") && mkfifo "$own/output" "$own/port" || exit
+printf %s "$plugin" > "$own/path"
 {
   read -r port || exit
   echo "${own##*/} $port $engine" > "$run/announcements" && read -r port < "$own/port" || exit
@@ -97,6 +99,11 @@ impl Shims {
 
     pub(super) fn plugins(&self) -> PathBuf {
         self.folder.join("plugins")
+    }
+
+    /// The folder of the [`MappingCache`], which all sets of shims share.
+    pub(super) fn mappings(&self) -> PathBuf {
+        self.folder.with_file_name("mappings")
     }
 
     pub(super) fn direct(&self, engine: &mut Command, private_folder: &Path) -> Result<(), RunError> {
@@ -243,6 +250,7 @@ fn cache_folder() -> Result<PathBuf, RunError> {
 /// What the shims say of the plugins that they have started.
 pub(super) struct Announcements {
     folder: PathBuf,
+    mappings: PathBuf,
     lines: Split<BufReader<pipe::Receiver>>,
 }
 
@@ -250,18 +258,19 @@ pub(super) struct Announcement {
     /// The plugin's port, if all is well.
     pub(super) first_line: String,
     pub(super) engine: String,
+    pub(super) cache: Option<MappingCache>,
     reply: PathBuf,
 }
 
 impl Announcements {
-    pub(super) fn open(folder: &Path) -> Result<Self, RunError> {
+    pub(super) fn open(folder: &Path, mappings: PathBuf) -> Result<Self, RunError> {
         let failed = |cause| RunError::system("make a pipe for Pulumi's plugins", cause);
         let path = folder.join("announcements");
         rustix::fs::mkfifoat(rustix::fs::CWD, &path, rustix::fs::Mode::RWXU)
             .map_err(|cause| failed(cause.into()))?;
         // With a writer of its own, the pipe does not end between two shims.
         let pipe = pipe::OpenOptions::new().read_write(true).open_receiver(&path).map_err(failed)?;
-        Ok(Self { folder: folder.to_owned(), lines: BufReader::new(pipe).split(b'\n') })
+        Ok(Self { folder: folder.to_owned(), mappings, lines: BufReader::new(pipe).split(b'\n') })
     }
 
     pub(super) async fn next(&mut self) -> Option<Announcement> {
@@ -269,8 +278,12 @@ impl Announcements {
         let line = String::from_utf8_lossy(&line);
         let (own_folder, rest) = line.split_once(' ')?;
         let (first_line, engine) = rest.rsplit_once(' ')?;
-        let reply = self.folder.join(own_folder).join("port");
-        Some(Announcement { first_line: first_line.to_owned(), engine: engine.to_owned(), reply })
+        let own_folder = self.folder.join(own_folder);
+        let cache = fs::read(own_folder.join("path"))
+            .and_then(|plugin| MappingCache::of_plugin(&self.mappings, Path::new(OsStr::from_bytes(&plugin))))
+            .ok();
+        let reply = own_folder.join("port");
+        Some(Announcement { first_line: first_line.to_owned(), engine: engine.to_owned(), cache, reply })
     }
 }
 

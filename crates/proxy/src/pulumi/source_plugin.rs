@@ -32,7 +32,7 @@ pub(super) async fn run(
     let engine = asked.args.last().cloned().unwrap_or_default();
     let session = Arc::clone(session);
     let edit = move |message: Result<Bytes, Status>| match message {
-        Ok(message) => first_line.swap(message, |line| session.cover(line, &engine)).map(Ok),
+        Ok(message) => first_line.swap(message, |line| session.cover(line, &engine, None)).map(Ok),
         Err(status) => Some(Err(status)),
     };
     Ok(response.map(|messages| messages.filter_map(edit)))
