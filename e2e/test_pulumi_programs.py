@@ -120,12 +120,14 @@ def test_a_component_that_is_source_code(root, place, is_bare):
     assert stack.paths() == (PATHS_BY_INDEX if is_bare else PATHS_BY_ELEMENT)
 
 
-def test_a_diff_in_the_engines_place_spells_no_key_of_a_secret(root):
+@pytest.mark.parametrize("is_still_secret", [True, False])
+def test_a_diff_in_the_engines_place_spells_no_key_of_a_secret(root, is_still_secret):
     stack = python_stack(root)
     settings = {"native": True, "replaced_by": ["origins[*].domainName"]}
     ask_for(stack, [ORIGINS[0] | {"headers": {"s3cr3t": "1"}}], settings)
     stack.run(*UP).ok()
-    ask_for(stack, [ORIGINS[0] | {"headers": {"s3cr3t": "2"}}], settings)
+    headers = {"s3cr3t": "2"} if is_still_secret else {"plain": "2"}
+    ask_for(stack, [ORIGINS[0] | {"headers": headers}], settings | {"plain_headers": not is_still_secret})
     preview = stack.run("preview", "--json")
     assert "s3cr3t" not in preview.text
     assert entries(preview) == {"origins": "update"}

@@ -49,7 +49,7 @@ if settings.get("transform") == "stack":
     pulumi.runtime.register_resource_transform(add_tags)
 
 for origin in settings["origins"]:
-    if "headers" in origin:
+    if "headers" in origin and not settings.get("plain_headers"):
         origin["headers"] = pulumi.Output.secret(origin["headers"])
 properties = {"name": "shop", "origins": settings["origins"]}
 ignored = settings.get("ignored", ["origins[*].originPath"])

@@ -18,7 +18,7 @@ use super::mapping_cache::MappingCache;
 use super::notices::Notice;
 use super::program::token_of;
 use super::properties::Secrets;
-use super::resources::{Checked, Editor, decided};
+use super::resources::{Checked, Editor, decided, may_name_parts};
 use super::secrets::{Place, marked_error, marked_response};
 use super::server::connect;
 use super::session::{Session, lock};
@@ -126,8 +126,12 @@ impl Provider {
             sent = self.edit(&urn, of_type, |editor| editor.before_diff(&original, checked))?;
         }
         let mut response = route.send(request, sent.clone()).await?;
-        let Some(occasion) = occasion else { return Ok(response) };
-        if may_carry && let Occasion::Update(checked) = &occasion {
+        let Some(mut occasion) = occasion else { return Ok(response) };
+        if may_carry && let Occasion::Update(checked) = &mut occasion {
+            if !self.accepts_secrets.load(Ordering::Relaxed) && may_name_parts(response.get_ref(), checked)? {
+                let state = self.session.exporter.state().await.ok_or(Failure::UnknownSecrecy)?;
+                checked.untold_secrets.extend(state.secret_inputs(&urn));
+            }
             *response.get_mut() = decided(&original, response.get_ref(), checked)?;
         }
 

@@ -2,7 +2,7 @@
 //!
 //! It comes from `pulumi stack export`, with its secrets still encrypted, and only when it is needed.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, from_str};
+use setwise_model::Value;
 use tokio::process::Command;
 use tokio::sync::Mutex;
 
@@ -102,16 +103,28 @@ impl State {
     }
 
     /// Whether the resource has a secret at, around or inside a place. Outputs echo the inputs' secrets.
-    ///
-    /// An alias gives a resource a URN that the state lacks, and then it may be any of the saved ones.
     pub(super) fn has_secret(&self, urn: &str, side: Existing, place: &Place) -> bool {
-        let is_known = self.resources.iter().any(|resource| resource.urn == urn);
         let has_secret = |properties: &Option<Box<RawValue>>| {
             properties.as_deref().is_some_and(|properties| touches_secret(properties, place))
         };
-        self.resources.iter().filter(|resource| resource.urn == urn || !is_known).any(|resource| {
+        self.saved_as(urn).any(|resource| {
             has_secret(&resource.inputs) || side == Existing::Outputs && has_secret(&resource.outputs)
         })
+    }
+
+    /// The places in the resource's inputs that have a secret at or inside them.
+    pub(super) fn secret_inputs(&self, urn: &str) -> Vec<Place> {
+        let mut found = Vec::new();
+        for inputs in self.saved_as(urn).filter_map(|resource| resource.inputs.as_deref()) {
+            collect_secrets(inputs, &mut Vec::new(), &mut found);
+        }
+        found
+    }
+
+    /// An alias gives a resource a URN that the state lacks, and then it may be any of the saved ones.
+    fn saved_as(&self, urn: &str) -> impl Iterator<Item = &SavedResource> {
+        let is_known = self.resources.iter().any(|resource| resource.urn == urn);
+        self.resources.iter().filter(move |resource| resource.urn == urn || !is_known)
     }
 
     /// The plugins of the saved providers.
@@ -140,10 +153,28 @@ fn touches_secret(json: &RawValue, keys: &[String]) -> bool {
         return false;
     }
     let Some((key, rest)) = keys.split_first() else { return true };
-    match from_str::<HashMap<String, &RawValue>>(json.get()) {
-        Ok(members) if !members.contains_key(SIGNATURE) => {
-            members.get(key).is_some_and(|member| touches_secret(member, rest))
-        }
-        _ => true,
+    match plain_members(json) {
+        Some(members) => members.get(key).is_some_and(|member| touches_secret(member, rest)),
+        None => true,
     }
+}
+
+fn collect_secrets(json: &RawValue, place: &mut Place, found: &mut Vec<Place>) {
+    if !json.get().contains(SECRET) {
+        return;
+    }
+    let Some(members) = plain_members(json).filter(|_| place.len() < Value::MAX_DEPTH) else {
+        return found.push(place.clone());
+    };
+    for (key, member) in members {
+        place.push(key);
+        collect_secrets(member, place, found);
+        place.pop();
+    }
+}
+
+/// `None` unless this is an object, and no secret, asset or the like.
+fn plain_members(json: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
+    let members: BTreeMap<String, &RawValue> = from_str(json.get()).ok()?;
+    (!members.contains_key(SIGNATURE)).then_some(members)
 }

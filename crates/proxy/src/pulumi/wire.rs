@@ -23,9 +23,7 @@ pub(super) enum Failure {
     Hidden(String),
     #[error("setwise cannot make ignoreChanges {0} follow the element: it covers a reference to a resource")]
     Reference(String),
-    #[error(
-        "setwise cannot tell whether a value that it keeps is a secret, because `pulumi stack export` has failed"
-    )]
+    #[error("setwise cannot tell which saved values are secrets, because `pulumi stack export` has failed")]
     UnknownSecrecy,
     #[error("setwise has stopped the run before its first step, because a plugin is not installed")]
     MissingPlugin,

@@ -21,8 +21,8 @@ pub(in crate::pulumi) struct Checked {
     replace_on_changes: Option<Vec<String>>,
     /// Where setwise has put a secret into the inputs, of which neither the provider nor the engine is told.
     pub(in crate::pulumi) secret_places: Vec<Place>,
-    /// Where the program has a secret of which the provider is not told.
-    pub(super) program_secrets: Vec<Place>,
+    /// Where the program or the saved inputs have a secret of which the provider is not told.
+    pub(in crate::pulumi) untold_secrets: Vec<Place>,
     /// Where a value was kept of which only the saved state tells whether it is a secret.
     pub(in crate::pulumi) kept_places: Vec<Place>,
     pub(in crate::pulumi) notice: Notice,
@@ -39,9 +39,14 @@ impl Checked {
     ///
     /// The engine holds their paths against `replaceOnChanges`, so other paths could drop or cause a replacement.
     pub(super) fn may_replace_for_part_of(&self, property: &str) -> bool {
+        self.may_replace_for_a_part(|other| other == property)
+    }
+
+    /// The same for all the properties that `is_meant` accepts.
+    pub(super) fn may_replace_for_a_part(&self, is_meant: impl Fn(&str) -> bool) -> bool {
         let Some(paths) = &self.replace_on_changes else { return true };
         paths.iter().any(|text| match text.parse::<Path>().as_ref().map(Path::segments) {
-            Ok([Segment::Key(first), _, ..]) => first == property,
+            Ok([Segment::Key(first), _, ..]) => is_meant(first),
             Ok([_]) => false,
             _ => true,
         })
@@ -65,7 +70,7 @@ impl Editor<'_> {
             ignored = Ignored::of(&registration.ignore_changes, &program);
             own = with_own_values(&from_engine, &program, &ignored)?;
             if self.secrets == Secrets::Bare {
-                checked.program_secrets = secret_places(&program);
+                checked.untold_secrets = secret_places(&program);
             }
             checked.undone = ignored.followed.iter().map(|followed| followed.text.clone()).collect();
         }

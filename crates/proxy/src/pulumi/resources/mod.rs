@@ -11,7 +11,7 @@ use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Value};
 
 pub(super) use self::check::Checked;
-pub(super) use self::undecided::decided;
+pub(super) use self::undecided::{decided, may_name_parts};
 use super::notices::Notice;
 use super::properties::{Secrets, encode, has_bridge_notes, lists_defaults};
 use super::set_diff::Rewritten;

@@ -17,19 +17,29 @@ use crate::pulumi::secrets::marked;
 use crate::pulumi::wire::{DiffEntry, DiffRequest, DiffResponse, Failure, Verb, read};
 use crate::transport::replace_fields;
 
+/// Whether [`decided`] may name parts of a property. It must then know where the saved inputs are secret, or it
+/// could spell a key of a secret.
+pub(in crate::pulumi) fn may_name_parts(answer: &Bytes, checked: &Checked) -> Result<bool, Failure> {
+    Ok(is_left_to_setwise(answer, checked)? && checked.may_replace_for_a_part(|_| true))
+}
+
+fn is_left_to_setwise(answer: &Bytes, checked: &Checked) -> Result<bool, Failure> {
+    // Where the engine's copying was not undone, `before_diff` has made sure that it moves no value.
+    Ok(!checked.undone.is_empty() && read::<DiffResponse>(answer)?.changes == DiffResponse::UNDECIDED)
+}
+
 /// The provider's answer to the engine's request, with the changes filled in if the engine must not look for them.
 pub(in crate::pulumi) fn decided(
     request: &Bytes,
     answer: &Bytes,
     checked: &Checked,
 ) -> Result<Bytes, Failure> {
-    // Where the engine's copying was not undone, `before_diff` has made sure that it moves no value.
-    if checked.undone.is_empty() || read::<DiffResponse>(answer)?.changes != DiffResponse::UNDECIDED {
+    if !is_left_to_setwise(answer, checked)? {
         return Ok(answer.clone());
     }
     let request: DiffRequest = read(request)?;
     // With its marks, each side is what the engine would compare, and no path leads into a secret.
-    let secrets = [&checked.program_secrets[..], &checked.secret_places].concat();
+    let secrets = [&checked.untold_secrets[..], &checked.secret_places].concat();
     let old = decode(&marked(&request.old_inputs, &secrets)?)?;
     let new = decode(&marked(&request.inputs, &secrets)?)?;
     let mut response =

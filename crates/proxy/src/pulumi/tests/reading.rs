@@ -77,6 +77,16 @@ fn the_state_tells_what_is_secret(
     assert_eq!(state.has_secret(urn, side, &place.split('.').map(str::to_owned).collect()), expected);
 }
 
+#[test]
+fn the_state_tells_where_the_inputs_are_secret() {
+    let inputs = json!({"name": "a", "origins": [{"headers": secret("")}], "tags": {"key": secret(""), "owner": "web"}});
+    let known = json!({"urn": "known", "type": "t", "inputs": inputs, "outputs": {"token": secret("")}});
+    let export = json!({"deployment": {"resources": [known, {"urn": "other", "type": "t"}]}});
+    let state = State::read(export.to_string().as_bytes()).unwrap();
+    assert_eq!(state.secret_inputs("known"), [vec!["origins"], vec!["tags", "key"]]);
+    assert!(state.secret_inputs("other").is_empty());
+}
+
 #[rstest]
 #[case::same_version("6.1.0", "resource-aws-v6.1.0 resource-aws-v6.1.0.lock", true)]
 #[case::spelled_otherwise("v6.1", "resource-aws-v6.1.0+linux", true)]
