@@ -6,6 +6,7 @@ use foldhash::fast::FixedState;
 use setwise_model::{Kind, Mark, Number, Value, ValueRef};
 
 use crate::Position;
+use crate::equivalence::is_container;
 use crate::side::Side;
 
 #[inline]
@@ -51,7 +52,13 @@ impl<'a> Position<'a> {
             Kind::Object => {
                 let mut sum = Kind::Object as u64;
                 self.identifying_members(value, |at, member| {
-                    sum = sum.wrapping_add(mix(hash(member.key()), at.fingerprint(member, side)))
+                    // Most members are scalars, and this spares them a call.
+                    let content = if is_container(member) {
+                        at.fingerprint(member, side)
+                    } else {
+                        at.scalar_fingerprint(member, side)
+                    };
+                    sum = sum.wrapping_add(mix(member.key_hash(), content));
                 });
                 sum
             }
@@ -67,20 +74,24 @@ impl<'a> Position<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scalar_fingerprint(&self, value: ValueRef<'_>, side: Side) -> u64 {
         let Some(text) = value.as_str() else { return scalar(value) };
-        match Value::from_embedded_json(text).filter(|document| self.has_room_for(document)) {
-            Some(document) => self.document().fingerprint(document.view(), side),
-            None => hash(Some(self.canonical(text))),
-        }
+        Value::from_embedded_json(text)
+            .and_then(|document| self.document_fingerprint(document, side))
+            .unwrap_or_else(|| hash(Some(self.canonical(text))))
+    }
+
+    #[cold]
+    fn document_fingerprint(&self, document: Value, side: Side) -> Option<u64> {
+        self.has_room_for(&document).then(|| self.document().fingerprint(document.view(), side))
     }
 
     /// Equal only for values that differ in nothing but the order of sets and members. It breaks ties.
     pub(crate) fn content_hash(&self, value: ValueRef<'_>, side: Side) -> u64 {
         match value.kind() {
             Kind::Object => value.children().fold(Kind::Object as u64, |sum, member| {
-                let key = hash(member.key()) ^ u64::from(member.has(Mark::UnquotedKey));
+                let key = member.key_hash() ^ u64::from(member.has(Mark::UnquotedKey));
                 sum.wrapping_add(mix(key, self.member(member.key()).content_hash(member, side)))
             }),
             Kind::Array => {

@@ -10,6 +10,7 @@ mod hint;
 mod options;
 mod pairing;
 mod position;
+mod rearrange;
 mod reason;
 mod review;
 mod secrets;

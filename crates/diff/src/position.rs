@@ -78,14 +78,8 @@ impl<'a> Position<'a> {
     /// The position of a member of an object here.
     #[inline(always)]
     pub fn member(&self, key: &str) -> Self {
-        let mut cursor = self.cursor.member(key);
-        let mut object = self.schema;
-        if self.allows_bare_element() || self.is_array_of_blocks() {
-            object = self.element_schema();
-            if self.has_rules() {
-                cursor = cursor.union(self.cursor.index(0).member(key));
-            }
-        }
+        let is_bare_element = self.allows_bare_element() || self.is_array_of_blocks();
+        let object = if is_bare_element { self.element_schema() } else { self.schema };
         let (schema, slot) = match object.map(|object| (object.shape(), object)) {
             Some((Shape::Object, object)) => match (object.field(key), object.element()) {
                 (Some(field), _) if self.in_document && !field.is_optional() => {
@@ -99,7 +93,16 @@ impl<'a> Position<'a> {
             Some((Shape::Dynamic, _)) => (object, Slot::Data),
             _ => self.untyped(),
         };
-        self.child(schema, slot, cursor)
+        let mut member = self.child(schema, slot);
+        if self.has_rules() {
+            member.cursor = self.member_cursor(key, is_bare_element);
+        }
+        member
+    }
+
+    fn member_cursor(&self, key: &str, is_bare_element: bool) -> Cursor<'a> {
+        let cursor = self.cursor.member(key);
+        if is_bare_element { cursor.union(self.cursor.index(0).member(key)) } else { cursor }
     }
 
     /// Like [`Position::member`], for the rules that spell the key, and not for wildcards.
@@ -109,7 +112,7 @@ impl<'a> Position<'a> {
 
     /// The position of an element of a list here, for the rules that name this index and no others.
     pub fn index(&self, index: usize) -> Self {
-        self.child(self.element_schema(), Slot::Data, self.cursor.index(index))
+        Self { cursor: self.cursor.index(index), ..self.any_element() }
     }
 
     /// The position of the document that a string here holds.
@@ -122,14 +125,20 @@ impl<'a> Position<'a> {
     /// `only` says that neither array has a second element, so that a path may leave out the index.
     #[inline(always)]
     pub(crate) fn element(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Self {
-        // With no rule left, any step gives the exhausted cursor, and this one is the cheapest.
-        let cursor =
-            if self.has_rules() { self.element_cursor(old, new, only) } else { self.cursor.member("") };
-        self.child(self.element_schema(), Slot::Data, cursor)
+        let mut element = self.any_element();
+        if self.has_rules() {
+            element.cursor = self.element_cursor(old, new, only);
+        }
+        element
     }
 
     pub(crate) fn element_by_content(&self, old: Indexed<'_>, new: Indexed<'_>) -> Self {
-        self.child(self.element_schema(), Slot::Data, self.cursor_by_content(old, new))
+        Self { cursor: self.cursor_by_content(old, new), ..self.any_element() }
+    }
+
+    #[inline(always)]
+    fn any_element(&self) -> Self {
+        self.child(self.element_schema(), Slot::Data)
     }
 
     fn cursor_by_content(&self, old: Indexed<'_>, new: Indexed<'_>) -> Cursor<'a> {
@@ -233,9 +242,10 @@ impl<'a> Position<'a> {
         self.in_document.then(|| DYNAMIC.view())
     }
 
+    /// A position one level down, to which no rule leads. That is so nearly everywhere.
     #[inline(always)]
-    fn child(&self, schema: Option<SchemaRef<'a>>, slot: Slot<'a>, cursor: Cursor<'a>) -> Self {
+    fn child(&self, schema: Option<SchemaRef<'a>>, slot: Slot<'a>) -> Self {
         let in_computed = self.in_computed || self.is_computed_only();
-        Self { schema, slot, cursor, depth: self.depth + 1, in_computed, ..*self }
+        Self { schema, slot, cursor: self.cursor.exhausted(), depth: self.depth + 1, in_computed, ..*self }
     }
 }

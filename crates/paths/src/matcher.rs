@@ -116,14 +116,16 @@ impl<'m> Cursor<'m> {
         self.states.is_empty()
     }
 
+    /// The cursor of the same matcher at a place to which no path leads.
+    #[inline]
+    pub fn exhausted(&self) -> Self {
+        Self { nodes: self.nodes, states: Vec::new() }
+    }
+
     /// Steps to a member of an object.
     #[inline]
     pub fn member(&self, key: &str) -> Self {
-        if self.is_exhausted() {
-            Self { nodes: self.nodes, states: Vec::new() }
-        } else {
-            self.named_or_any(key)
-        }
+        if self.is_exhausted() { self.exhausted() } else { self.named_or_any(key) }
     }
 
     fn named_or_any(&self, key: &str) -> Self {
@@ -141,23 +143,32 @@ impl<'m> Cursor<'m> {
     ///
     /// Each side is the element's index and value in that array. A selector that fits either side matches.
     pub fn element(&self, old: Option<(usize, ValueRef<'_>)>, new: Option<(usize, ValueRef<'_>)>) -> Self {
-        self.to(self.direct().flat_map(|node| {
-            let placed = [(Side::Old, old.map(|side| side.0)), (Side::New, new.map(|side| side.0))];
-            let placed = placed.into_iter().filter_map(|(side, index)| node.indexes.get(&(side, index?)));
-            let fits = |test: &Segment| {
-                old.is_some_and(|s| passes(test, s.1)) || new.is_some_and(|s| passes(test, s.1))
-            };
-            placed.chain(node.tests.iter().filter(move |test| fits(&test.0)).map(|test| &test.1))
-        }))
+        let mut next = self.exhausted();
+        for node in self.direct().filter(|node| !node.indexes.is_empty() || !node.tests.is_empty()) {
+            for (side, element) in [(Side::Old, old), (Side::New, new)] {
+                if let Some((index, _)) = element {
+                    next.reach(node.indexes.get(&(side, index)));
+                }
+            }
+            for (test, target) in &node.tests {
+                if old.into_iter().chain(new).any(|(_, element)| passes(test, element)) {
+                    next.reach(Some(target));
+                }
+            }
+        }
+        next
     }
 
     /// Steps to an element by its position: `[3]` and `.3`.
     pub fn index(&self, index: usize) -> Self {
-        let steps = |node: &'m Node| {
-            let numeric = (!node.keys.is_empty()).then(|| node.keys.get(&index.to_string())).flatten();
-            [node.indexes.get(&(Side::Both, index)), numeric]
-        };
-        self.to(self.direct().flat_map(steps).flatten())
+        let mut next = self.exhausted();
+        for node in self.direct() {
+            next.reach(node.indexes.get(&(Side::Both, index)));
+            if !node.keys.is_empty() {
+                next.reach(node.keys.get(&index.to_string()));
+            }
+        }
+        next
     }
 
     /// Steps into a one-item block for the paths that leave out its `[0]`.
@@ -181,6 +192,13 @@ impl<'m> Cursor<'m> {
     #[inline]
     fn direct(&self) -> impl Iterator<Item = &'m Node> {
         self.states.iter().filter(|state| !state.skipped).map(|state| &self.nodes[state.node])
+    }
+
+    #[inline]
+    fn reach(&mut self, node: Option<&usize>) {
+        if let Some(&node) = node {
+            self.states.push(State { node, skipped: false });
+        }
     }
 
     #[inline]

@@ -62,7 +62,8 @@ impl fmt::Display for Segment {
             Self::Select(terms) => {
                 for (index, (field, value)) in terms.iter().enumerate() {
                     f.write_str(if index == 0 { "[" } else { "," })?;
-                    write!(f, "{field}={value}")?;
+                    f.write_str(field)?;
+                    write!(f, "={value}")?;
                 }
                 f.write_str("]")
             }

@@ -79,7 +79,7 @@ pub(super) fn assign(edges: &mut [Edge], tie_break: impl Fn(&Edge) -> usize) -> 
             chosen.extend(optimal(edges, &old, &new, &tie_break));
             return;
         }
-        edges.sort_by_cached_key(|edge| (Reverse(edge.worth()), tie_break(edge), edge.new, edge.old));
+        edges.sort_unstable_by_key(|edge| (Reverse(edge.worth()), tie_break(edge), edge.new, edge.old));
         for edge in edges {
             if !is_taken.old[edge.old] && !is_taken.new[edge.new] {
                 is_taken.old[edge.old] = true;

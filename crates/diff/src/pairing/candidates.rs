@@ -34,8 +34,8 @@ pub(super) enum Round {
 
 /// An old and a new bag that gave the same token.
 pub(super) struct Proposal {
-    pub(super) old: usize,
-    pub(super) new: usize,
+    pub(super) old: u32,
+    pub(super) new: u32,
     pub(super) standing: Standing,
 }
 
@@ -61,13 +61,14 @@ impl Round {
 
     /// The candidates among the `unsettled` bags, each once.
     pub(super) fn propose(self, bags: &Both<Vec<Bag>>, unsettled: &Both<Vec<usize>>) -> Vec<Proposal> {
-        let mut tokens = Vec::new();
-        for side in Side::BOTH {
-            for &index in &unsettled[side] {
-                self.tokens(&bags[side][index], |hash| tokens.push(Token { hash, side, bag: index as u32 }));
-            }
-        }
-        drop_most_unanswered(&mut tokens);
+        // Most tokens are given on one side only, and propose nothing. Sieves drop nearly all of those, in far
+        // less time than it would take to sort them.
+        let mut tokens = self.tokens_of(Side::Old, bags, unsettled, |_| true);
+        let given_by_old = Sieve::of(&tokens);
+        let answers = self.tokens_of(Side::New, bags, unsettled, |hash| given_by_old.may_have(hash));
+        let given_by_new = Sieve::of(&answers);
+        tokens.retain(|token| given_by_new.may_have(token.hash));
+        tokens.extend(answers);
         // The sort is stable, so the old bags of a token stay before its new ones, each in order.
         tokens.sort_by_key(|token| token.hash);
         let mut proposals = Vec::new();
@@ -87,16 +88,35 @@ impl Round {
                     } else {
                         Standing::Other
                     };
-                    proposals.push(Proposal { old: near.bag as usize, new: token.bag as usize, standing });
+                    proposals.push(Proposal { old: near.bag, new: token.bag, standing });
                 }
                 last_abreast = Some(abreast);
             }
         }
         // One number compares much faster than two.
-        let cell = |proposal: &Proposal| proposal.new as u64 * bags.old.len() as u64 + proposal.old as u64;
+        let cell =
+            |proposal: &Proposal| u64::from(proposal.new) * bags.old.len() as u64 + u64::from(proposal.old);
         proposals.sort_unstable_by_key(|proposal| 4 * cell(proposal) + proposal.standing as u64);
         proposals.dedup_by_key(|proposal| cell(proposal));
         proposals
+    }
+
+    fn tokens_of(
+        self,
+        side: Side,
+        bags: &Both<Vec<Bag>>,
+        unsettled: &Both<Vec<usize>>,
+        is_wanted: impl Fn(u64) -> bool,
+    ) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        for &index in &unsettled[side] {
+            self.tokens(&bags[side][index], |hash| {
+                if is_wanted(hash) {
+                    tokens.push(Token { hash, side, bag: index as u32 });
+                }
+            });
+        }
+        tokens
     }
 
     fn tokens(self, bag: &Bag, mut give: impl FnMut(u64)) {
@@ -130,16 +150,29 @@ impl Round {
     }
 }
 
-/// Most tokens are given on one side only, and propose nothing. A table of bits finds nearly all of those, in
-/// far less time than it would take to sort them.
-fn drop_most_unanswered(tokens: &mut Vec<Token>) {
-    let size = (8 * tokens.len()).next_power_of_two();
-    let bit = |token: &Token| token.hash as usize & (size - 1);
-    let mut given = Both::from_fn(|_| FixedBitSet::with_capacity(size));
-    for token in tokens.iter() {
-        given[token.side].insert(bit(token));
+/// A bit for the hash of each of some tokens.
+struct Sieve(FixedBitSet);
+
+impl Sieve {
+    /// So about one in this many other hashes passes.
+    const BITS_PER_TOKEN: usize = 16;
+
+    fn of(tokens: &[Token]) -> Self {
+        let mut sieve =
+            Self(FixedBitSet::with_capacity((Self::BITS_PER_TOKEN * tokens.len()).next_power_of_two()));
+        for token in tokens {
+            sieve.0.insert(sieve.bit(token.hash));
+        }
+        sieve
     }
-    tokens.retain(|token| given[token.side.other()].contains(bit(token)));
+
+    fn may_have(&self, hash: u64) -> bool {
+        self.0.contains(self.bit(hash))
+    }
+
+    fn bit(&self, hash: u64) -> usize {
+        hash as usize & (self.0.len() - 1)
+    }
 }
 
 /// One hash of the leaves that both arrays have somewhere.

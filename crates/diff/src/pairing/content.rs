@@ -13,6 +13,7 @@ use super::leaves::{Bag, Collector, has_unreadable_parts};
 use super::list::Gaps;
 use super::{Alignment, Hashed, Pairing};
 use crate::equivalence::is_container;
+use crate::rearrange::rearrange;
 use crate::side::{Both, Side};
 
 /// How many of the elements that are paired already go into the census of what is common.
@@ -45,6 +46,7 @@ impl Alignment<'_, '_> {
         let chosen = assign(&mut edges, distance);
 
         let first = self.pairs.len();
+        self.pairs.reserve(chosen.len());
         for edge in &chosen {
             let (old, new) = (indexes.old[edge.old], indexes.new[edge.new]);
             // Where all have a name of their own, those that kept it are paired already.
@@ -162,15 +164,15 @@ impl Alignment<'_, '_> {
     }
 
     /// Puts a set's bags, which are in the order of the file, in an order that no shuffle changes.
-    fn sort_by_content(&self, side: Side, indexes: &mut Vec<usize>, bags: &mut Vec<Bag>) {
-        let file_order = std::mem::take(indexes);
-        let mut unsorted = std::mem::take(bags);
-        for Hashed { index, .. } in self.by_content(side) {
-            if let Ok(number) = file_order.binary_search(&index) {
-                indexes.push(index);
-                bags.push(std::mem::take(&mut unsorted[number]));
-            }
+    fn sort_by_content(&self, side: Side, indexes: &mut [usize], bags: &mut [Bag]) {
+        let mut bag_numbers = vec![None; self.side(side).values.len()];
+        for (number, &index) in indexes.iter().enumerate() {
+            bag_numbers[index] = Some(number);
         }
+        let order: Vec<_> =
+            self.by_content(side).iter().filter_map(|element| bag_numbers[element.index]).collect();
+        rearrange(indexes, order.clone());
+        rearrange(bags, order);
     }
 
     /// Finds the other choices that were about as good as the `chosen`, which are the pairs from `first` on.
@@ -181,7 +183,7 @@ impl Alignment<'_, '_> {
             choice_of.new[edge.new] = Some(number);
         }
         let lists_rivals = self.at.has_rules();
-        let mut rivals: HashMap<usize, Vec<usize>> = HashMap::default();
+        let mut rivals = vec![Vec::new(); if lists_rivals { chosen.len() } else { 0 }];
         for edge in edges {
             let choices = Both { old: choice_of.old[edge.old], new: choice_of.new[edge.new] };
             // An element that has a clearly better partner of its own is no rival.
@@ -203,12 +205,12 @@ impl Alignment<'_, '_> {
                 if side == Side::Old {
                     pair.is_contested = true;
                 } else if lists_rivals {
-                    rivals.entry(number).or_default().push(leftovers.indexes.old[edge.old]);
+                    rivals[number].push(leftovers.indexes.old[edge.old]);
                 }
             }
         }
-        for (number, rivals) in rivals {
-            self.pairs[first + number].rivals = Some(rivals.into());
+        for (pair, rivals) in self.pairs[first..].iter_mut().zip(rivals) {
+            pair.rivals = (!rivals.is_empty()).then(|| rivals.into());
         }
     }
 }
@@ -250,7 +252,10 @@ impl Leftovers<'_> {
         let mut unsettled = Both::from_fn(|side| (0..self.bags[side].len()).collect::<Vec<_>>());
         for round in Round::ALL {
             let mut is_settled = Both::from_fn(|side| vec![false; self.bags[side].len()]);
-            for Proposal { old, new, standing } in round.propose(&self.bags, &unsettled) {
+            let proposals = round.propose(&self.bags, &unsettled);
+            edges.reserve(proposals.len());
+            for Proposal { old, new, standing } in proposals {
+                let (old, new) = (old as usize, new as usize);
                 let is_alone = standing == Standing::Alone;
                 let mut evidence = self.evidence(old, new);
                 let is_convincing = evidence.is_convincing();

@@ -63,6 +63,7 @@ impl Grade {
     }
 
     /// Like [`Grade::in_field`], where the field's role is known.
+    #[inline(always)]
     pub(super) fn in_role(role: Role, value: ValueRef<'_>) -> Self {
         if role == Role::Port && value.kind() != Kind::Bool {
             return Self::Label;
@@ -90,6 +91,7 @@ impl Grade {
     }
 
     /// The grade of a scalar or an empty block further down, where the names of fields say little.
+    #[inline(always)]
     pub(super) fn nested(value: ValueRef<'_>) -> Self {
         match value.kind() {
             Kind::String => Self::of_text(value.as_str().unwrap_or_default()),

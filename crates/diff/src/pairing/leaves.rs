@@ -59,7 +59,7 @@ pub(super) struct Bag {
     /// Sorted by path and id, without repeats.
     pub(super) leaves: Vec<Leaf>,
     /// The paths at which the element is unknown or sealed.
-    unreadable: Vec<u64>,
+    unreadable: Box<[u64]>,
 }
 
 impl Bag {
@@ -124,7 +124,7 @@ impl<'k> Collector<'k> {
         self.collect(&mut filling, at, element, Within { path: ROOT, depth: 0, field: None });
         self.leaves.sort_unstable_by_key(|leaf| u128::from(leaf.path) << 64 | u128::from(leaf.id));
         self.leaves.dedup_by_key(|leaf| leaf.id);
-        Bag { leaves: self.leaves.clone(), unreadable: filling.unreadable }
+        Bag { leaves: self.leaves.clone(), unreadable: filling.unreadable.into() }
     }
 
     /// Whether `path` lies at or below a place where the bag is unknown or sealed.
@@ -155,7 +155,7 @@ impl<'k> Collector<'k> {
                     if member.as_str() == Some("") {
                         return;
                     }
-                    let inner = self.step(within, member.key());
+                    let inner = self.step(within, member);
                     // Most members are scalars, and this spares them a call.
                     if matches!(member.kind(), Kind::String | Kind::Number | Kind::Bool) {
                         self.add_leaf(into, at, member, inner);
@@ -173,15 +173,14 @@ impl<'k> Collector<'k> {
     }
 
     #[inline(always)]
-    fn step(&mut self, parent: Within, key: &str) -> Within {
-        let name = hash(key);
+    fn step(&mut self, parent: Within, member: ValueRef<'_>) -> Within {
+        let name = member.key_hash();
         let mut field = None;
         if parent.depth <= u8::from(self.unwraps) {
-            field = Some(*self.own_fields.entry(name).or_insert_with(|| OwnField {
-                group: range_of(key).map_or(name, hash),
-                role: Role::of(key),
-                is_in_key: self.key.iter().any(|part| part == key),
-            }));
+            field = Some(match self.own_fields.get(&name) {
+                Some(field) => *field,
+                None => self.add_own_field(name, member.key()),
+            });
         }
         let through = field.map_or(parent.path, |field| mix(parent.path, field.group));
         let path = (through & FIELD_BITS) | (mix(parent.path, name) & !FIELD_BITS);
@@ -189,6 +188,14 @@ impl<'k> Collector<'k> {
             parents.insert(path, parent.path);
         }
         Within { path, depth: parent.depth + 1, field }
+    }
+
+    #[cold]
+    fn add_own_field(&mut self, name: u64, key: &str) -> OwnField {
+        let is_in_key = self.key.iter().any(|part| part == key);
+        let field = OwnField { group: range_of(key).map_or(name, hash), role: Role::of(key), is_in_key };
+        self.own_fields.insert(name, field);
+        field
     }
 
     #[inline(always)]

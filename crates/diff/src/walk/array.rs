@@ -14,6 +14,7 @@ use super::walker::Walker;
 use super::{context, order};
 use crate::change::{Element, Passed, Step};
 use crate::pairing::{Pair, unmoved};
+use crate::rearrange::rearrange;
 use crate::side::{Both, Side};
 use crate::{Alignment, Change, ChangeKind, Position, Reason};
 
@@ -83,7 +84,8 @@ impl<'w> Walker<'w> {
                 self.record_with(verdict, &at, |_| Change::without_values(ChangeKind::Move));
             }
             self.value(Some(alignment.old.values[pair.old]), Some(alignment.new.values[pair.new]), &at);
-            let Some(mut element) = self.describe(Some(pair.old), Some(pair.new), Some(pair), found) else {
+            let Some(mut element) = self.describe(Some(pair.old), Some(pair.new), Some(pair), &at, found)
+            else {
                 continue;
             };
             if stays.get(number) == Some(&false)
@@ -109,8 +111,9 @@ impl<'w> Walker<'w> {
         for index in own.unpaired() {
             let (old, new) = if side == Side::Old { (Some(index), None) } else { (None, Some(index)) };
             let value = |index: Option<usize>| index.map(|index| own.values[index]);
-            self.value(value(old), value(new), &alignment.position(old, new));
-            if let Some(element) = self.describe(old, new, None, found) {
+            let at = alignment.position(old, new);
+            self.value(value(old), value(new), &at);
+            if let Some(element) = self.describe(old, new, None, &at, found) {
                 self.group(element, found);
             }
         }
@@ -144,6 +147,7 @@ impl<'w> Walker<'w> {
         old: Option<usize>,
         new: Option<usize>,
         pair: Option<&Pair>,
+        at: &Position<'_>,
         found: &mut Found<'f, '_, '_>,
     ) -> Option<Element>
     where
@@ -168,7 +172,7 @@ impl<'w> Walker<'w> {
             (Some(pair), Some(label)) if findings.iter().any(Finding::is_real) => {
                 let previous = found.groups.last().and_then(|group| group.element.context.as_ref());
                 let indexes = Both { old: pair.old, new: pair.new };
-                context::of(found.alignment, indexes, label, previous, self.walk.secrets)
+                context::of(found.alignment, indexes, at, label, previous, self.walk.secrets)
             }
             _ => None,
         };
@@ -189,7 +193,7 @@ impl<'w> Walker<'w> {
     }
 
     /// Puts the array's findings in the order of a report, each with the step into its element.
-    fn list_groups(&mut self, mut found: Found<'_, '_, '_>) {
+    fn list_groups(&mut self, found: Found<'_, '_, '_>) {
         let grouped = found.grouped();
         let findings = &mut self.outcome.findings[found.start..];
         order::add_hints(found.alignment, &mut findings[..grouped]);
@@ -201,9 +205,10 @@ impl<'w> Walker<'w> {
         if found.groups.len() == 1 && grouped == findings.len() {
             return;
         }
-        found.groups.sort_by(|a, b| (a.rank, a.sorting_text()).cmp(&(b.rank, b.sorting_text())));
+        let mut listed: Vec<_> = found.groups.iter().map(Group::place_in_report).collect();
+        listed.sort_unstable();
         // What was found of the array as a whole comes first.
-        let of_elements = found.groups.iter().flat_map(|group| group.findings.clone());
+        let of_elements = listed.iter().flat_map(|place| place.first_finding..place.end);
         rearrange(findings, (grouped..findings.len()).chain(of_elements).collect());
     }
 }
@@ -216,23 +221,19 @@ impl Found<'_, '_, '_> {
 }
 
 impl Group {
-    fn sorting_text(&self) -> Option<&str> {
-        (self.rank == Rank::ByLabel).then(|| self.element.text.as_str())
+    fn place_in_report(&self) -> PlaceInReport<'_> {
+        let label = if self.rank == Rank::ByLabel { self.element.text.as_str() } else { "" };
+        PlaceInReport { rank: self.rank, label, first_finding: self.findings.start, end: self.findings.end }
     }
 }
 
-/// Puts the item at `sources[place]` at each place. It needs no second copy of them, which would be large.
-fn rearrange<T>(items: &mut [T], mut sources: Vec<usize>) {
-    for first in 0..items.len() {
-        // The first item is passed along its cycle, until it is where it belongs.
-        let mut place = first;
-        while sources[place] != first {
-            let source = std::mem::replace(&mut sources[place], place);
-            items.swap(place, source);
-            place = source;
-        }
-        sources[place] = place;
-    }
+/// A group's findings, with what they are sorted by.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PlaceInReport<'g> {
+    rank: Rank,
+    label: &'g str,
+    first_finding: usize,
+    end: usize,
 }
 
 /// `staying` are in the order of both sides, so those that a move went past are a run of them.

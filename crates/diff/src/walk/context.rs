@@ -42,20 +42,20 @@ struct Unchanged<'v> {
 pub(super) fn of(
     alignment: &Alignment<'_, '_>,
     indexes: Both<usize>,
+    at: &Position<'_>,
     label: &Segment,
     previous: Option<&Value>,
     secrets: &Secrets,
 ) -> Option<Value> {
     let elements = Both::from_fn(|side| alignment.side(side).values[indexes[side]]);
-    let at = alignment.position(Some(indexes.old), Some(indexes.new));
     if elements.new.kind() != Kind::Object
-        || secrets.cover(elements.old, &at)
-        || secrets.cover(elements.new, &at)
+        || secrets.cover(elements.old, at)
+        || secrets.cover(elements.new, at)
     {
         return None;
     }
     if at.options.whole_elements {
-        return secrets.redact(elements.map(Some), &at, &[]).new;
+        return secrets.redact(elements.map(Some), at, &[]).new;
     }
     let terms = match label {
         Segment::Select(terms) => terms.as_slice(),
@@ -89,10 +89,10 @@ pub(super) fn of(
     {
         return Some(previous.clone());
     }
-    let mut fields = best_printable(telling, &at, secrets);
+    let mut fields = best_printable(telling, at, secrets);
     // What every sibling has too says something only if nothing else does.
     if fields.is_empty() {
-        fields = best_printable(describing, &at, secrets);
+        fields = best_printable(describing, at, secrets);
     }
     if fields.is_empty() {
         return None;

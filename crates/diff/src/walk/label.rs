@@ -5,11 +5,11 @@ use setwise_paths::{Segment, selector_field};
 
 use super::context::is_port;
 use super::occurrences::{Occurrences, Term};
-use crate::Alignment;
 use crate::equivalence::is_container;
 use crate::pairing::{is_positional, name_rank};
 use crate::secrets::{Secrets, is_withheld};
 use crate::side::Side;
+use crate::{Alignment, Position};
 
 /// A longer string makes a worse label than an index.
 const MAX_TEXT: usize = 120;
@@ -22,6 +22,8 @@ const DESCRIPTION: usize = 10;
 
 pub(super) struct Labels<'l, 'a, 'v> {
     alignment: &'l Alignment<'a, 'v>,
+    /// The position of no element in particular.
+    element_at: Position<'a>,
     secrets: &'l Secrets,
     has_secret_member: bool,
     /// Whether an added element holds a copy of a secret. A removed one may then hold that secret's old value.
@@ -40,6 +42,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             !alignment.at.options.show_sensitive && added.any(|element| secrets.recur_inside(element));
         Self {
             alignment,
+            element_at: alignment.position(None, None),
             secrets,
             has_secret_member,
             adds_a_secret,
@@ -174,7 +177,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
 
     /// `field` is where in an element the value stands, or `None` if it is the element.
     fn is_printable(&self, field: Option<&str>, value: ValueRef<'_>) -> bool {
-        let mut at = self.alignment.position(None, None);
+        let mut at = self.element_at.clone();
         for step in field.iter().flat_map(|field| field.split(['.'])) {
             let is_array = matches!(at.shape(), Some(Shape::List | Shape::Set));
             at = if is_array { at.element(None, None, true) } else { at }.member(step);
@@ -214,7 +217,7 @@ fn term<'t>(field: &'t str, value: ValueRef<'t>, before: Option<ValueRef<'t>>) -
     if is_edited && name_rank(field) != Some(0) {
         return None;
     }
-    Some(Term { field, value, is_on_both_sides: before.is_some() && !is_edited })
+    Some(Term::new(field, value, before.is_some() && !is_edited))
 }
 
 /// Lower for the fields by which people know an element.

@@ -5,7 +5,7 @@ use setwise_model::{Mark, ValueRef};
 use setwise_paths::selector_field;
 
 use crate::Alignment;
-use crate::fingerprint::{mix, scalar};
+use crate::fingerprint::{hash, mix, scalar};
 use crate::secrets::Secrets;
 
 /// How many different selectors one array may try, so that labelling stays linear.
@@ -19,34 +19,40 @@ pub(super) struct Term<'t> {
     pub(super) field: &'t str,
     pub(super) value: ValueRef<'t>,
     /// Whether the element is paired, and its partner has the value too.
-    pub(super) is_on_both_sides: bool,
+    is_on_both_sides: bool,
+    field_hash: u64,
+    hash: u64,
 }
 
-/// The hash of one field's value in each element of both arrays.
-type Column = Vec<Option<u64>>;
-/// How many elements have each combination of values.
+impl<'t> Term<'t> {
+    pub(super) fn new(field: &'t str, value: ValueRef<'t>, is_on_both_sides: bool) -> Self {
+        let field_hash = hash(field);
+        Self { field, value, is_on_both_sides, field_hash, hash: term_hash(field_hash, value) }
+    }
+}
+
+/// The [`term_hash`] of one field in each element of both arrays, or 0 where an element lacks the field.
+type Column = Vec<u64>;
+/// How many elements have a sum of term hashes, for the sums that at most one pair has.
 type Counts = HashMap<u64, u32>;
+
+/// The hash of a field with its value, from the hash of the field's name.
+fn term_hash(name: u64, value: ValueRef<'_>) -> u64 {
+    mix(name, scalar(value))
+}
 
 pub(super) struct Occurrences<'l, 'a, 'v> {
     alignment: &'l Alignment<'a, 'v>,
     secrets: &'l Secrets,
     /// The selectors of one array share most of their fields, and looking a field up is the slow part.
     columns: HashMap<&'l str, Column>,
-    /// By a selector's fields. `None` if one of them is secret in any element.
-    counts: HashMap<Vec<&'l str>, Option<Counts>>,
-    /// The fields of the selector at hand.
-    fields: Vec<&'l str>,
+    /// By the hash of a selector's fields. `None` if one of them is secret in any element.
+    counts: HashMap<u64, Option<Counts>>,
 }
 
 impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
     pub(super) fn new(alignment: &'l Alignment<'a, 'v>, secrets: &'l Secrets) -> Self {
-        Self {
-            alignment,
-            secrets,
-            columns: HashMap::default(),
-            counts: HashMap::default(),
-            fields: Vec::new(),
-        }
+        Self { alignment, secrets, columns: HashMap::default(), counts: HashMap::default() }
     }
 
     /// Whether no other element has all these values, and their fields may be named.
@@ -54,22 +60,21 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
         if self.is_proven_key(terms) {
             return terms.iter().all(|term| self.may_be_named(term.field));
         }
-        let combination = terms.iter().fold(0, |hash, term| mix(hash, scalar(term.value)));
+        let combination = terms.iter().map(|term| term.hash).fold(0, u64::wrapping_add);
         let own_count = if terms.iter().all(|term| term.is_on_both_sides) { 2 } else { 1 };
         let is_unique = |counts: &Option<Counts>| {
             counts.as_ref().is_some_and(|counts| counts.get(&combination) == Some(&own_count))
         };
 
-        self.fields.clear();
-        self.fields.extend(terms.iter().map(|term| term.field));
-        if let Some(counts) = self.counts.get(&self.fields) {
+        let fields = terms.iter().map(|term| term.field_hash).fold(0, mix);
+        if let Some(counts) = self.counts.get(&fields) {
             return is_unique(counts);
         }
-        if self.counts.len() == MAX_SELECTORS || !self.fields.iter().all(|field| self.may_be_named(field)) {
+        if self.counts.len() == MAX_SELECTORS || !terms.iter().all(|term| self.may_be_named(term.field)) {
             return false;
         }
-        let counts = self.count();
-        is_unique(self.counts.entry(self.fields.clone()).or_insert(counts))
+        let counts = self.count(terms);
+        is_unique(self.counts.entry(fields).or_insert(counts))
     }
 
     /// Whether these are the fields by which the pairing has told all elements apart already. A rule could have
@@ -92,30 +97,37 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
         self.alignment.old.values.iter().chain(&self.alignment.new.values).copied()
     }
 
-    /// `None` if one of the fields is secret in any element.
-    fn count(&mut self) -> Option<Counts> {
-        let has_secret = |element| self.fields.iter().any(|field| self.is_marked(element, field));
+    /// Counts by the fields of these terms. `None` if one of them is secret in any element.
+    fn count(&mut self, terms: &[Term<'l>]) -> Option<Counts> {
+        let has_secret = |element| terms.iter().any(|term| self.is_marked(element, term.field));
         if self.secrets.has_marks() && self.elements().any(has_secret) {
             return None;
         }
-        let mut combinations: Column = self.elements().map(|_| Some(0)).collect();
-        for &field in &self.fields {
-            if self.columns.len() == MAX_COLUMNS {
-                self.columns.clear();
-            }
-            let elements = self.elements();
-            let column = self.columns.entry(field).or_insert_with(|| {
-                elements.map(|element| selector_field(element, field).map(scalar)).collect()
-            });
-            for (combination, value) in combinations.iter_mut().zip(column) {
-                *combination = combination.zip(*value).map(|(earlier, value)| mix(earlier, value));
+        let mut combinations: Column = self.elements().map(|_| 0).collect();
+        for term in terms {
+            for (combination, hash) in combinations.iter_mut().zip(self.column(term)) {
+                *combination = combination.wrapping_add(*hash);
             }
         }
-        let mut counts = Counts::default();
-        for combination in combinations.into_iter().flatten() {
+        // Several fields are tried only where they may well tell all elements apart.
+        let expected = if terms.len() > 1 { self.alignment.new.values.len() } else { 0 };
+        let mut counts = Counts::with_capacity_and_hasher(expected, Default::default());
+        for combination in combinations {
             *counts.entry(combination).or_default() += 1;
         }
+        counts.retain(|_, count| *count <= 2);
         Some(counts)
+    }
+
+    fn column(&mut self, term: &Term<'l>) -> &Column {
+        if self.columns.len() == MAX_COLUMNS {
+            self.columns.clear();
+        }
+        let elements = self.elements();
+        let hash_in = |element| {
+            selector_field(element, term.field).map_or(0, |value| term_hash(term.field_hash, value))
+        };
+        self.columns.entry(term.field).or_insert_with(|| elements.map(hash_in).collect())
     }
 
     /// Whether the element, the field or anything between them is secret.

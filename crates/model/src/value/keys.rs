@@ -2,40 +2,45 @@
 
 use std::hash::BuildHasher;
 
-use foldhash::fast::RandomState;
+use foldhash::fast::{FixedState, RandomState};
 use hashbrown::HashTable;
 
 /// Room for the keys of a small resource is made at once. A plan builds thousands of those.
 const FIRST_KEYS: usize = 14;
-const FIRST_BYTES: usize = 160;
 
-/// All keys in one text, so that a key costs no allocation.
 #[derive(Default)]
-pub(super) struct Keys {
-    text: String,
-    spans: Vec<Span>,
+pub(super) struct Keys(Vec<Key>);
+
+struct Key {
+    text: Box<str>,
+    /// Pairing needs it for every member, and few keys are distinct.
+    hash: u64,
 }
 
-struct Span {
-    start: usize,
-    end: usize,
+/// The same in every value and every run.
+fn key_hash(key: &str) -> u64 {
+    FixedState::default().hash_one(key)
 }
 
 impl Keys {
     /// Empty for a number that no key has.
     #[inline]
     pub(super) fn get(&self, id: u32) -> &str {
-        self.spans.get(id as usize).map_or("", |span| &self.text[span.start..span.end])
+        self.0.get(id as usize).map_or("", |key| &key.text)
     }
 
-    pub(super) fn contains(&self, key: &str) -> bool {
-        (0..self.spans.len() as u32).any(|id| self.get(id) == key)
-    }
-
-    /// Like [`Keys::get`], and a little faster.
     #[inline]
     pub(super) fn bytes(&self, id: u32) -> &[u8] {
-        self.spans.get(id as usize).map_or(&[], |span| &self.text.as_bytes()[span.start..span.end])
+        self.get(id).as_bytes()
+    }
+
+    #[inline]
+    pub(super) fn hash(&self, id: u32) -> u64 {
+        self.0.get(id as usize).map_or_else(|| key_hash(""), |key| key.hash)
+    }
+
+    pub(super) fn contains(&self, text: &str) -> bool {
+        self.0.iter().any(|key| *key.text == *text)
     }
 }
 
@@ -55,14 +60,12 @@ impl KeyIndex {
 
     /// Adds a key that is not there yet, and gives it the next number.
     pub(super) fn add(&mut self, key: &str, keys: &mut Keys) -> u32 {
-        if keys.spans.is_empty() {
+        if keys.0.is_empty() {
             self.ids = HashTable::with_capacity(FIRST_KEYS);
-            keys.spans.reserve(FIRST_KEYS);
-            keys.text.reserve(FIRST_BYTES);
+            keys.0.reserve(FIRST_KEYS);
         }
-        let (id, start) = (keys.spans.len() as u32, keys.text.len());
-        keys.text.push_str(key);
-        keys.spans.push(Span { start, end: keys.text.len() });
+        let id = keys.0.len() as u32;
+        keys.0.push(Key { text: key.into(), hash: key_hash(key) });
         let hash_of = |id: &u32| self.hasher.hash_one(keys.bytes(*id));
         self.ids.insert_unique(hash_of(&id), id, hash_of);
         id

@@ -122,7 +122,8 @@ struct Arena {
 impl Arena {
     #[inline]
     fn text(&self, node: &Node) -> &str {
-        &self.text[node.extent as usize..][..node.len as usize]
+        let start = node.extent as usize;
+        self.text.get(start..start + node.len as usize).unwrap_or_default()
     }
 
     #[inline]
@@ -277,6 +278,15 @@ impl<'a> ValueRef<'a> {
     #[inline]
     pub fn key(self) -> &'a str {
         self.arena.key(self.node())
+    }
+
+    /// A hash of [`ValueRef::key`] that is at hand. Equal keys have equal hashes, in any two values.
+    ///
+    /// It serves `setwise-diff` alone, and is no part of the stable interface.
+    #[doc(hidden)]
+    #[inline]
+    pub fn key_hash(self) -> u64 {
+        self.arena.keys.hash(self.node().key)
     }
 
     /// The elements of an array or the members of an object; nothing for other kinds.

@@ -161,15 +161,24 @@ impl<'t> Parser<'t> {
                 Some(length) => self.at += length,
                 None => self.string(|builder, key| builder.key_at(key, place))?,
             }
-            if !self.eat(b':') {
-                return Err("`:`");
-            }
             let key = self.builder.key_id();
-            self.value(key)?;
+            self.colon_and_value(key)?;
             place = KeyPlace::After(key);
             has_more = self.eat(b',');
         }
         self.close(b'}', "`,` or `}`")
+    }
+
+    #[inline(always)]
+    fn colon_and_value(&mut self, key: u32) -> Parsed {
+        // Most members of a provider's block end in just this way.
+        const NO_BLOCKS: &[u8] = b":[]";
+        if self.rest().starts_with(NO_BLOCKS) {
+            self.at += NO_BLOCKS.len();
+            self.builder.empty_array();
+            return self.check();
+        }
+        if self.eat(b':') { self.value(key) } else { Err("`:`") }
     }
 
     #[inline]
