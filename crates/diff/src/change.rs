@@ -1,6 +1,6 @@
 //! One difference, and its place.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 
 use setwise_model::{Value, pointer_token};
@@ -351,9 +351,7 @@ impl Change {
             match (step, step.index(side)) {
                 (Step::Key(key), _) => pointer.extend(["/", &pointer_token(key)]),
                 (Step::FileOnly { key, sides }, _) if sides[side] => pointer.extend(["/", key]),
-                // Most steps go into one-item blocks, and formatting a number is slow.
-                (_, Some(0)) => pointer.push_str("/0"),
-                (_, Some(index)) => write!(pointer, "/{index}").expect("a String takes any text"),
+                (_, Some(index)) => pointer.extend(["/", itoa::Buffer::new().format(index)]),
                 (_, None) => {}
             }
         }

@@ -69,11 +69,12 @@ impl Walker<'_> {
     /// Adds a step to the findings from `start` on. So paths grow as the walk returns, and equal parts build none.
     #[inline]
     pub(super) fn unwind(&mut self, start: usize, step: impl FnOnce() -> Step) {
-        if self.outcome.findings.len() > start {
+        if let Some((last, others)) = self.outcome.findings[start..].split_last_mut() {
             let step = step();
-            for finding in &mut self.outcome.findings[start..] {
+            for finding in others {
                 finding.change.steps.push(step.clone());
             }
+            last.change.steps.push(step);
         }
     }
 

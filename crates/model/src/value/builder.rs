@@ -204,26 +204,44 @@ impl Builder {
     /// Closes the innermost open array or object.
     #[inline]
     pub fn end(&mut self) {
+        if let Some(start) = self.close()
+            && self.repeats_a_key(start)
+        {
+            self.fail(ValueErrorKind::DuplicateKey, "duplicate key in the object that ends here");
+        }
+    }
+
+    /// Like [`Builder::end`], where no key can have been repeated. Gives the node, unless there is a fault.
+    #[inline]
+    pub(super) fn close(&mut self) -> Option<u32> {
         let Some(start) = self.open.pop().filter(|_| self.error.is_none()) else {
-            return self.fail(ValueErrorKind::Syntax, "nothing is open");
+            self.fail(ValueErrorKind::Syntax, "nothing is open");
+            return None;
         };
-        let nodes = &mut self.arena.nodes;
-        let end = nodes.len();
-        nodes[start as usize].extent = end as u32 - start - 1;
-        if nodes[start as usize].len > MAX_CHILDREN {
-            return self
-                .fail(ValueErrorKind::Limit, "an array or object is past the limit of 500,000 entries");
+        let end = self.arena.nodes.len() as u32;
+        let node = &mut self.arena.nodes[start as usize];
+        node.extent = end - start - 1;
+        if node.len > MAX_CHILDREN {
+            self.fail(ValueErrorKind::Limit, "an array or object is past the limit of 500,000 entries");
+            return None;
         }
-        if nodes[start as usize].kind == Kind::Object {
-            let mut index = start as usize + 1;
-            while let Some(member) = nodes.get(index) {
-                if std::mem::replace(&mut self.uses[member.key as usize].seen_in, start + 1) == start + 1 {
-                    return self
-                        .fail(ValueErrorKind::DuplicateKey, "duplicate key in the object that ends here");
-                }
-                index += 1 + member.descendants();
+        Some(start)
+    }
+
+    /// `start` is the node that was closed last.
+    fn repeats_a_key(&mut self, start: u32) -> bool {
+        let nodes = &self.arena.nodes;
+        if nodes[start as usize].kind != Kind::Object {
+            return false;
+        }
+        let mut index = start as usize + 1;
+        while let Some(member) = nodes.get(index) {
+            if std::mem::replace(&mut self.uses[member.key as usize].seen_in, start + 1) == start + 1 {
+                return true;
             }
+            index += 1 + member.descendants();
         }
+        false
     }
 
     /// Adds a copy of `value`, with its marks.

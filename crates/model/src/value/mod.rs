@@ -122,8 +122,7 @@ struct Arena {
 impl Arena {
     #[inline]
     fn text(&self, node: &Node) -> &str {
-        let start = node.extent as usize;
-        self.text.get(start..start + node.len as usize).unwrap_or_default()
+        &self.text[node.extent as usize..][..node.len as usize]
     }
 
     #[inline]

@@ -141,7 +141,9 @@ impl<'t> Parser<'t> {
         loop {
             self.value(under)?;
             if !self.eat(b',') {
-                return self.close(b']', "`,` or `]`");
+                self.expect(b']', "`,` or `]`")?;
+                self.builder.close();
+                return Ok(());
             }
         }
     }
@@ -152,6 +154,8 @@ impl<'t> Parser<'t> {
         self.builder.begin_object();
         self.check()?;
         let mut place = KeyPlace::FirstUnder(under);
+        // A bit for each key, by its number. With as many bits as members, no key was repeated.
+        let (mut key_bits, mut members) = (0_u64, 0);
         let mut has_more = self.peek() != Some(b'}');
         while has_more {
             if self.peek() != Some(b'"') {
@@ -163,10 +167,18 @@ impl<'t> Parser<'t> {
             }
             let key = self.builder.key_id();
             self.colon_and_value(key)?;
+            key_bits |= 1 << (key % u64::BITS);
+            members += 1;
             place = KeyPlace::After(key);
             has_more = self.eat(b',');
         }
-        self.close(b'}', "`,` or `}`")
+        self.expect(b'}', "`,` or `}`")?;
+        if key_bits.count_ones() == members {
+            self.builder.close();
+        } else {
+            self.builder.end();
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -178,12 +190,13 @@ impl<'t> Parser<'t> {
             self.builder.empty_array();
             return self.check();
         }
-        if self.eat(b':') { self.value(key) } else { Err("`:`") }
+        self.expect(b':', "`:`")?;
+        self.value(key)
     }
 
-    #[inline]
-    fn close(&mut self, bracket: u8, expected: &'static str) -> Parsed {
-        self.eat(bracket).then(|| self.builder.end()).ok_or(expected)
+    #[inline(always)]
+    fn expect(&mut self, byte: u8, expected: &'static str) -> Parsed {
+        if self.eat(byte) { Ok(()) } else { Err(expected) }
     }
 
     /// The parser stands at the opening quote.
