@@ -23,10 +23,19 @@ use pack::Pack;
 /// The nodes of a type, and which one is the type's own. In a provider's type, children come before parents.
 type Tree = (Vec<Node>, NodeId);
 
+/// It is opened only when a type is looked up, which a diff of plain values never does.
+#[cfg(feature = "catalogue")]
+static CATALOGUE: std::sync::LazyLock<Pack> = std::sync::LazyLock::new(|| {
+    let bytes: &[u8] = include_bytes!("../../data/catalogue.pack");
+    Pack::open(bytes.into()).expect("a test opens the catalogue")
+});
+
 #[derive(Clone)]
 enum Source {
     Parsed(Arc<terraform::Types>),
     Packed(Arc<Pack>),
+    #[cfg(feature = "catalogue")]
+    Catalogue,
 }
 
 impl Source {
@@ -34,6 +43,8 @@ impl Source {
         match self {
             Self::Parsed(types) => Box::new(types.names()),
             Self::Packed(pack) => Box::new(pack.names()),
+            #[cfg(feature = "catalogue")]
+            Self::Catalogue => Box::new(CATALOGUE.names()),
         }
     }
 
@@ -41,6 +52,8 @@ impl Source {
         match self {
             Self::Parsed(types) => types.tree(name),
             Self::Packed(pack) => pack.tree(name),
+            #[cfg(feature = "catalogue")]
+            Self::Catalogue => CATALOGUE.tree(name),
         }
     }
 }
@@ -76,11 +89,7 @@ impl Schemas {
     /// The catalogue: widely used providers, the kinds of Kubernetes, and CloudFormation's resource types.
     #[cfg(feature = "catalogue")]
     pub fn builtin() -> Self {
-        static PACK: std::sync::LazyLock<Arc<Pack>> = std::sync::LazyLock::new(|| {
-            let bytes: &[u8] = include_bytes!("../../data/catalogue.pack");
-            Arc::new(Pack::open(bytes.into()).expect("a test opens the catalogue"))
-        });
-        Self { sources: vec![Source::Packed(Arc::clone(&PACK))], has_catalogue: true, ..Self::default() }
+        Self { sources: vec![Source::Catalogue], has_catalogue: true, ..Self::default() }
     }
 
     /// Adds the output of `providers schema -json`, of [`Schemas::pack`], a JSON Schema, a Kubernetes
