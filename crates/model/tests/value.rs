@@ -124,6 +124,19 @@ fn accepts_what_serde_json_accepts_and_reads_it_alike() {
 }
 
 #[test]
+fn only_a_repeated_key_is_refused_however_many_keys_there_are() {
+    let members: Vec<String> = (0..200).map(|number| format!(r#""key{number}":0"#)).collect();
+    let all = members.join(",");
+    for member in &members {
+        let text = format!(r#"[{{{all}}},{{"key0":0,{member}}}]"#);
+        assert_eq!(text.parse::<Value>().is_err(), *member == members[0], "{member}");
+
+        let repeated = format!("{{{all},{member}}}").parse::<Value>();
+        assert_eq!(repeated.unwrap_err().kind(), ValueErrorKind::DuplicateKey);
+    }
+}
+
+#[test]
 fn text_that_is_cut_anywhere_is_truncated() {
     let text = r#"{"key":[-1.5e3,true,"a\"\u00e9"],"b":{"key":null}}"#;
     assert_eq!(Value::json_length(&format!("{text}, 1]")), Some(text.len()));
