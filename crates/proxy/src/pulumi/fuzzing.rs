@@ -1,4 +1,4 @@
-//! Damaged properties, diffs and mappings, through each call that the adapter edits.
+//! Damaged properties, diffs, mappings and states, through each call that the adapter edits.
 
 use std::sync::LazyLock;
 
@@ -8,9 +8,11 @@ use serde_json::json;
 use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Schema, Schemas, Value};
 
+use super::carry::Existing;
 use super::mapping::Mapping;
 use super::properties::{SECRET, SIGNATURE, Secrets, decode, encode};
 use super::resources::{Checked, Editor, decided};
+use super::state::State;
 use super::wire::{
     CheckRequest, DiffEntry, DiffRequest, DiffResponse, ReadRequest, ReadResponse, RegisterRequest, Verb,
     with_field,
@@ -24,7 +26,8 @@ static SCHEMA: LazyLock<Option<Schema>> = LazyLock::new(|| Schemas::builtin().ge
 pub(crate) fn check(edits: &[u8]) -> bool {
     _ = with_field(edits, 1, &[b"new"]);
     can_be_read_and_written(edits);
-    _ = Mapping::read(&damaged(mapping().as_bytes(), edits)).resource_type(TOKEN, None);
+    check_mapping(&damaged(mapping().as_bytes(), edits));
+    check_state(&damaged(export().as_bytes(), edits));
 
     let whole = properties();
     let broken = damaged(&whole, edits);
@@ -36,6 +39,26 @@ pub(crate) fn check(edits: &[u8]) -> bool {
         make_calls(&broken, &whole, &damaged(&answer, edits));
     }
     is_readable
+}
+
+/// What is kept of a mapping for later runs must say what the whole does.
+fn check_mapping(json: &Bytes) {
+    let whole = Mapping::read(json);
+    let Some(excerpt) = whole.excerpt(TOKEN) else { return assert!(!whole.has(TOKEN)) };
+    let [whole, kept] = [whole, Mapping::read(&excerpt.into())].map(|mapping| {
+        let schema = mapping.resource_type(TOKEN, None).schema?;
+        let fields = schema.view().fields().map(|field| (field.name().to_owned(), field.schema().shape()));
+        Some(fields.collect::<Vec<_>>())
+    });
+    assert_eq!(whole, kept);
+}
+
+/// The two ways to ask a state for its secrets must agree.
+fn check_state(json: &Bytes) {
+    let Some(state) = State::read(json) else { return };
+    for place in state.secret_inputs("site") {
+        assert!(state.has_secret("site", Existing::Inputs, &place));
+    }
 }
 
 fn can_be_read_and_written(properties: &[u8]) -> bool {
@@ -97,4 +120,10 @@ fn mapping() -> String {
     let attributes = json!({"origin": {"type": 7, "maxItems": 2, "element": {"resource": fields}}});
     let names = json!({"tok": TOKEN, "fields": {"origin": {"name": "sources"}}});
     json!({"provider": {"resources": {"cdn_site": attributes}}, "resources": {"cdn_site": names}}).to_string()
+}
+
+fn export() -> String {
+    let secret = json!({SIGNATURE: SECRET, "ciphertext": "v1:abc"});
+    let inputs = json!({"origins": [{"originPath": secret}], "tags": {"key": secret, "owner": "web"}});
+    json!({"deployment": {"resources": [{"urn": "site", "type": TOKEN, "inputs": inputs}]}}).to_string()
 }
