@@ -14,7 +14,8 @@ const TERRAFORM_PHRASES: [&str; 5] = [
 ];
 
 pub(super) fn empty() -> ReadError {
-    let cause = format!("the input is empty; the command that was to write it may have failed. {SHOW_JSON}");
+    let cause = "the input is empty; the command that was to write it may have failed. For a Terraform plan, \
+                 pass the file of `terraform plan -out=PLAN` or the output of `terraform show -json PLAN`";
     ReadError::new(ReadErrorKind::Truncated, cause)
 }
 
