@@ -51,7 +51,12 @@ impl<'a> Position<'a> {
         match value.kind() {
             Kind::Object => {
                 let mut sum = Kind::Object as u64;
+                // To carry a value, a configuration's null must equal the zero that the state has for it.
+                let may_carry = !self.options.effects.is_empty();
                 self.identifying_members(value, |at, member| {
+                    if may_carry && at.is_legacy_zero(member) {
+                        return;
+                    }
                     // Most members are scalars, and this spares them a call.
                     let content = if is_container(member) {
                         at.fingerprint(member, side)

@@ -23,7 +23,7 @@ pub use diff::{Diff, SetAside};
 pub use encoded::decode_embedded_text;
 pub use hint::Hint;
 pub use options::Options;
-pub use pairing::{Alignment, Pair, Pairing};
+pub use pairing::{Alignment, Pair, Pairing, Tie};
 pub use position::Position;
 pub use reason::Reason;
 pub use review::{Forecast, Note, ResourceDiff, Review, ReviewKind, Rules, Successor};

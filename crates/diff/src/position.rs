@@ -1,3 +1,4 @@
+use std::num::NonZeroU64;
 use std::sync::{Arc, LazyLock};
 
 use setwise_model::{Field, Schema, SchemaRef, Shape, Value, ValueRef};
@@ -5,6 +6,7 @@ use setwise_paths::Cursor;
 
 use crate::Options;
 use crate::options::Effect;
+use crate::pairing::noun_hash;
 
 static DYNAMIC: LazyLock<Schema> = LazyLock::new(Schema::dynamic);
 
@@ -34,13 +36,24 @@ pub struct Position<'a> {
     pub(crate) in_document: bool,
     /// Whether an ancestor is computed-only.
     pub(crate) in_computed: bool,
+    /// The hash of the nearest member's name. It is taken only where a rule leads, since hashing every name is slow.
+    pub(crate) noun: Option<NonZeroU64>,
 }
 
 impl<'a> Position<'a> {
     /// The position of the whole value.
     pub fn root(options: &'a Options) -> Self {
         let (schema, cursor) = (options.schema.as_ref().map(Schema::view), options.matcher.start());
-        Self { options, schema, slot: Slot::Data, cursor, depth: 0, in_document: false, in_computed: false }
+        Self {
+            options,
+            schema,
+            slot: Slot::Data,
+            cursor,
+            depth: 0,
+            in_document: false,
+            in_computed: false,
+            noun: None,
+        }
     }
 
     /// The schema here, if there is one.
@@ -96,6 +109,7 @@ impl<'a> Position<'a> {
         let mut member = self.child(schema, slot);
         if self.has_rules() {
             member.cursor = self.member_cursor(key, is_bare_element);
+            member.noun = NonZeroU64::new(noun_hash(key));
         }
         member
     }
@@ -113,6 +127,11 @@ impl<'a> Position<'a> {
     /// The position of an element of a list here, for the rules that name this index and no others.
     pub fn index(&self, index: usize) -> Self {
         Self { cursor: self.cursor.index(index), ..self.any_element() }
+    }
+
+    /// The position of a list's only element, for the rules that name the index 0 or leave the index out.
+    pub fn only_element(&self) -> Self {
+        Self { cursor: self.cursor.index(0).union(self.cursor.skip_index()), ..self.any_element() }
     }
 
     /// The position of the document that a string here holds.
@@ -191,6 +210,11 @@ impl<'a> Position<'a> {
         self.schema.is_some_and(SchemaRef::allows_bare_element)
     }
 
+    /// The [`noun_hash`] of the name under which this value stands, if that is known.
+    pub(crate) fn noun(&self) -> Option<u64> {
+        self.noun.map(NonZeroU64::get).or_else(|| Some(noun_hash(self.field()?.name())))
+    }
+
     pub(crate) fn declared_key(&self) -> &'a [String] {
         let given =
             self.rule(|effect| if let Effect::Key(fields) = effect { Some(fields.as_slice()) } else { None });
@@ -246,6 +270,14 @@ impl<'a> Position<'a> {
     #[inline(always)]
     fn child(&self, schema: Option<SchemaRef<'a>>, slot: Slot<'a>) -> Self {
         let in_computed = self.in_computed || self.is_computed_only();
-        Self { schema, slot, cursor: self.cursor.exhausted(), depth: self.depth + 1, in_computed, ..*self }
+        Self {
+            schema,
+            slot,
+            cursor: self.cursor.exhausted(),
+            depth: self.depth + 1,
+            in_computed,
+            noun: None,
+            ..*self
+        }
     }
 }

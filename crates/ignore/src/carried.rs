@@ -90,8 +90,10 @@ pub enum SkipReason {
     Ambiguous,
     /// The path leads into an encrypted secret, an unknown, or a string that cannot be read or rewritten.
     Opaque,
-    /// The element is likely an edit of an old one, but not surely. [`Skip::key`] may settle it.
+    /// The element is likely an edit of an old one, but only likeness says so. [`Skip::key`] may settle it.
     Unsure,
+    /// The element looks like an old one, but has another key, and so is a new one.
+    Renamed,
     /// The old value is not at hand: it is masked, unknown, or encrypted where the new one is not.
     Masked,
     /// The old side has a value, and the new side lacks the object or array that would hold it.
@@ -109,6 +111,7 @@ impl SkipReason {
             Self::Ambiguous => "ambiguous",
             Self::Opaque => "opaque",
             Self::Unsure => "unsure",
+            Self::Renamed => "renamed",
             Self::Masked => "masked",
             Self::NoPlace => "no-place",
             Self::NoPartner => "no-partner",
@@ -117,13 +120,15 @@ impl SkipReason {
     }
 }
 
-/// A key that would make a pair sure, as [`Options::key`](setwise_diff::Options::key) takes it.
+/// A key that would settle a doubt, as [`Options::key`](setwise_diff::Options::key) takes it.
 ///
 /// It fits the data. Only the user knows whether these fields really identify an element.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SuggestedKey {
     pub(crate) path: Path,
     pub(crate) fields: Vec<String>,
+    /// Whether the doubtful elements agree in it. If not, it says that they are different ones.
+    pub(crate) confirms: bool,
 }
 
 impl SuggestedKey {
@@ -169,9 +174,14 @@ impl Skip {
         &self.at
     }
 
-    /// For a pair that is not sure, a key that would settle it, if the data has one.
+    /// For a pair in doubt, a key under which the value would be carried, if the data has one.
     pub fn key(&self) -> Option<&SuggestedKey> {
-        self.key.as_ref()
+        self.key.as_ref().filter(|key| key.confirms)
+    }
+
+    /// Where there is no such key, one under which the pair would be two different elements.
+    pub fn separating_key(&self) -> Option<&SuggestedKey> {
+        self.key.as_ref().filter(|key| !key.confirms)
     }
 }
 
@@ -189,13 +199,14 @@ impl fmt::Display for Skip {
         match self.reason {
             SkipReason::Ambiguous => f.write_str(": it is ambiguous, as several elements fit equally well"),
             SkipReason::Unsure => write!(f, ": the element is likely an edit of {from}, but not surely"),
+            SkipReason::Renamed => write!(f, ": the element looks like {from}, but has another key"),
             SkipReason::Opaque => f.write_str(": a path leads into a value that cannot be opened"),
             SkipReason::Masked => f.write_str(": the old value is masked, encrypted or unknown"),
             SkipReason::NoPlace => f.write_str(": the new value has no place for it"),
             SkipReason::NoPartner => f.write_str(": its element has no partner in the new value"),
             SkipReason::TooLarge => f.write_str(": the result would be past the limits of a value"),
         }?;
-        match (&self.key, self.reason) {
+        match (self.key(), self.reason) {
             (Some(key), _) => write!(f, "; the key {} would settle it", key.fields.join(", ")),
             (None, SkipReason::Ambiguous | SkipReason::Unsure) => f.write_str("; a key would settle it"),
             (None, _) => Ok(()),

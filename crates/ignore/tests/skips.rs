@@ -135,21 +135,106 @@ fn a_likely_pair_carries_nothing_and_offers_the_key_that_would_settle_it() {
 }
 
 #[test]
-fn a_renamed_element_is_not_sure() {
+fn a_renamed_element_is_a_new_one() {
     let origin = |id: &str, path: &str| json!({"origin": [{"origin_id": id, "domain_name": "shop.example.org", "connection_timeout": 10, "origin_path": path}]});
     let options = typed("aws_cloudfront_distribution", "origin[*].origin_path");
     let carried = carry(&origin("shop", "/v2"), &origin("store", "/v1"), &options);
     assert_eq!(carried.carries(), []);
+    assert_eq!(carried.skips()[0].reason(), SkipReason::Renamed);
     assert_eq!(carried.skips()[0].key().unwrap().fields(), ["domain_name"]);
 }
 
 #[test]
-fn a_value_follows_a_renumbered_rule() {
+fn a_rule_number_that_has_passed_on_carries_nothing() {
     let rule = |number: u16, port: u16, action: &str| json!({"rule_no": number, "from_port": port, "to_port": port, "protocol": "tcp", "cidr_block": "10.0.0.0/8", "action": action});
     let old = json!({"ingress": [rule(100, 22, "deny"), rule(110, 443, "allow")]});
     let new = |ssh| json!({"ingress": [rule(100, 80, "allow"), rule(110, 22, ssh), rule(120, 443, "allow")]});
     let carried = carry(&old, &new("allow"), &typed("aws_network_acl", "ingress[*].action"));
-    assert_eq!(carried.value(), &value(&new("deny")));
+    assert_eq!(carried.value(), &value(&new("allow")));
+    assert_eq!(carried.skips()[0].key().unwrap().fields(), ["from_port"]);
+}
+
+fn firewall(rules: &[(&str, u16, &str)]) -> Json {
+    let rule = |&(description, port, network): &(&str, u16, &str)| json!({"description": description, "protocol": "tcp", "from_port": port, "to_port": port, "cidr_blocks": [network]});
+    json!({"ingress": rules.iter().map(rule).collect::<Json>()})
+}
+
+#[rstest]
+#[case::same_port(("internal admin", 443, "10.2.0.0/16"))]
+#[case::same_description(("public site", 5432, "10.2.0.0/16"))]
+#[case::no_description(("", 443, "10.2.0.0/16"))]
+fn a_rule_that_only_looks_like_a_removed_one_inherits_nothing(#[case] added: (&str, u16, &str)) {
+    let ssh = ("ssh", 22, "10.1.0.0/16");
+    let (old, new) = (firewall(&[("public site", 443, "0.0.0.0/0"), ssh]), firewall(&[added, ssh]));
+    let carried = carry(&old, &new, &typed("aws_security_group", "ingress[*].cidr_blocks"));
+    assert_eq!(carried.value(), &value(&new));
+    assert_eq!(carried.skips()[0].reason(), SkipReason::Unsure);
+}
+
+#[test]
+fn twins_that_have_their_values_already_raise_no_doubt() {
+    let mut old = firewall(&[("web", 443, "10.1.0.0/16"), ("web", 443, "10.2.0.0/16")]);
+    let new = firewall(&[("web", 443, "10.2.0.0/16"), ("web", 443, "10.1.0.0/16")]);
+    // The state has a zero where the configuration has nothing.
+    for rule in old["ingress"].as_array_mut().unwrap() {
+        rule["self"] = false.into();
+    }
+    let carried = carry(&old, &new, &typed("aws_security_group", "ingress[*].cidr_blocks"));
+    assert_eq!((carried.value(), carried.skips()), (&value(&new), &[][..]));
+}
+
+#[test]
+fn a_key_can_say_that_two_alike_elements_are_different() {
+    let rules = |port: u16, network: &str| json!([{"zone": "shop", "port": port, "network": network}, {"zone": "shop", "port": 22, "network": "office"}]);
+    let (old, new) = (rules(443, "world"), rules(5432, "office"));
+    let options = ignoring("[*].network");
+    let carried = carry(&old, &new, &options);
+    let key = carried.skips()[0].separating_key().unwrap();
+    let settled = carry(&old, &new, &options.key(key.path(), key.fields()));
+    assert_eq!((key.fields(), settled.value()), (&["port".to_owned()][..], &value(&new)));
+    assert!(settled.skips().iter().all(|skip| skip.reason() != SkipReason::Unsure), "{settled:?}");
+}
+
+#[rstest]
+#[case::named_after_the_element("origin", "origin_id", true)]
+#[case::in_the_plural("origins", "originId", true)]
+#[case::plural_in_ies("policies", "policy_name", true)]
+#[case::name_of_something_else("origins", "bucket_name", false)]
+fn a_field_named_after_its_element_is_a_name(
+    #[case] array: &str,
+    #[case] field: &str,
+    #[case] is_carried: bool,
+) {
+    let side = |host: &str, path: &str| json!({array: [{field: "site", "host": host, "path": path}, {field: "api", "host": "c.test"}]});
+    let (old, new) = (side("a.test", "/v42"), side("b.test", "/v1"));
+    let carried = carry(&old, &new, &ignoring(&format!("{array}[*].path")));
+    assert_eq!(carried.value(), &value(&side("b.test", if is_carried { "/v42" } else { "/v1" })));
+}
+
+#[rstest]
+#[case::wildcard("block[*].v", 2)]
+#[case::index("block[0].v", 1)]
+#[case::no_index("block.v", 1)]
+fn the_only_element_of_a_list_is_itself_only_if_the_path_says_so(#[case] path: &str, #[case] expected: u8) {
+    let side = |mode: &str, v: u8| json!({"block": [{"mode": mode, "v": v}]});
+    let carried = carry(&side("fast", 1), &side("safe", 2), &ignoring(path));
+    assert_eq!(carried.value(), &value(&side("safe", expected)));
+}
+
+#[test]
+fn a_default_that_the_bridge_has_filled_in_is_no_difference() {
+    let old = json!([{"port": 443, "attempts": 3, "v": 1, "__defaults": ["attempts"]}]);
+    let old = Value::try_from(old).unwrap();
+    let mut marked = Builder::new();
+    marked.map(old.view(), |out, element| {
+        out.map(element, |out, member| match member.key() {
+            "__defaults" => out.mark(Mark::Incidental).value(member),
+            _ => out.value(member),
+        })
+    });
+    let new = value(&json!([{"port": 443, "v": 2}]));
+    let carried = carry_over(&marked.finish().unwrap(), &new, &ignoring("[*].v"));
+    assert_eq!(carried.value(), &value(&json!([{"port": 443, "v": 1}])));
 }
 
 #[cfg(feature = "serde")]

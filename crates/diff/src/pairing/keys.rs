@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use setwise_model::{Kind, ValueRef};
 use setwise_paths::selector_field;
 
-use super::names::{is_own_name, is_positional, name_rank};
+use super::names::{is_named_after, is_own_name, is_positional, name_rank};
 use super::{Alignment, Pairing};
 use crate::fingerprint::{mix, scalar};
 use crate::side::{Both, Side};
@@ -34,6 +34,10 @@ enum Strength {
 }
 
 impl Key {
+    fn inferred(field: &str, strength: Strength) -> Self {
+        Self { fields: vec![field.to_owned()], pairing: Pairing::InferredKey(field.into()), strength }
+    }
+
     pub(super) fn is_name(&self) -> bool {
         self.strength == Strength::Name
     }
@@ -55,7 +59,7 @@ pub(super) fn may_be_unrelated(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
     is_renamed && differing.count() > 2
 }
 
-impl Alignment<'_, '_> {
+impl<'v> Alignment<'_, 'v> {
     pub(super) fn declared_key(&self) -> Option<Key> {
         let fields = self.at.declared_key();
         if fields.is_empty() {
@@ -69,21 +73,47 @@ impl Alignment<'_, '_> {
     /// The most name-like field that is unique on both sides; among equals, the one that pairs most.
     pub(super) fn inferred_key(&self) -> Option<Key> {
         let first = self.old.unpaired().min_by_key(|&index| self.old.fingerprints[index])?;
-        let (at, sample) = self.alone(Side::Old, first);
-        let mut ranked = Vec::new();
-        at.identifying_members(sample, |at, member| {
+        let field = self.best_unique_field(self.name_like_fields(first))?;
+        let is_proven =
+            self.names_the_element(field) || self.old.values.len().min(self.new.values.len()) >= PROVES_A_KEY;
+        Some(Key::inferred(field, if is_proven { Strength::Name } else { Strength::Guess }))
+    }
+
+    /// An inferred key that is the element's own name. The name of anything else may be unique by chance.
+    pub(super) fn own_name(&self) -> Option<Key> {
+        let mut fields: Vec<_> = self.pairs.iter().flat_map(|pair| self.name_like_fields(pair.old)).collect();
+        fields.retain(|field| self.names_the_element(field));
+        fields.sort_unstable();
+        fields.dedup();
+        Some(Key::inferred(self.best_unique_field(fields)?, Strength::Name))
+    }
+
+    fn names_the_element(&self, field: &str) -> bool {
+        is_own_name(field) || self.at.noun().is_some_and(|array| is_named_after(field, array))
+    }
+
+    /// The members of an old element whose names suggest an identity.
+    fn name_like_fields(&self, index: usize) -> Vec<&'v str> {
+        let (at, element) = self.alone(Side::Old, index);
+        let mut fields = Vec::new();
+        at.identifying_members(element, |at, member| {
             // The legacy SDK leaves a computed `id` at its index when the elements shift.
             let is_computed_id = at.field().is_some_and(|field| field.is_computed() && field.name() == "id");
-            if !is_computed_id && let Some(rank) = name_rank(member.key()) {
-                ranked.push((rank, member.key()));
+            if !is_computed_id && name_rank(member.key()).is_some() {
+                fields.push(member.key());
             }
         });
-        ranked.sort_unstable();
+        fields
+    }
+
+    fn best_unique_field(&self, mut fields: Vec<&'v str>) -> Option<&'v str> {
+        let rank = |field: &str| (name_rank(field), !self.names_the_element(field));
+        fields.sort_unstable_by_key(|&field| (rank(field), field));
 
         let mut best: Option<&str> = None;
         let mut most_shared = 0;
-        for (rank, field) in ranked.into_iter().take(MAX_INFERRED) {
-            if best.is_some_and(|best| name_rank(best) < Some(rank)) {
+        for field in fields.into_iter().take(MAX_INFERRED) {
+            if best.is_some_and(|best| rank(best) < rank(field)) {
                 break;
             }
             let Some(old) = self.unique_values(field, Side::Old) else { continue };
@@ -94,11 +124,7 @@ impl Alignment<'_, '_> {
                 most_shared = shared;
             }
         }
-        let field = best?;
-        let is_proven =
-            is_own_name(field) || self.old.values.len().min(self.new.values.len()) >= PROVES_A_KEY;
-        let strength = if is_proven { Strength::Name } else { Strength::Guess };
-        Some(Key { fields: vec![field.to_owned()], pairing: Pairing::InferredKey(field.into()), strength })
+        best
     }
 
     /// The hash of each element's key, if that is a name and every element has one of its own.
@@ -147,6 +173,7 @@ impl Alignment<'_, '_> {
             if namesakes.old[pair.old] == Some(pair.new) {
                 pair.by = key.pairing.clone();
                 pair.is_sure |= is_reliable;
+                pair.has_reliable_number = is_reliable;
             } else if key.strength == Strength::Guess && goes_against(pair.old, pair.new) {
                 pair.is_sure = false;
             }
@@ -167,7 +194,9 @@ impl Alignment<'_, '_> {
                 && !self.old.is_paired[old]
                 && !self.new.is_paired[new]
             {
-                self.link(old, new, key.pairing.clone()).is_sure = is_reliable && !is_from_schema;
+                let pair = self.link(old, new, key.pairing.clone());
+                pair.is_sure = is_reliable && !is_from_schema;
+                pair.has_reliable_number = pair.is_sure;
             }
         }
     }
@@ -185,7 +214,12 @@ impl Alignment<'_, '_> {
         !fields.is_empty() && Side::BOTH.into_iter().any(has_repeat)
     }
 
-    fn holders(&self, fields: &[String], side: Side, indexes: impl Iterator<Item = usize>) -> Holders {
+    pub(super) fn holders(
+        &self,
+        fields: &[String],
+        side: Side,
+        indexes: impl Iterator<Item = usize>,
+    ) -> Holders {
         let mut holders =
             Holders::with_capacity_and_hasher(self.side(side).unpaired().count(), Default::default());
         for index in indexes {

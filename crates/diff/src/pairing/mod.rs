@@ -9,7 +9,7 @@
 //! 5. the kind of block that they hold (`kinds`);
 //! 6. in a list, the place between paired neighbours (`list`).
 //!
-//! Verify pairs sets in another way, which is in `matching`.
+//! Which of these pairs may carry a value is in `tie`. Verify pairs sets in another way, which is in `matching`.
 
 mod assign;
 mod candidates;
@@ -26,6 +26,7 @@ mod matching;
 mod names;
 mod pair;
 mod settle;
+mod tie;
 
 use setwise_model::{Kind, Mark, Shape, ValueRef};
 
@@ -34,8 +35,9 @@ use crate::Position;
 use crate::side::{Both, Side};
 
 pub(crate) use list::unmoved;
-pub(crate) use names::{is_positional, name_rank, position_among};
+pub(crate) use names::{is_positional, name_rank, noun_hash, position_among};
 pub use pair::{Pair, Pairing};
+pub use tie::Tie;
 
 /// An element's index with its fingerprint, by which these sort.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -239,7 +241,15 @@ impl<'a, 'v> Alignment<'a, 'v> {
     pub(crate) fn link(&mut self, old: usize, new: usize, by: Pairing) -> &mut Pair {
         self.old.is_paired[old] = true;
         self.new.is_paired[new] = true;
-        self.pairs.push(Pair { old, new, by, is_sure: true, rivals: None, is_contested: false });
+        self.pairs.push(Pair {
+            old,
+            new,
+            by,
+            is_sure: true,
+            has_reliable_number: false,
+            rivals: None,
+            is_contested: false,
+        });
         self.pairs.last_mut().expect("a pair was just added")
     }
 }

@@ -1,5 +1,7 @@
 //! What the name of a field suggests, whatever the resource.
 
+use crate::fingerprint::mix;
+
 const NAMES: [&str; 5] = ["name", "key", "sid", "identifier", "id"];
 const SUFFIXES: [&str; 8] = ["_name", "Name", "_id", "Id", "ID", "_key", "Key", "_identifier"];
 
@@ -19,6 +21,20 @@ pub(crate) fn name_rank(field: &str) -> Option<usize> {
 /// Whether the field is called `name` or the like. One like `subnet_id` may as well refer to something else.
 pub(super) fn is_own_name(field: &str) -> bool {
     position_among(&NAMES, field).is_some()
+}
+
+/// Whether the field is named after the elements of its array, as `origin_id` is in `origin` and `ruleName` in
+/// `rules`. `array` is the [`noun_hash`] of the array's name.
+pub(super) fn is_named_after(field: &str, array: u64) -> bool {
+    let mut stems = SUFFIXES.iter().filter_map(|suffix| field.strip_suffix(suffix));
+    stems.any(|stem| noun_hash(stem) == array)
+}
+
+/// Equal for a noun in the singular and the plural, in snake case and in camel case.
+pub(crate) fn noun_hash(noun: &str) -> u64 {
+    let stem = noun.trim_end_matches(['s', 'e']).trim_end_matches(['i', 'y']);
+    let letters = stem.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase());
+    letters.fold(0, |hash, letter| mix(hash, letter.into()))
 }
 
 /// Whether a field tells where an element stands, and so is apt to pass from one element to another.

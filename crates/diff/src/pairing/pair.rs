@@ -41,6 +41,8 @@ pub struct Pair {
     pub(crate) new: usize,
     pub(crate) by: Pairing,
     pub(super) is_sure: bool,
+    /// Whether they have the same declared rule number, in an array where no number has passed on.
+    pub(super) has_reliable_number: bool,
     pub(super) rivals: Option<Arc<[usize]>>,
     pub(super) is_contested: bool,
 }
@@ -61,8 +63,8 @@ impl Pair {
         &self.by
     }
 
-    /// Whether the two surely are the same element, so that a value may be carried from one to the other.
-    /// Any other pair is only likely: good for a report, and no more.
+    /// Whether the two surely are the same element. A report marks any other pair as only likely.
+    /// To carry a value takes more, which [`Tie`](crate::Tie) tells.
     ///
     /// Elements with the same known key are sure. So are those that are equal but for ignored fields, or
     /// that agree in far more than they differ in, if no other element fits as well. A renamed one never is.

@@ -1,4 +1,4 @@
-//! The key that would turn likely pairs into sure ones.
+//! The key that would settle whether likely pairs are the same elements.
 
 use std::cmp::Reverse;
 
@@ -18,8 +18,20 @@ impl Alignment<'_, '_> {
     pub fn settling_key(&self, pairs: &[&Pair]) -> Option<Vec<String>> {
         let mut fields = self.possible_key_fields(pairs.first()?.old);
         fields.retain(|field| self.agree_in(std::slice::from_ref(field), pairs));
-        fields.truncate(MAX_FIELDS);
+        self.distinct_among(fields)
+    }
 
+    /// Fields that, declared as the key, would tell all elements of each side apart, and this pair's two as well.
+    pub fn separating_key(&self, pair: &Pair) -> Option<Vec<String>> {
+        let mut fields = self.possible_key_fields(pair.old);
+        // The fields in which the two differ come first, so that every short key has one of them.
+        fields.sort_by_key(|field| self.agree_in(std::slice::from_ref(field), &[pair]));
+        self.distinct_among(fields).filter(|key| !self.agree_in(key, &[pair]))
+    }
+
+    /// The first of these fields, alone, in twos or all together, that no two elements of one side agree in.
+    fn distinct_among(&self, mut fields: Vec<String>) -> Option<Vec<String>> {
+        fields.truncate(MAX_FIELDS);
         let mut tries: Vec<_> = fields.iter().map(|field| vec![field.clone()]).collect();
         for (number, first) in fields.iter().enumerate() {
             tries.extend(fields[number + 1..].iter().map(|second| vec![first.clone(), second.clone()]));

@@ -1,6 +1,6 @@
-//! Carrying between the elements of two arrays: across sure pairs, and then by index.
+//! Carrying between the elements of two arrays: across a key or equality, and then by index.
 
-use setwise_diff::{Alignment, Pair, Pairing, Position};
+use setwise_diff::{Alignment, Pair, Pairing, Position, Tie};
 use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
 
 use super::place::{Place, Step};
@@ -28,6 +28,12 @@ struct Element {
     merge: Merge,
 }
 
+/// A pair that would change a value, and may not.
+struct Doubtful<'p> {
+    pair: &'p Pair,
+    tie: Tie,
+}
+
 impl Merge {
     pub(super) fn array(
         &mut self,
@@ -47,14 +53,15 @@ impl Merge {
         };
         let mut elements: Vec<_> = arrays.new.iter().map(|_| Element::default()).collect();
         let mut doubtful = Vec::new();
-        for pair in arrays.alignment.pairs() {
+        for (pair, tie) in arrays.alignment.pairs().iter().zip(arrays.alignment.ties()) {
             let element = arrays.trial(pair.old_index(), pair.new_index(), arrays.new[pair.new_index()])?;
-            if element.changed.is_none() || pair.is_sure() || arrays.rivals_agree(pair, &element)? {
+            if element.changed.is_none() || tie.carries() || arrays.rivals_agree(pair, &element)? {
                 elements[pair.new_index()] = element;
             } else {
-                doubtful.push(pair);
+                doubtful.push(Doubtful { pair, tie });
             }
         }
+        let doubtful = arrays.those_that_matter(doubtful)?;
         if !at.is_set() {
             for (index, element) in elements.iter_mut().enumerate().take(arrays.old.len()) {
                 arrays.carry_by_index(index, element)?;
@@ -80,18 +87,18 @@ impl Merge {
         builder.finish().map(Some)
     }
 
-    /// Notes the pairs that are not sure, unless an index has brought their values over anyway.
+    /// Notes the pairs that carry nothing, unless an index has brought their values over anyway.
     fn skip_doubtful(
         &mut self,
         arrays: &Arrays<'_, '_>,
-        doubtful: &[&Pair],
+        doubtful: &[Doubtful<'_>],
         results: &[Option<Value>],
     ) -> Result<(), ValueError> {
         if doubtful.is_empty() {
             return Ok(());
         }
-        let key = arrays.suggest_key(doubtful);
-        for pair in doubtful {
+        let key = arrays.suggest_key(&doubtful.iter().map(|doubtful| doubtful.pair).collect::<Vec<_>>());
+        for &Doubtful { pair, tie } in doubtful {
             let (old, new) = (pair.old_index(), pair.new_index());
             let so_far = results[new].as_ref().map_or(arrays.new[new], Value::view);
             let Some(missed) = arrays.trial(old, new, so_far)?.merge.carries.into_iter().next() else {
@@ -100,7 +107,11 @@ impl Merge {
             let has_rival = pair.is_contested() || pair.rivals().iter().any(|&rival| rival != old);
             let place = arrays.place_of(Some(old), Some(new));
             self.skips.push(Skip {
-                reason: if has_rival { SkipReason::Ambiguous } else { SkipReason::Unsure },
+                reason: match tie {
+                    Tie::DifferentKeys => SkipReason::Renamed,
+                    _ if has_rival => SkipReason::Ambiguous,
+                    _ => SkipReason::Unsure,
+                },
                 rule: Some(missed.rule),
                 from: Some(place.old_pointer()),
                 at: place.new_pointer(),
@@ -153,9 +164,41 @@ impl Arrays<'_, '_> {
         Ok(true)
     }
 
+    /// Leaves out each pair whose new element has the values of its partner, or of a rival that no other has taken.
+    fn those_that_matter<'p>(&self, doubtful: Vec<Doubtful<'p>>) -> Result<Vec<Doubtful<'p>>, ValueError> {
+        let mut is_taken = vec![false; self.old.len()];
+        for pair in self.alignment.pairs() {
+            is_taken[pair.old_index()] = true;
+        }
+        for doubt in &doubtful {
+            is_taken[doubt.pair.old_index()] = false;
+        }
+        let mut mattering = Vec::new();
+        'doubts: for doubt in doubtful {
+            let (partner, rivals) = (doubt.pair.old_index(), doubt.pair.rivals());
+            for &old in [partner].iter().chain(rivals.iter().take(MAX_RIVALS)) {
+                if !is_taken[old] && !self.would_change(old, doubt.pair.new_index())? {
+                    is_taken[old] = true;
+                    continue 'doubts;
+                }
+            }
+            mattering.push(doubt);
+        }
+        Ok(mattering)
+    }
+
+    /// Whether the old element would give the new one more than another spelling of what it has.
+    fn would_change(&self, old: usize, new: usize) -> Result<bool, ValueError> {
+        let at = self.alignment.position(Some(old), Some(new));
+        let changed = self.trial(old, new, self.new[new])?.changed;
+        Ok(changed.is_some_and(|changed| !at.is_equivalent(changed.view(), self.new[new])))
+    }
+
     /// Applies the rules that name this index of a list. They overrule those that follow the pairing.
     fn carry_by_index(&self, index: usize, element: &mut Element) -> Result<(), ValueError> {
-        let at = self.at.index(index);
+        let is_one_object = |side: &[ValueRef<'_>]| matches!(side, [only] if only.kind() == Kind::Object);
+        let is_block = is_one_object(&self.old) && is_one_object(&self.new);
+        let at = if is_block { self.at.only_element() } else { self.at.index(index) };
         if !at.has_rules() {
             return Ok(());
         }
@@ -179,7 +222,11 @@ impl Arrays<'_, '_> {
     }
 
     fn suggest_key(&self, pairs: &[&Pair]) -> Option<SuggestedKey> {
-        Some(SuggestedKey { path: self.place.path()?, fields: self.alignment.settling_key(pairs)? })
+        let path = self.place.path()?;
+        if let Some(fields) = self.alignment.settling_key(pairs) {
+            return Some(SuggestedKey { path, fields, confirms: true });
+        }
+        Some(SuggestedKey { path, fields: self.alignment.separating_key(pairs.first()?)?, confirms: false })
     }
 
     fn place_of(&self, old: Option<usize>, new: Option<usize>) -> Place<'_> {

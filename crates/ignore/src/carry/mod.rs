@@ -18,7 +18,7 @@ use crate::{Carried, Carry, Skip, SkipReason};
 /// Returns `new` with whatever the ignore paths of `options` cover taken from `old`.
 ///
 /// Wildcards and selectors follow the pairing of [`setwise_diff`], in which ignored fields play no part,
-/// and a value crosses only a pair that [is sure](setwise_diff::Pair::is_sure).
+/// and a value crosses only a pair that a key or equality [ties](setwise_diff::Tie). Likeness carries nothing.
 /// An element with no partner keeps its own values, no array changes its length, and no parent is
 /// created, except a schema's map that is null. An index into a list is a position on both sides.
 /// If `old` is null, as in a creation, nothing is ignored.

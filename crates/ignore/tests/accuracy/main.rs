@@ -20,8 +20,6 @@ struct Score {
     swaps: u32,
     paired_edits: u32,
     wrong_pairs: u32,
-    /// Edited elements that got their own old value.
-    kept_values: u32,
     /// Elements that got the value of another.
     strays: u32,
 }
@@ -53,7 +51,6 @@ impl Score {
                 Some(_) => {
                     self.edits += 1;
                     self.paired_edits += u32::from(partners[index] == source);
-                    self.kept_values += u32::from(carried_from == source);
                 }
             }
         }
@@ -66,8 +63,7 @@ fn percent(part: u32, whole: u32) -> f64 {
 
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (paired, kept) = (percent(self.paired_edits, self.edits), percent(self.kept_values, self.edits));
-        write!(f, "of {} edits, {paired:.2}% paired and {kept:.2}% kept their value; ", self.edits)?;
+        write!(f, "of {} edits, {:.2}% paired; ", self.edits, percent(self.paired_edits, self.edits))?;
         write!(
             f,
             "in {} swaps, {} wrong pairs and {} stray values",
@@ -97,6 +93,5 @@ fn edits_are_paired_and_no_value_strays(#[case] families: &str) {
     println!("{score}");
     assert!(percent(score.paired_edits, score.edits) >= 99.0, "{score}");
     assert!(percent(score.wrong_pairs, score.swaps) <= 1.0, "{score}");
-    assert!(percent(score.kept_values, score.edits) >= 95.0, "{score}");
     assert_eq!(score.strays, 0, "{score}");
 }

@@ -93,7 +93,10 @@ impl Doubt {
         let key = skip.key().filter(|key| has_only_schema_names(key, schema));
         Self {
             rule: skip.rule().unwrap_or("a rule").to_owned(),
-            needs_key: matches!(skip.reason(), SkipReason::Ambiguous | SkipReason::Unsure),
+            needs_key: matches!(
+                skip.reason(),
+                SkipReason::Ambiguous | SkipReason::Unsure | SkipReason::Renamed
+            ),
             suggested_key: key.map(|key| (key.path().to_string(), key.fields().to_vec())),
         }
     }
