@@ -38,8 +38,9 @@ impl Outcome {
         report.set_whole_elements(settings.whole_elements);
         report.set_drift(settings.shown_drift());
         report.set_controls(settings.controls.clone());
-        if let Some(config) = &settings.config {
-            report.set_config(&config.name);
+        if !settings.configs.is_empty() {
+            let names: Vec<_> = settings.configs.iter().map(|config| config.name.as_str()).collect();
+            report.set_config(names.join(", "));
         }
         warnings.extend(report.warnings().iter().map(|message| Warning::new(WarningKind::Report, message)));
         let verdict = if report.is_incomplete() {

@@ -43,7 +43,7 @@ pub struct Settings {
     pub(crate) has_own_schemas: bool,
     pub(crate) type_name: Option<String>,
     rules: Vec<Rule>,
-    pub(crate) config: Option<Config>,
+    pub(crate) configs: Vec<Config>,
     strict: bool,
     show_sensitive: bool,
     pub(crate) explain: bool,
@@ -71,7 +71,7 @@ impl Default for Settings {
             has_own_schemas: false,
             type_name: None,
             rules: Vec::new(),
-            config: None,
+            configs: Vec::new(),
             strict: false,
             show_sensitive: false,
             explain: false,
@@ -101,7 +101,8 @@ impl Settings {
         Ok(self)
     }
 
-    /// Takes rules from a `setwise.toml`, in place of an earlier one. The rules that are set here win over them.
+    /// Adds the rules of a `setwise.toml`. Where keys disagree, the rules that are set here win, and then the
+    /// file that was added first.
     ///
     /// A configuration that names schema files needs [`Settings::config_with_files`].
     pub fn config(&mut self, source: Source<'_>) -> Result<&mut Self, Error> {
@@ -122,7 +123,7 @@ impl Settings {
             let bytes = read(file).map_err(|error| Error::within(&name, ErrorKind::Unreadable, error))?;
             self.schema(Source::new(name, bytes))?;
         }
-        self.config = Some(config);
+        self.configs.push(config);
         Ok(self)
     }
 
@@ -270,7 +271,7 @@ impl Settings {
                 None => rule.clone(),
             });
         }
-        if let Some(config) = &self.config {
+        for config in &self.configs {
             config.add_to(&mut ruleset)?;
         }
         Ok(ruleset)
@@ -279,7 +280,9 @@ impl Settings {
 
 impl Config {
     fn add_to(&self, ruleset: &mut Ruleset) -> Result<(), Error> {
-        ruleset.add_config(&self.text).map_err(|error| Error::within(&self.name, ErrorKind::Rule, error))
+        ruleset
+            .add_named_config(Some(&self.name), &self.text)
+            .map_err(|error| Error::within(&self.name, ErrorKind::Rule, error))
     }
 }
 

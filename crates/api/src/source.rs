@@ -68,7 +68,8 @@ impl<'b> Source<'b> {
         self.content.bytes().map_err(|error| Error::within(&self.name, ErrorKind::Unreadable, error))
     }
 
-    pub(crate) fn text(&self) -> Result<String, Error> {
+    /// The content as text, in whichever common encoding it was saved.
+    pub fn text(&self) -> Result<String, Error> {
         decode_text(&self.bytes()?).map_err(|error| refusal(&self.name, &error))
     }
 }

@@ -34,9 +34,9 @@ impl<'i> Subjects<'i> {
 
     /// Warns of the rules that fit nothing, and fails on those that cannot be right.
     pub(crate) fn check(&self, rules: &Ruleset, settings: &Settings) -> Result<Vec<Warning>, Error> {
-        let describe = |problem: &Problem| match (&settings.config, problem.line()) {
-            (Some(config), Some(line)) => format!("{}: line {line}: {problem}", config.name),
-            _ => problem.to_string(),
+        let describe = |problem: &Problem| match problem.source() {
+            Some(source) => format!("{source}: {problem}"),
+            None => problem.to_string(),
         };
         let (errors, doubts): (Vec<_>, Vec<_>) =
             rules.check(&self.0).into_iter().partition(Problem::is_error);

@@ -152,10 +152,10 @@ pub(crate) enum SchemaCommand {
 
 #[derive(Args)]
 pub(crate) struct RunArgs {
-    /// Read rules from this file [default: the nearest setwise.toml]
+    /// Read rules from this file; repeatable [default: each setwise.toml from the stack's folder upward]
     #[arg(long, value_name = "FILE", conflicts_with = "no_config")]
-    pub(crate) config: Option<PathBuf>,
-    /// Do not search for setwise.toml
+    pub(crate) config: Vec<PathBuf>,
+    /// Run with no setwise.toml, which Terraform and OpenTofu otherwise need
     #[arg(long)]
     pub(crate) no_config: bool,
     /// Leave the nulls that the legacy SDK puts in the place of empty values
@@ -209,9 +209,9 @@ pub(crate) struct RuleArgs {
     /// Identify the elements of the arrays at a path by fields
     #[arg(long, value_name = "PATH=FIELD[,FIELD]")]
     pub(crate) key: Vec<String>,
-    /// Read rules from this file [default: the nearest setwise.toml]
+    /// Read rules from this file; repeatable [default: each setwise.toml from this folder upward]
     #[arg(long, value_name = "FILE")]
-    pub(crate) config: Option<PathBuf>,
+    pub(crate) config: Vec<PathBuf>,
     /// Do not search for setwise.toml. Use this or --config in CI
     #[arg(long)]
     pub(crate) no_config: bool,

@@ -1,14 +1,12 @@
 //! From flags to the settings of the library.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use setwise_api::{Drift, FailOn, ReportFormat, Settings};
 
 use crate::args::{Condition, Format, ReportArgs, RuleArgs, ShownDrift};
-use crate::{advice, input, output};
-
-const CONFIG: &str = "setwise.toml";
+use crate::{advice, config, input, output};
 
 /// A mistake in a rule is found here, so that it does not wait for a slow input.
 pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
@@ -18,9 +16,7 @@ pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
         settings.type_name(type_name);
     }
     // The configuration comes first, so that --schema wins over the schemas that it names.
-    if let Some(path) = config_path(args.config.as_deref(), args.no_config) {
-        add_config(&mut settings, &path)?;
-    }
+    config::add(&mut settings, &config::files(&args.config, args.no_config, Path::new("."))?)?;
     for path in &args.schema {
         settings.schema(input::source(path)?)?;
     }
@@ -65,26 +61,6 @@ pub(crate) fn for_report(rules: &RuleArgs, args: &ReportArgs) -> Result<Settings
         settings.exclude(glob);
     }
     Ok(settings)
-}
-
-pub(crate) fn add_config(settings: &mut Settings, path: &Path) -> Result<()> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    settings.config_with_files(input::source(path)?, |file| input::read_file(&folder.join(file)))?;
-    Ok(())
-}
-
-/// The configuration that was named, or else the nearest one, by a path from the working directory.
-pub(crate) fn config_path(named: Option<&Path>, no_search: bool) -> Option<PathBuf> {
-    if named.is_some() || no_search {
-        return named.map(Path::to_owned);
-    }
-    let levels = std::env::current_dir().ok()?.ancestors().position(|folder| folder.join(CONFIG).exists())?;
-    Some(std::iter::repeat_n(Path::new(".."), levels).chain([Path::new(CONFIG)]).collect())
-}
-
-/// The configuration in `folder`, or in the nearest folder above it.
-pub(crate) fn nearest_config(folder: &Path) -> Option<PathBuf> {
-    folder.canonicalize().ok()?.ancestors().map(|folder| folder.join(CONFIG)).find(|path| path.exists())
 }
 
 /// Splits at the last `=`, since a selector in the path may have one too.

@@ -29,11 +29,19 @@ pub struct Problem {
     type_name: String,
     suggestion: Option<Path>,
     line: Option<usize>,
+    source: Option<String>,
 }
 
 impl Problem {
     fn new(kind: ProblemKind, rule: &Rule, path: &impl ToString) -> Self {
-        Self { kind, path: path.to_string(), type_name: String::new(), suggestion: None, line: rule.line }
+        Self {
+            kind,
+            path: path.to_string(),
+            type_name: String::new(),
+            suggestion: None,
+            line: rule.line,
+            source: rule.source(),
+        }
     }
 
     /// What is wrong.
@@ -49,6 +57,11 @@ impl Problem {
     /// The rule's line, if it comes from a configuration.
     pub fn line(&self) -> Option<usize> {
         self.line
+    }
+
+    /// The rule's [source](Rule::source).
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref()
     }
 
     /// A similar path that does fit.

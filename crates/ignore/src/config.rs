@@ -23,6 +23,8 @@ struct Config {
     /// The format's version. It is 1, which is also the default.
     #[schemars(range(min = 1, max = 1))]
     version: Option<u32>,
+    /// Whether the search for further files in the folders above ends here.
+    root: bool,
     /// Paths whose changes are set aside, and whose old values `setwise ignore` carries over.
     ignore: Vec<IgnoreRule>,
     /// Arrays whose order means nothing.
@@ -157,11 +159,14 @@ pub fn config_schema() -> String {
     format!("{:#}\n", schema.as_value())
 }
 
-impl Ruleset {
-    /// Adds the rules of a `setwise.toml`. An unknown key is an error, and then no rule is added.
-    pub fn add_config(&mut self, text: &str) -> Result<(), ConfigError> {
-        let lines = Lines::of(text);
-        let config: Config = toml::from_str(text).map_err(|error| ConfigError {
+/// Whether a `setwise.toml` says `root = true`, so that the files in the folders above it do not count.
+pub fn is_root_config(text: &str) -> Result<bool, ConfigError> {
+    Ok(Config::read(text, &Lines::of(text))?.root)
+}
+
+impl Config {
+    fn read(text: &str, lines: &Lines) -> Result<Self, ConfigError> {
+        let config: Self = toml::from_str(text).map_err(|error| ConfigError {
             line: lines.at(error.span().map_or(0, |span| span.start)),
             cause: error.message().to_owned(),
         })?;
@@ -171,6 +176,20 @@ impl Ruleset {
             let cause = format!("version {version} of the format is not known; this release reads {VERSION}");
             return Err(ConfigError { line: 1, cause });
         }
+        Ok(config)
+    }
+}
+
+impl Ruleset {
+    /// Adds the rules of a `setwise.toml`. An unknown key is an error, and then no rule is added.
+    pub fn add_config(&mut self, text: &str) -> Result<(), ConfigError> {
+        self.add_named_config(None, text)
+    }
+
+    /// Like [`Ruleset::add_config`], with the file's name for messages about its rules.
+    pub fn add_named_config(&mut self, name: Option<&str>, text: &str) -> Result<(), ConfigError> {
+        let lines = Lines::of(text);
+        let config = Config::read(text, &lines)?;
 
         let mut rules = Vec::new();
         for IgnoreRule { path, r#type, address, conditions, reason, enforce } in config.ignore {
@@ -194,7 +213,8 @@ impl Ruleset {
         let allowances = config.allow.into_iter().map(|given| given.into_allowance(&lines));
         self.allowances.extend(allowances.collect::<Result<Vec<_>, _>>()?);
         self.schema_files.extend(config.schemas);
-        for rule in rules {
+        for mut rule in rules {
+            rule.file = name.map(str::to_owned);
             self.add(rule);
         }
         Ok(())

@@ -21,7 +21,7 @@ pub use carried::{Carried, Carry, Skip, SkipReason, SuggestedKey};
 pub use carry::carry_over;
 pub use check::{Problem, ProblemKind};
 #[cfg(feature = "config")]
-pub use config::{ConfigError, config_schema};
+pub use config::{ConfigError, config_schema, is_root_config};
 pub use pattern::{Pattern, PatternError};
 pub use rule::Rule;
 pub use ruleset::Ruleset;

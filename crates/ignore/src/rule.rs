@@ -27,6 +27,8 @@ pub struct Rule {
     reason: Option<String>,
     /// Its line in the configuration.
     pub(crate) line: Option<usize>,
+    /// The name of that configuration.
+    pub(crate) file: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,6 +55,7 @@ impl Rule {
             is_enforced: false,
             reason: None,
             line: None,
+            file: None,
         }
     }
 
@@ -134,6 +137,15 @@ impl Rule {
     /// The rule's line, if it comes from a configuration.
     pub fn line(&self) -> Option<usize> {
         self.line
+    }
+
+    /// Where the rule is written, as in `setwise.toml: line 3`, if it comes from a configuration.
+    pub fn source(&self) -> Option<String> {
+        let line = self.line?;
+        Some(match &self.file {
+            Some(file) => format!("{file}: line {line}"),
+            None => format!("line {line}"),
+        })
     }
 
     /// Whether the rule can apply to resources of this type.

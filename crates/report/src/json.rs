@@ -33,7 +33,7 @@ struct File<'r> {
     /// Whether a plan errored, or a run failed or was interrupted.
     errored: bool,
     inputs: Vec<Input<'r>>,
-    /// The configuration file in use.
+    /// The configuration files in use, with commas between them.
     #[serde(skip_serializing_if = "Option::is_none")]
     config: Option<&'r str>,
 }

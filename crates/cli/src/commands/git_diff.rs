@@ -7,7 +7,7 @@ use setwise_api::Source;
 use setwise_report::printable;
 
 use crate::args::{ReportArgs, RuleArgs};
-use crate::{advice, input, output, settings};
+use crate::{advice, config, input, output, settings};
 
 /// What git passes for a version that does not exist, on every system.
 const ABSENT: &str = "/dev/null";
@@ -24,9 +24,9 @@ pub(super) fn run(arguments: &[PathBuf], mut rules: RuleArgs, report: &ReportArg
     };
     let new_path = rename.first().unwrap_or(path);
     // Git runs a driver at the top of the repository, and the file's own rules may be further down.
-    if rules.config.is_none() && !rules.no_config {
-        rules.config = new_path.parent().and_then(settings::nearest_config);
-    }
+    let folder = new_path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    rules.config = config::files(&rules.config, rules.no_config, folder)?;
+    rules.no_config = true;
     let settings = settings::for_report(&rules, report)?;
 
     let (old_name, new_name) = (format!("a/{}", path.display()), format!("b/{}", new_path.display()));

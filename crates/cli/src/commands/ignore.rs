@@ -1,8 +1,10 @@
+use std::path::Path;
+
 use anyhow::Result;
 use setwise_api::Syntax;
 
 use crate::args::{DocumentFormat, IgnoreArgs};
-use crate::{advice, input, output, progress, settings};
+use crate::{advice, config, input, output, progress, settings};
 
 pub(super) fn run(args: &IgnoreArgs) -> Result<()> {
     let mut settings = settings::for_rules(&args.rules)?;
@@ -19,7 +21,7 @@ pub(super) fn run(args: &IgnoreArgs) -> Result<()> {
     progress::say("pairing".to_owned());
     let rewritten = setwise_api::ignore(old, new, &settings)?;
 
-    if let Some(path) = settings::config_path(args.rules.config.as_deref(), args.rules.no_config) {
+    for path in config::files(&args.rules.config, args.rules.no_config, Path::new("."))? {
         output::diagnose("note", &format!("rules from {}", input::name(&path)));
     }
     advice::warn(rewritten.warnings());

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use setwise_api::Settings;
-use setwise_proxy::{Run, RunErrorKind};
+use setwise_proxy::Run;
 
 use crate::args::RunArgs;
-use crate::{CANNOT_RUN, input, output, progress, settings};
+use crate::{CANNOT_RUN, config, output, progress};
 
 pub(super) fn run(args: &RunArgs) -> u8 {
     match status(args) {
@@ -23,29 +23,12 @@ pub(super) fn run(args: &RunArgs) -> u8 {
 fn status(args: &RunArgs) -> Result<ExitStatus> {
     let (program, arguments) = args.command.split_first().context("there is no command")?;
     let run = Run::new(program, arguments).restore(!args.no_restore);
-    let config = config_path(args, &run);
+    let folder = run.directory().unwrap_or_else(|| PathBuf::from("."));
     let mut settings = Settings::new();
-    if let Some(path) = &config {
-        settings::add_config(&mut settings, path)?;
-    }
+    config::add(&mut settings, &config::files(&args.config, args.no_config, &folder)?)?;
     // The terminal is the command's from here on.
     progress::stop();
-    let status = run.rules(&settings.rules()?).status(|warning| output::diagnose("warning", warning));
-    status.map_err(|error| match (error.kind(), &config) {
-        (RunErrorKind::Rule, Some(path)) => anyhow!(error).context(input::name(path)),
-        _ => anyhow!(error),
-    })
-}
-
-/// With `-chdir`, the search starts where the engine will work, as if the user had gone there.
-fn config_path(args: &RunArgs, run: &Run) -> Option<PathBuf> {
-    if args.config.is_none()
-        && !args.no_config
-        && let Some(path) = run.directory().and_then(|folder| settings::nearest_config(&folder))
-    {
-        return Some(path);
-    }
-    settings::config_path(args.config.as_deref(), args.no_config)
+    Ok(run.rules(&settings.rules()?).status(|warning| output::diagnose("warning", warning))?)
 }
 
 /// As in a shell, a command that a signal has ended gives 128 and the signal's number.

@@ -102,6 +102,28 @@ fn the_configuration_is_found_upward_named_and_can_be_switched_off() {
 }
 
 #[rstest]
+#[case::found("", "", "Rules from setwise.toml, ../setwise.toml.", 0)]
+#[case::up_to_a_root("root = true\n", "", "Rules from setwise.toml.", 1)]
+#[case::named(
+    "root = true\n",
+    " --config ../setwise.toml --config setwise.toml",
+    "../setwise.toml, setwise.toml.",
+    0
+)]
+fn configurations_add_up(#[case] top: &str, #[case] flags: &str, #[case] names: &str, #[case] status: i32) {
+    let root = folder(&[
+        ("setwise.toml", &"[[ignore]]\npath = 'a'"),
+        ("old.json", &json!({"a": 1, "b": 1})),
+        ("new.json", &json!({"a": 2, "b": 2})),
+    ]);
+    let stack = root.path().join("stack");
+    fs::create_dir(&stack).unwrap();
+    fs::write(stack.join("setwise.toml"), format!("{top}[[ignore]]\npath = 'b'")).unwrap();
+    let result = run(&stack, &format!("diff ../old.json ../new.json{flags}"));
+    assert!(result.status == status && result.out.contains(names), "{result:?}");
+}
+
+#[rstest]
 #[case("always", "NO_COLOR", true)]
 #[case("auto", "CLICOLOR_FORCE", true)]
 #[case("auto", "NO_COLOR", false)]

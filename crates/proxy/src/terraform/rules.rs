@@ -60,8 +60,8 @@ pub(super) fn check_paths(
 }
 
 fn describe(rule: &Rule, refusal: &str) -> String {
-    let line = rule.line().map(|line| format!("line {line}: ")).unwrap_or_default();
-    format!("{line}cannot enforce {}: {refusal}", rule.pattern())
+    let source = rule.source().map(|source| source + ": ").unwrap_or_default();
+    format!("{source}cannot enforce {}: {refusal}", rule.pattern())
 }
 
 fn refuse(refusals: &[String]) -> Result<(), RunError> {
