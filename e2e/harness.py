@@ -3,7 +3,8 @@
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,10 @@ class Result:
         changes = [event["change"] for event in self.events("planned_change")]
         return {change["resource"]["addr"]: change["action"] for change in changes}
 
+    def is_refusal(self) -> bool:
+        """Whether setwise has ended the command before anything was planned."""
+        return self.status == 125 and not self.events("refresh_start") and not self.changes()
+
     def diagnostics(self, summary: str = "") -> list[Any]:
         """The warnings and errors whose summary starts so."""
         found = [event["diagnostic"] for event in self.events("diagnostic")]
@@ -106,6 +111,15 @@ class Stack:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 
+    def put_on_path(self, name: str, lines: str) -> None:
+        """Makes a shell script the first program of its name."""
+        script = self.root / "bin" / name
+        if not script.parent.exists():
+            script.parent.mkdir()
+            self.env["PATH"] = f"{script.parent}:{self.env['PATH']}"
+        script.write_text(f"#!/bin/bash\n{lines}\n")
+        script.chmod(0o700)
+
     def set_variables(self, variables: Mapping[str, object]) -> None:
         self.write("terraform.tfvars.json", json.dumps(variables))
 
@@ -120,6 +134,8 @@ class Stack:
 
     def command(self, *args: str, restore: bool = True) -> list[str]:
         flags = [] if restore else ["--no-restore"]
+        if not any(self.folder.rglob("setwise.toml")):
+            flags.append("--no-config")
         return [SETWISE, "run", *flags, "--", self.engine, *args]
 
     def start(self, command: list[str]) -> subprocess.Popen[str]:
@@ -156,3 +172,10 @@ def finish(process: subprocess.Popen[str]) -> Result:
     finally:
         process.kill()
     return Result(process.returncode, out, err)
+
+
+def wait_for(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

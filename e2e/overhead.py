@@ -32,6 +32,7 @@ resource "aws_security_group" "g" {
   }
 }
 """
+KEY = "[[key]]\npath = 'ingress'\nfields = ['cidr_blocks']\n"
 PLAN = ["plan", "-var=turn=2"]
 
 
@@ -73,7 +74,7 @@ def compare(engine: str, rounds: int) -> None:
     with tempfile.TemporaryDirectory(prefix="e2e-") as root, running_cloud() as cloud:
         stack = Stack(Path(root), engine, cloud.endpoint)
         stack.write("main.tf", required_providers("aws") + PROVIDER + GROUPS)
-        stack.write("setwise.toml", enforced("aws_security_group", "ingress[*].description"))
+        stack.write("setwise.toml", enforced("aws_security_group", "ingress[*].description") + KEY)
         stack.bare("init").ok()
         stack.bare("apply", "-auto-approve", "-parallelism=50").ok()
         stack.env = {name: value for name, value in stack.env.items() if name not in SHORTCUTS}

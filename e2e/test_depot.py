@@ -5,11 +5,10 @@ import os
 import shutil
 import signal
 import stat
-import time
 
 import pytest
 
-from harness import HERE, SETWISE, Stack, enforced, finish, required_providers
+from harness import HERE, SETWISE, Stack, enforced, finish, required_providers, wait_for
 
 APPLY = ["apply", "-auto-approve", "-json"]
 COLLECTIONS = ["set", "list", "map", "set_block", "list_block"]
@@ -46,13 +45,6 @@ def assert_weights(folder, expected):
     now = site(folder)
     for collection in COLLECTIONS:
         assert {one["name"]: one["weight"] for one in elements(now, collection)} == expected, collection
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.fixture
@@ -100,16 +92,16 @@ def test_elements_with_unknown_names_are_recognised_during_the_apply(stack):
     stack.run("plan", "-detailed-exitcode").ok()
 
 
-def test_an_element_in_doubt_keeps_nothing_until_it_has_a_key(stack):
+def test_a_renamed_element_keeps_nothing_until_it_has_another_key(stack):
     stack.write("setwise.toml", enforced("depot_site", "set[*].weight"))
     stack.set_variables({"elements": {"b": BLUE | {"name": "navy"}, "c": GREEN}})
-    (warning,) = stack.run("plan", "-json").ok().diagnostics("setwise cannot keep")
-    assert "set[*].weight" in warning["detail"] and 'fields = ["target"]' in warning["detail"]
+    (warning,) = stack.run("plan", "-json").ok().diagnostics("setwise does not keep")
+    assert "set[*].weight" in warning["detail"]
 
     stack.write(
         "setwise.toml", enforced("depot_site", "set[*].weight") + "[[key]]\npath = 'set'\nfields = ['target']"
     )
-    assert stack.run(*APPLY).ok().diagnostics("setwise cannot keep") == []
+    assert stack.run(*APPLY).ok().diagnostics("setwise does not keep") == []
     assert {one["name"]: one["weight"] for one in site(stack.folder)["set"]} == {"navy": 0.1, "green": 70}
 
 
@@ -134,7 +126,7 @@ def test_a_provider_that_plans_something_else_is_still_caught(stack):
 def test_a_rule_that_cannot_hold_is_refused(stack, path, cause):
     stack.write("setwise.toml", enforced("depot_site", path))
     result = stack.run(*APPLY)
-    assert (result.status, result.out) == (125, "") and cause in result.err
+    assert result.is_refusal() and cause in result.err
     assert_weights(stack.folder, OUTSIDE)
 
 
@@ -216,7 +208,7 @@ def test_an_altered_provider_is_not_started(stack):
     with executable.open("ab") as file:
         file.write(b"\0")
     result = stack.run(*APPLY)
-    assert (result.status, result.out) == (125, "") and "match no checksum" in result.err
+    assert result.is_refusal() and "match no checksum" in result.err
 
 
 def test_a_provider_that_crashes_shows_its_trace(stack):
@@ -273,7 +265,7 @@ def test_a_killed_provider_fails_the_apply(stack, hanging):
 def test_nothing_is_left_after_a_kill(stack, hanging, send):
     (private,) = stack.temporary.iterdir()
     assert stat.S_IMODE(private.stat().st_mode) == 0o700
-    assert {stat.S_IFMT(path.stat().st_mode) for path in private.iterdir()} == {stat.S_IFSOCK}
+    assert not any(b"s3cr3t" in path.read_bytes() for path in private.rglob("*") if path.is_file())
     send(hanging.pid, signal.SIGKILL)
     finish(hanging)
     wait_for(lambda: stack.leftovers() == [])

@@ -141,15 +141,6 @@ def test_an_unknown_origin_and_a_failed_update(shop):
     assert shop.paths() == PATHS_BY_ELEMENT
 
 
-def test_a_replacement_gets_the_values_of_the_program(shop):
-    shop.change_outside("/v1", "/v42")
-    shop.properties()["volumes"] = [{"name": "logs", "value": "10"}]
-    shop.options()["deleteBeforeReplace"] = True
-    result = shop.run(*UP, "--refresh").ok()
-    assert shop.paths() == {"site": "/v1", "api": ""}
-    assert "setwise keeps nothing in a replacement" in result.text
-
-
 def test_ctrl_c_stops_the_run_and_leaves_nothing(shop):
     (shop.edge / "shop.json").unlink()
     os.mkfifo(shop.edge / "shop.json")

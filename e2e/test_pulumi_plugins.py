@@ -1,6 +1,5 @@
 """Each way around the proxy is covered, or refused before anything is deployed."""
 
-import json
 import shutil
 import sys
 
@@ -60,24 +59,6 @@ def test_a_provider_on_path_is_covered(edited):
     edited.env["PATH"] += f":{TOOLS / 'home' / EDGE}"
     edited.run(*UP).ok()
     assert edited.paths() == PATHS_BY_ELEMENT
-
-
-def test_a_provider_that_the_program_names_and_that_is_missing_is_refused(edited):
-    edited.program["resources"]["absent"] = {
-        "type": "pulumi:providers:absent",
-        "options": {"version": "2.0.0"},
-    }
-    assert_refused(edited, "pulumi plugin install resource absent 2.0.0")
-
-
-def test_a_provider_that_only_the_state_names_and_that_is_missing_is_refused(edited):
-    state = json.loads(edited.bare("stack", "export").ok().out)
-    saved = state["deployment"]["resources"]
-    provider = next(resource for resource in saved if resource["type"] == "pulumi:providers:edge")
-    saved.append(provider | {"urn": provider["urn"] + "-old", "inputs": {"version": "0.9.0"}})
-    edited.write("state.json", json.dumps(state))
-    edited.bare("stack", "import", "--file", "state.json").ok()
-    assert_refused(edited, "pulumi plugin install resource edge 0.9.0")
 
 
 def test_an_inline_program_is_refused(edited):

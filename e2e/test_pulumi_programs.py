@@ -10,7 +10,6 @@ import yaml
 from harness import HERE, enforced
 from pulumi_stack import (
     NEW_ORIGIN,
-    PATHS_AT_FIRST,
     PATHS_BY_ELEMENT,
     PATHS_BY_INDEX,
     UP,
@@ -59,18 +58,13 @@ def test_a_path_stays_with_its_origin_inside_a_component(root, settings):
     ],
     ids=str,
 )
-def test_behind_a_transform_a_resource_fails_if_a_path_would_move(root, settings):
+def test_behind_a_transform_a_path_stays_with_its_origin(root, settings):
     stack = python_stack(root)
     ask_for(stack, ORIGINS, settings)
     stack.run(*UP).ok()
     assert stack.site("shop")["tags"] == {"team": "web"}
 
     ask_for(stack, [NEW_ORIGIN, *ORIGINS], settings)
-    failed = stack.run(*UP)
-    assert failed.status != 0 and "a transform" in failed.text
-    assert stack.paths() == PATHS_AT_FIRST
-
-    ask_for(stack, [*ORIGINS, NEW_ORIGIN], settings)
     stack.run(*UP).ok()
     assert stack.paths() == PATHS_BY_ELEMENT
 

@@ -112,5 +112,5 @@ def test_no_value_is_printed(story, scenario):
 def test_a_rule_on_a_write_only_field_is_refused(story, scenario):
     story.stack.write("setwise.toml", enforced("aws_ssm_parameter", "value_wo"))
     result = story.stack.run(*APPLY)
-    assert (result.status, result.out) == (125, "")
+    assert result.is_refusal()
     assert "value_wo of aws_ssm_parameter is write-only" in result.err

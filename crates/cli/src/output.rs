@@ -42,6 +42,12 @@ pub(crate) fn diagnose(level: &str, message: &str) {
     }
 }
 
+/// Lines that the user is to copy get no prefix. They must hold no text of an input.
+pub(crate) fn to_paste(text: &str) {
+    let lines: Vec<_> = text.lines().map(printable).collect();
+    _ = writeln!(io::stderr(), "\n{}", lines.join("\n"));
+}
+
 /// Prints help, the version or a usage error, and gives the exit status.
 pub(crate) fn usage(usage: &clap::Error) -> Result<u8> {
     match usage.print() {

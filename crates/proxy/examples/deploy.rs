@@ -32,7 +32,7 @@ fn deploy(command: &[OsString]) -> Result<ExitStatus, Box<dyn Error>> {
 }
 
 /// A script plays the engine.
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 #[test]
 fn the_status_is_the_engines() {
     use std::os::unix::fs::PermissionsExt;

@@ -3,17 +3,20 @@
 mod error;
 mod run;
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64", any(test, fuzzing)))]
+#[cfg_attr(not(target_os = "linux"), path = "no_engines.rs")]
+mod engines;
+
+#[cfg(all(target_os = "linux", any(test, fuzzing)))]
 pub mod fuzzing;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod logic;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod process;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod pulumi;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod terraform;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod transport;
 
 pub use error::{RunError, RunErrorKind};

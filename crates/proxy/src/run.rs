@@ -1,32 +1,59 @@
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fmt;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
 
 use setwise_ignore::Ruleset;
 
-use crate::RunError;
+use crate::{RunError, RunErrorKind, engines};
 
 /// One command of Terraform, OpenTofu or Pulumi, to be run with setwise between it and its providers.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), expect(dead_code))]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Run {
     pub(crate) program: OsString,
     pub(crate) args: Vec<OsString>,
     pub(crate) rules: Ruleset,
     pub(crate) restores: bool,
+    folders: Folders,
+}
+
+/// Tells which folders the rules are for.
+#[derive(Clone)]
+struct Folders(Arc<dyn Fn(&Path) -> bool + Send + Sync>);
+
+impl fmt::Debug for Folders {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Folders")
+    }
 }
 
 impl Run {
     /// A command with no rules yet. The file name of `program` says which engine it is.
     pub fn new<A: Into<OsString>>(program: impl Into<OsString>, args: impl IntoIterator<Item = A>) -> Self {
-        let args = args.into_iter().map(Into::into).collect();
-        Self { program: program.into(), args, rules: Ruleset::default(), restores: true }
+        Self {
+            program: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            rules: Ruleset::default(),
+            restores: true,
+            folders: Folders(Arc::new(|_| true)),
+        }
     }
 
     /// The rules. Of those that ignore, only the enforced ones have an effect.
     #[must_use]
     pub fn rules(self, rules: &Ruleset) -> Self {
         Self { rules: rules.enforced(), ..self }
+    }
+
+    /// Says which folders the rules are for. By default they are for any.
+    ///
+    /// A wrapper can take the engine to another folder than [`Run::directory`]. `accepts` is asked about the one
+    /// in which the engine really works, and if it says no, nothing is planned.
+    #[must_use]
+    pub fn only_in(self, accepts: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Self {
+        Self { folders: Folders(Arc::new(accepts)), ..self }
     }
 
     /// Whether to take back the nulls that the legacy SDK puts in the place of empty values, and in
@@ -36,43 +63,38 @@ impl Run {
         Self { restores, ..self }
     }
 
-    /// The folder that the command's own arguments tell it to work in, if they name one.
+    /// Whether the command is Pulumi's. A Pulumi program has rules of its own, in `ignoreChanges`.
+    pub fn is_pulumi(&self) -> bool {
+        Path::new(&self.program).file_name().is_some_and(|name| name.to_string_lossy().starts_with("pulumi"))
+    }
+
+    /// The folder that the command's own options tell it to work in, if they name one.
     pub fn directory(&self) -> Option<PathBuf> {
-        #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-        return if crate::pulumi::is_engine(self) {
-            crate::pulumi::directory(&self.args)
-        } else {
-            crate::terraform::directory(&self.args)
-        };
-        #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-        return None;
+        engines::directory(self)
     }
 
     /// Runs the command on this process's standard streams, and waits for it and for its providers.
     ///
-    /// `warn` gets what has no place in the engine's own output, such as the trace of a crashed provider.
+    /// `warn` gets what has no place in the engine's own output, such as the trace of a crashed provider. Calls and
+    /// decisions are events of the `log` crate, which have paths and never values.
+    ///
     /// This takes over SIGINT and SIGTERM for the rest of the process's life, and starts a runtime of its
     /// own, so it must not be called from an asynchronous task.
-    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
     pub fn status(self, mut warn: impl FnMut(&str)) -> Result<ExitStatus, RunError> {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build()
-            .map_err(|cause| RunError::system("start the runtime", cause))?;
-        let status = if crate::pulumi::is_engine(&self) {
-            runtime.block_on(crate::pulumi::run(self, &mut warn))
-        } else {
-            runtime.block_on(crate::terraform::run(self, &mut warn))
-        };
-        // After an interruption a checksum may still be running, and nobody wants it any more.
-        runtime.shutdown_background();
-        status
+        engines::status(self, &mut warn)
     }
 
-    /// Refuses, since nothing was tested on this platform.
-    #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
-    pub fn status(self, _warn: impl FnMut(&str)) -> Result<ExitStatus, RunError> {
-        let message = "standing between an engine and its providers is tested only on Linux on x86-64";
-        Err(RunError::new(crate::RunErrorKind::Unsupported, message))
+    /// Refuses an engine that works in a folder which the rules are not for.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub(crate) fn check_folder(&self, folder: &Path) -> Result<(), RunError> {
+        let Folders(accepts) = &self.folders;
+        if accepts(folder) {
+            return Ok(());
+        }
+        let message = format!(
+            "a wrapper takes the engine to {}, which has other rules than those that were read. Run the command in that folder, or name the rules with --config",
+            folder.display()
+        );
+        Err(RunError::new(RunErrorKind::Unsupported, message))
     }
 }

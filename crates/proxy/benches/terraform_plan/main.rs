@@ -2,18 +2,21 @@
 //!
 //! That work has no public interface, so its modules are compiled into the benchmark.
 
-#![cfg_attr(all(target_os = "linux", target_arch = "x86_64"), allow(dead_code, unused_imports))]
+#![cfg_attr(target_os = "linux", allow(dead_code, unused_imports))]
 
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
+#[path = "../../src/error.rs"]
+mod error;
+#[cfg(target_os = "linux")]
 #[path = "../../src/logic/mod.rs"]
 mod logic;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 mod terraform;
-#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[cfg(target_os = "linux")]
 #[path = "../../src/transport/mod.rs"]
 mod transport;
 
 fn main() {
-    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    #[cfg(target_os = "linux")]
     terraform::benchmark();
 }

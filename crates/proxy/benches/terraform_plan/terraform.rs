@@ -59,7 +59,7 @@ pub(crate) fn benchmark() {
         let editor = Editor::new(rules, true);
 
         // The provider is of the legacy SDK, and plans what it is sent.
-        let sent = editor.before_plan(&schema, request.clone()).unwrap().request();
+        let sent = editor.before_plan(&schema, request.clone(), None).unwrap().request();
         assert_eq!(sent != request, is_kept);
         let planned = ChangeRequest::decode(sent).unwrap().proposed;
         let answer: Bytes =
@@ -67,7 +67,7 @@ pub(crate) fn benchmark() {
 
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
-                let planning = editor.before_plan(&schema, request.clone()).unwrap();
+                let planning = editor.before_plan(&schema, request.clone(), None).unwrap();
                 editor.after_plan(&schema, &planning, answer.clone()).unwrap()
             });
         });
@@ -85,7 +85,11 @@ fn encoded(json: &Json) -> Encoded {
 fn provider_schema() -> ProviderSchema {
     let block = Some(block(Schemas::builtin().get(TYPE).unwrap().view()));
     let resources = [(TYPE.to_owned(), ResourceSchema { block }.encode_to_vec().into())].into();
-    ProviderSchema::new(Protocol::Six, SchemaResponse { resources }.encode_to_vec().into()).unwrap()
+    ProviderSchema::new(
+        Protocol::Six,
+        SchemaResponse { resources, capabilities: None }.encode_to_vec().into(),
+    )
+    .unwrap()
 }
 
 fn block(schema: SchemaRef<'_>) -> Block {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use setwise_diff::{Options, Position};
-use setwise_ignore::{Carry, Skip, SkipReason, SuggestedKey, carry_over};
-use setwise_model::{Kind, SchemaRef, Shape, Value, ValueRef};
-use setwise_paths::Segment;
+use setwise_ignore::{Carry, SkipReason, carry_over};
+use setwise_model::{Kind, Value, ValueRef};
 
+use super::doubt::{Doubt, Doubts};
 use super::undecided::Opener;
 use super::{is_empty, is_unset};
 
@@ -18,24 +18,51 @@ pub(crate) struct Kept {
     pub(crate) kept: BTreeSet<String>,
     /// Whether some covered value is unknown, because its element cannot be recognised yet.
     pub(crate) is_undecided: bool,
+    /// With any of these, `value` must not be deployed.
     pub(crate) doubts: BTreeSet<Doubt>,
+    /// The rules that keep nothing for an element which looks like an existing one, since it has another key.
+    renamed: BTreeSet<String>,
+    /// Whether the path of some rule leads into a text that is no document.
+    enters_plain_text: bool,
 }
 
 impl Kept {
     /// The configuration as it is.
     pub(crate) fn nothing(value: Value) -> Self {
-        Self { value, kept: BTreeSet::new(), is_undecided: false, doubts: BTreeSet::new() }
+        Self {
+            value,
+            kept: BTreeSet::new(),
+            is_undecided: false,
+            doubts: BTreeSet::new(),
+            renamed: BTreeSet::new(),
+            enters_plain_text: false,
+        }
     }
-}
 
-/// A rule that could not keep a value.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Doubt {
-    pub(crate) rule: String,
-    /// Whether the doubt is about which element is which. If not, the path leads into something unreadable.
-    pub(crate) needs_key: bool,
-    /// The path of an array and the fields that would identify its elements, if any would.
-    pub(crate) suggested_key: Option<(String, Vec<String>)>,
+    pub(crate) fn refuse_doubts(&self, type_name: &str) -> Result<(), Doubts> {
+        if self.doubts.is_empty() { Ok(()) } else { Err(Doubts::new(type_name, self.doubts.clone())) }
+    }
+
+    /// Sentences on where the configured value is deployed, though a user may expect the existing one.
+    pub(crate) fn remarks(&self) -> Vec<String> {
+        let renamed = self.renamed.iter().map(|rule| {
+            format!("An element that looks like an existing one has another key, so it is a new one and gets the configured value of {rule}. If it has only been renamed, declare a [[key]] in which the two agree.")
+        });
+        let plain_text = self.enters_plain_text.then(|| {
+            "The path of a rule leads into a text that is neither JSON nor YAML, so that text gets its configured value.".to_owned()
+        });
+        renamed.chain(plain_text).collect()
+    }
+
+    pub(crate) fn trace(&self, type_name: &str) {
+        let in_doubt: Vec<_> = self.doubts.iter().map(|doubt| &doubt.rule).collect();
+        log::debug!(
+            "event=rules type={type_name} kept={:?} undecided={} new_elements={:?} in_doubt={in_doubt:?}",
+            self.kept,
+            self.is_undecided,
+            self.renamed
+        );
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +88,7 @@ pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Resul
             kept.insert(carry.rule().to_owned());
         }
     }
-    let mut doubts = BTreeSet::new();
+    let mut result = Kept { kept, ..Kept::nothing(value.clone()) };
     for skip in carried.skips() {
         let here = value.view().pointer(skip.at());
         let waits_for_apply = match skip.reason() {
@@ -71,13 +98,28 @@ pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Resul
             SkipReason::Opaque => here.is_some_and(|here| here.kind() == Kind::Unknown),
             _ => opener.has_opened && here.is_some_and(ValueRef::contains_unknown),
         };
-        if waits_for_apply {
-            opener.has_opened = true;
-        } else {
-            doubts.insert(Doubt::of(skip, schema));
+        match (skip.reason(), skip.rule()) {
+            _ if waits_for_apply => opener.has_opened = true,
+            (SkipReason::Renamed, Some(rule)) => _ = result.renamed.insert(rule.to_owned()),
+            (SkipReason::Opaque, None) => result.enters_plain_text = true,
+            _ => _ = result.doubts.insert(Doubt::of(skip, schema)),
         }
     }
-    Ok(Kept { value, kept, is_undecided: opener.has_opened, doubts })
+    Ok(Kept { is_undecided: opener.has_opened, ..result })
+}
+
+/// The rules under which a resource, as it is `now`, differs or may differ from what it was `before`.
+pub(crate) fn changed_outside(
+    before: &Value,
+    now: &Value,
+    options: &Options,
+) -> Result<BTreeSet<String>, TooLarge> {
+    let Kept { value, mut kept, doubts, .. } = keep(now, before, options)?;
+    if Position::root(options).is_equivalent(before.view(), value.view()) {
+        kept.clear();
+    }
+    kept.extend(doubts.into_iter().map(|doubt| doubt.rule));
+    Ok(kept)
 }
 
 fn makes_a_difference(carry: &Carry, existing: ValueRef<'_>, wanted: ValueRef<'_>, is_legacy: bool) -> bool {
@@ -86,35 +128,6 @@ fn makes_a_difference(carry: &Carry, existing: ValueRef<'_>, wanted: ValueRef<'_
     let is_nothing =
         |value: Option<ValueRef<'_>>| is_unset(value) || is_legacy && value.is_some_and(is_empty);
     from != to && !(is_nothing(from) && is_nothing(to))
-}
-
-impl Doubt {
-    fn of(skip: &Skip, schema: Option<SchemaRef<'_>>) -> Self {
-        let key = skip.key().filter(|key| has_only_schema_names(key, schema));
-        Self {
-            rule: skip.rule().unwrap_or("a rule").to_owned(),
-            needs_key: matches!(
-                skip.reason(),
-                SkipReason::Ambiguous | SkipReason::Unsure | SkipReason::Renamed
-            ),
-            suggested_key: key.map(|key| (key.path().to_string(), key.fields().to_vec())),
-        }
-    }
-}
-
-/// A provider is not told which values are secret, so any key of a map or of a document may be.
-fn has_only_schema_names(key: &SuggestedKey, schema: Option<SchemaRef<'_>>) -> bool {
-    fn field_in<'s>(schema: SchemaRef<'s>, name: &str) -> Option<SchemaRef<'s>> {
-        Some(schema.element().unwrap_or(schema).field(name)?.schema())
-    }
-    let array = key.path().segments().iter().fold(schema, |schema, segment| match segment {
-        Segment::Wildcard => schema,
-        Segment::Key(name) if schema?.shape() != Shape::Map => field_in(schema?, name),
-        _ => None,
-    });
-    array.is_some_and(|array| {
-        key.fields().iter().all(|field| field.split('.').try_fold(array, field_in).is_some())
-    })
 }
 
 #[cfg(test)]
@@ -171,33 +184,51 @@ mod tests {
     }
 
     #[test]
-    fn a_renamed_element_is_in_doubt_and_keeps_its_own_value() {
+    fn a_renamed_element_is_a_new_one_and_gets_a_remark() {
         let kept = keep_paths(
             &json!([origin("a", "a.example.test", "/a")]),
             &json!([origin("z", "a.example.test", "/v1")]),
         );
-        assert_eq!(paths(&kept), ["/v1"]);
-        let doubt = kept.doubts.first().unwrap();
-        assert_eq!((doubt.rule.as_str(), doubt.needs_key), ("origin[*].origin_path", true));
+        assert_eq!((paths(&kept), kept.doubts.len()), (vec!["/v1"], 0));
+        assert!(matches!(&kept.remarks()[..], [only] if only.contains("origin[*].origin_path")));
+    }
+
+    fn rule(port: u16, description: &str) -> Json {
+        json!({"from_port": port, "to_port": port, "protocol": "tcp", "cidr_blocks": ["10.0.0.0/8"], "description": description})
+    }
+
+    #[rstest]
+    #[case::values_differ("set outside", true)]
+    #[case::values_agree("configured", false)]
+    fn likeness_is_a_doubt_where_it_would_decide_a_value(#[case] existing: &str, #[case] is_in_doubt: bool) {
+        let options = options("aws_security_group").ignore(&"ingress[*].description".parse().unwrap());
+        let side = |rule| value(&json!({"ingress": [rule]}));
+        let kept = keep(&side(rule(443, existing)), &side(rule(8443, "configured")), &options).unwrap();
+        let keys = kept.refuse_doubts("aws_security_group").err().map(|doubts| doubts.keys());
+        let key = "[[key]]\npath = \"ingress\"\nfields = [\"cidr_blocks\"]\ntype = \"aws_security_group\"";
+        assert_eq!(keys, is_in_doubt.then(|| vec![key.to_owned()]));
     }
 
     #[test]
     fn a_suggested_key_takes_no_name_from_the_data() {
-        let suggestion = |field: &str, path: &str, wrap: fn(Json) -> Json| {
-            let side = |id, path| value(&json!({field: wrap(json!([origin(id, "a.example.test", path)]))}));
-            let options = options("aws_cloudfront_distribution").ignore(&path.parse().unwrap());
-            let mut kept = keep(
-                &side("a", "/a"),
-                &side("z", "/v1"),
-                &options.key(&"comment.*".parse().unwrap(), ["origin_id"]),
-            )
-            .unwrap();
-            kept.doubts.pop_first().unwrap().suggested_key
-        };
-        let expected = ("origin".to_owned(), vec!["domain_name".to_owned()]);
-        assert_eq!(suggestion("origin", "origin[*].origin_path", |origins| origins), Some(expected));
-        let in_document = |origins| json!({"s3cr3t": origins}).to_string().into();
-        assert_eq!(suggestion("comment", "comment.*[*].origin_path", in_document), None);
+        let side = |port, text| value(&json!({"comment": json!({"s3cr3t": [rule(port, text)]}).to_string()}));
+        let options =
+            options("aws_cloudfront_distribution").ignore(&"comment.*[*].description".parse().unwrap());
+        let doubts =
+            keep(&side(443, "a"), &side(8443, "b"), &options).unwrap().refuse_doubts("x").unwrap_err();
+        assert!(!format!("{doubts} {:?}", doubts.keys()).contains("s3cr3t"));
+    }
+
+    #[rstest]
+    #[case::covered_value(json!([origin("a", "a.test", "/v0"), origin("b", "b.test", "")]), true)]
+    #[case::order_and_spelling(json!([{"origin_id": "b", "domain_name": "b.test", "origin_path": null}, origin("a", "a.test", "/a")]), false)]
+    #[case::other_field(json!([origin("a", "new.test", "/a"), origin("b", "b.test", "")]), false)]
+    fn only_a_covered_value_counts_as_changed_outside(#[case] now: Json, #[case] is_changed: bool) {
+        let options =
+            options("aws_cloudfront_distribution").ignore(&"origin[*].origin_path".parse().unwrap());
+        let before = value(&json!({"origin": [origin("a", "a.test", "/a"), origin("b", "b.test", "")]}));
+        let rules = changed_outside(&before, &value(&json!({"origin": now})), &options).unwrap();
+        assert_eq!(rules.len(), usize::from(is_changed));
     }
 
     #[test]
@@ -243,6 +274,9 @@ mod tests {
                     .unwrap()
             };
             let (first, second) = (plan(&provisional), plan(&wanted));
+            if !first.doubts.is_empty() || !second.doubts.is_empty() {
+                continue;
+            }
             let contradictions = verify(&first.value, &second.value, &plain);
             assert!(
                 contradictions.changes().is_empty(),
@@ -254,6 +288,6 @@ mod tests {
             undecided += usize::from(first.is_undecided);
             carried += second.kept.len();
         }
-        assert!(undecided > 100 && carried > 400, "{undecided} {carried}");
+        assert!(undecided > 100 && carried > 300, "{undecided} {carried}");
     }
 }

@@ -4,14 +4,23 @@
 //! before it applies. It rejects a second plan that contradicts the first, and tells a provider nothing of
 //! the first. So whatever is done here must give the same result both times, or an unknown the first time.
 
+mod doubt;
 mod keep;
 mod restore;
 mod undecided;
 
-pub(crate) use keep::{Doubt, Kept, keep};
+pub(crate) use doubt::{Doubts, Stops};
+pub(crate) use keep::{Kept, changed_outside, keep};
 pub(crate) use restore::restore;
 
+use setwise_ignore::Rule;
 use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
+
+/// The line that says why a rule cannot be enforced.
+pub(crate) fn describe_refusal(rule: &Rule, refusal: &str) -> String {
+    let source = rule.source().map(|source| source + ": ").unwrap_or_default();
+    format!("{source}cannot enforce {}: {refusal}", rule.pattern())
+}
 
 pub(crate) fn build(write: impl FnOnce(&mut Builder)) -> Result<Value, ValueError> {
     let mut builder = Builder::new();

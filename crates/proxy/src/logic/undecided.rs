@@ -1,6 +1,6 @@
 //! Leaves a covered value unknown where only the second plan can tell which element it comes from.
 
-use setwise_diff::{Pairing, Position};
+use setwise_diff::Position;
 use setwise_model::{Builder, Kind, Shape, Value, ValueError, ValueRef};
 
 use super::{build, is_unset};
@@ -91,12 +91,11 @@ impl<'a> Source<'a> {
 
     /// Adds this array's elements to the sources of each element of `wanted`.
     ///
-    /// If the array `has_unknowns`, only the pairs by key or by equality are final. Similarity weighs all
-    /// elements together, so one unknown can change the partner of any other.
+    /// If the array `has_unknowns`, an element that no key or equality ties yet may turn out to be any that is left.
     ///
     /// An unknown could also turn out a twin of an element that has an equal partner, and put that pair in
-    /// doubt. Allowing for it would make every kept value unknown; as it is, the engine rejects that second
-    /// plan and applies nothing.
+    /// doubt. Allowing for it would make every kept value unknown; as it is, that doubt stops the resource
+    /// in the second plan.
     fn add_elements(&self, wanted: ValueRef<'a>, has_unknowns: bool, sources: &mut [Vec<Self>]) {
         let Some(existing) = self.value.filter(|value| value.kind() == Kind::Array) else { return };
         let alignment = self.at.align(existing, wanted);
@@ -109,17 +108,22 @@ impl<'a> Source<'a> {
 
         let mut is_taken = vec![false; existing.len()];
         let mut is_settled = vec![false; sources.len()];
-        for pair in alignment.pairs().iter().filter(|pair| pair.is_sure()) {
-            let is_final = match pair.pairing() {
-                Pairing::Key(_) | Pairing::InferredKey(_) | Pairing::Equal => true,
-                Pairing::Position => existing.len() == 1 && sources.len() == 1,
-                _ => false,
-            };
-            if is_final || !has_unknowns {
-                let (old, new) = (pair.old_index(), pair.new_index());
-                sources[new].push(source(old, new, self.is_open));
-                is_taken[old] = true;
-                is_settled[new] = true;
+        for (pair, _) in alignment.pairs().iter().zip(alignment.ties()).filter(|(_, tie)| tie.carries()) {
+            let (old, new) = (pair.old_index(), pair.new_index());
+            sources[new].push(source(old, new, self.is_open));
+            is_taken[old] = true;
+            is_settled[new] = true;
+        }
+        // A rule that names an index of a list needs no pairing.
+        if !self.at.is_set() {
+            let is_block = existing.len() == 1 && sources.len() == 1;
+            for (index, (&old, sources)) in existing.iter().zip(sources.iter_mut()).enumerate() {
+                let at = if is_block && old.kind() == Kind::Object {
+                    self.at.only_element()
+                } else {
+                    self.at.index(index)
+                };
+                sources.push(Self { value: Some(old), at, is_open: self.is_open });
             }
         }
         if !has_unknowns {

@@ -8,14 +8,14 @@
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{ExitStatus, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{self, SignalKind};
 
-use super::{Janitor, Role};
+use super::{Janitor, Process, Role, Surroundings, Watched, system};
 use crate::RunError;
 
 /// Signals this close together are one request: `timeout` signals its child and then the whole group.
@@ -55,30 +55,90 @@ impl Signals {
     }
 }
 
-/// Starts the engine on this process's streams and in its group, and waits for it.
-pub(crate) async fn run_engine(
-    mut command: Command,
-    janitor: &Arc<Janitor>,
-    signals: &mut Signals,
-) -> Result<ExitStatus, RunError> {
-    let name = command.as_std().get_program().display().to_string();
-    let mut engine = janitor
-        .spawn(&mut command, Role::Engine)
-        .map_err(|cause| RunError::system(format_args!("start {name}"), cause))?;
-    let mut bystander = Bystander::start();
-    loop {
-        let signal = tokio::select! {
-            status = engine.wait() => {
-                bystander.was_signalled().await;
-                return status.map_err(|cause| RunError::system(format_args!("wait for {name}"), cause));
-            }
-            signal = signals.next() => signal,
-        };
-        signals.skip_repeats().await;
-        let reached_the_group = std::mem::replace(&mut bystander, Bystander::start()).was_signalled().await;
-        if !reached_the_group && let Some(id) = engine.child.id().and_then(|id| Pid::from_raw(id as i32)) {
-            _ = kill_process(id, signal);
+/// The user's command: the engine, or a wrapper that starts it.
+pub(crate) struct Job {
+    name: String,
+    command: Watched,
+    janitor: Arc<Janitor>,
+    /// The id of the engine's own process, once it has come to the gate.
+    engine: Arc<OnceLock<u32>>,
+}
+
+/// Tells a job which process its engine is.
+pub(crate) struct Follower {
+    command: u32,
+    janitor: Arc<Janitor>,
+    engine: Arc<OnceLock<u32>>,
+}
+
+impl Job {
+    /// Starts the command on this process's streams and in its group.
+    pub(crate) fn start(
+        mut command: Command,
+        surroundings: &Surroundings,
+        janitor: &Arc<Janitor>,
+    ) -> Result<Self, RunError> {
+        let name = command.as_std().get_program().display().to_string();
+        let command = surroundings
+            .spawn(&mut command, janitor, Role::Engine)
+            .map_err(|cause| RunError::system(format_args!("start {name}"), cause))?;
+        Ok(Self { name, command, janitor: Arc::clone(janitor), engine: Arc::default() })
+    }
+
+    pub(crate) fn follower(&self) -> Follower {
+        Follower {
+            command: self.command.id(),
+            janitor: Arc::clone(&self.janitor),
+            engine: Arc::clone(&self.engine),
         }
+    }
+
+    /// Waits for the command and for its engine, which can outlive a wrapper. The status is the command's.
+    pub(crate) async fn wait(mut self, signals: &mut Signals) -> Result<ExitStatus, RunError> {
+        let mut bystander = Bystander::start();
+        loop {
+            let signal = tokio::select! {
+                status = self.ended() => {
+                    bystander.was_signalled().await;
+                    return status.map_err(|cause| RunError::system(format_args!("wait for {}", self.name), cause));
+                }
+                signal = signals.next() => signal,
+            };
+            signals.skip_repeats().await;
+            let reached_the_group =
+                std::mem::replace(&mut bystander, Bystander::start()).was_signalled().await;
+            let engine = self.engine.get().copied().filter(|&id| system::is_running(id));
+            if !reached_the_group && let Some(id) = engine.or(self.command.child.id()) {
+                system::signal(id, signal);
+            }
+        }
+    }
+
+    async fn ended(&mut self) -> io::Result<ExitStatus> {
+        let status = self.command.wait().await?;
+        if let Some(&engine) = self.engine.get() {
+            system::ended(engine).await;
+            self.janitor.forget(engine);
+        }
+        Ok(status)
+    }
+}
+
+impl Follower {
+    /// From now on the job lasts as long as this process, and requests to stop go to it.
+    pub(crate) fn follow(&self, engine: u32) -> Result<(), RunError> {
+        if self.engine.set(engine).is_err() {
+            return Ok(());
+        }
+        self.janitor
+            .hand_over(self.command, engine)
+            .map_err(|cause| RunError::system("watch the engine", cause))
+    }
+
+    /// Whether this engine can be ended and started again with nobody the wiser. That is so if every wrapper has
+    /// given its own process to it, and none has redirected a stream.
+    pub(crate) fn can_take_over(&self, engine: &Process) -> bool {
+        engine.id == self.command && system::has_our_streams(engine.id)
     }
 }
 

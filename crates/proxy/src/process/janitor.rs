@@ -10,8 +10,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
@@ -22,7 +23,7 @@ use crate::RunError;
 const SCRIPT: &str = r#"
 trap '' HUP INT QUIT TERM
 while read -r line; do alive=$line; done
-for process in $alive; do kill -s "${process%:*}" "${process#*:}"; done
+for process in $alive; do kill -s "${process%:*}" -- "${process#*:}"; done
 rm -rf -- "$1"
 "#;
 
@@ -33,7 +34,14 @@ pub(crate) enum Role {
     Engine,
     /// It is killed.
     Plugin,
+    /// It leads a process group, all of which is killed.
+    PluginGroup,
 }
+
+/// The name of every run's private folder begins so.
+pub(crate) const FOLDER_PREFIX: &str = "setwise-";
+/// A socket's path has about a hundred bytes, and the private folder holds sockets.
+const MAX_TEMPORARY_PATH: usize = 64;
 
 /// Owns the run's private folder, and watches its processes. Dropping it cleans up.
 pub(crate) struct Janitor {
@@ -48,10 +56,17 @@ struct State {
 
 impl Janitor {
     pub(crate) fn start() -> Result<Arc<Self>, RunError> {
+        let mut temporary = std::env::temp_dir();
+        // The folder's path also goes into PATH and into JSON, and must mean the same from any folder.
+        let is_usable =
+            |path: &str| path.starts_with('/') && !path.contains(':') && path.len() <= MAX_TEMPORARY_PATH;
+        if !temporary.to_str().is_some_and(is_usable) {
+            temporary = "/tmp".into();
+        }
         let folder = tempfile::Builder::new()
-            .prefix("setwise-")
+            .prefix(FOLDER_PREFIX)
             .permissions(Permissions::from_mode(0o700))
-            .tempdir()
+            .tempdir_in(temporary)
             .map_err(|cause| RunError::system("make a private folder", cause))?;
         // In a process group of its own, it survives a kill of the whole job.
         let script = std::process::Command::new("/bin/sh")
@@ -72,6 +87,11 @@ impl Janitor {
         self.folder.path()
     }
 
+    /// The id of a process group that lasts as long as the run.
+    pub(crate) fn process_group(&self) -> u32 {
+        self.state.lock().script.id()
+    }
+
     /// Starts a process that cannot outlive the run.
     pub(crate) fn spawn(self: &Arc<Self>, command: &mut Command, role: Role) -> io::Result<Watched> {
         let child = command.kill_on_drop(true).spawn()?;
@@ -81,16 +101,29 @@ impl Janitor {
         Ok(watched)
     }
 
+    /// Watches the engine that a wrapper has started, in the place of the wrapper. Else it could be asked twice.
+    pub(super) fn hand_over(&self, wrapper: u32, engine: u32) -> io::Result<()> {
+        self.update(|alive| {
+            alive.remove(&wrapper);
+            alive.insert(engine, Role::Engine);
+        })
+    }
+
+    /// Stops watching a process that has ended, since its id can pass to another.
+    pub(super) fn forget(&self, id: u32) {
+        _ = self.update(|alive| _ = alive.remove(&id));
+    }
+
     fn update(&self, change: impl FnOnce(&mut BTreeMap<u32, Role>)) -> io::Result<()> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
         change(&mut state.alive);
         let mut line = String::new();
         for (id, role) in &state.alive {
-            let signal = match role {
-                Role::Engine => "TERM",
-                Role::Plugin => "KILL",
-            };
-            line.push_str(&format!("{signal}:{id} "));
+            line.push_str(&match role {
+                Role::Engine => format!("TERM:{id} "),
+                Role::Plugin => format!("KILL:{id} "),
+                Role::PluginGroup => format!("KILL:-{id} "),
+            });
         }
         line.push('\n');
         let pipe = state.script.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
@@ -101,7 +134,7 @@ impl Janitor {
 impl Drop for Janitor {
     fn drop(&mut self) {
         // Waiting closes the pipe first, which sets the script to work.
-        _ = self.state.get_mut().unwrap_or_else(PoisonError::into_inner).script.wait();
+        _ = self.state.get_mut().script.wait();
     }
 }
 
@@ -113,15 +146,14 @@ pub(crate) struct Watched {
 }
 
 impl Watched {
-    pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
-        let status = self.child.wait().await?;
-        // From now on the id can pass to another process.
-        self.forget();
-        Ok(status)
+    pub(crate) fn id(&self) -> u32 {
+        self.id
     }
 
-    fn forget(&self) {
-        _ = self.janitor.update(|alive| _ = alive.remove(&self.id));
+    pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
+        let status = self.child.wait().await?;
+        self.janitor.forget(self.id);
+        Ok(status)
     }
 }
 
@@ -133,7 +165,7 @@ impl Drop for Watched {
             if let Some(id) = Pid::from_raw(self.id as i32) {
                 _ = waitid(WaitId::Pid(id), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
             }
-            self.forget();
+            self.janitor.forget(self.id);
         }
     }
 }

@@ -14,8 +14,8 @@ use super::properties::{SECRET, SIGNATURE, Secrets, decode, encode};
 use super::resources::{Checked, Editor, decided};
 use super::state::State;
 use super::wire::{
-    CheckRequest, DiffEntry, DiffRequest, DiffResponse, ReadRequest, ReadResponse, RegisterRequest, Verb,
-    with_field,
+    CheckRequest, DiffEntry, DiffRequest, DiffResponse, ReadRequest, ReadResponse, RegisterRequest,
+    UpdateRequest, Verb, with_field,
 };
 use crate::fuzzing::damaged;
 
@@ -43,9 +43,9 @@ pub(crate) fn check(edits: &[u8]) -> bool {
 
 /// What is kept of a mapping for later runs must say what the whole does.
 fn check_mapping(json: &Bytes) {
-    let whole = Mapping::read(json);
+    let Ok(whole) = Mapping::read(json) else { return };
     let Some(excerpt) = whole.excerpt(TOKEN) else { return assert!(!whole.has(TOKEN)) };
-    let [whole, kept] = [whole, Mapping::read(&excerpt.into())].map(|mapping| {
+    let [whole, kept] = [whole, Mapping::read(&excerpt.into()).unwrap()].map(|mapping| {
         let schema = mapping.resource_type(TOKEN, None).schema?;
         let fields = schema.view().fields().map(|field| (field.name().to_owned(), field.schema().shape()));
         Some(fields.collect::<Vec<_>>())
@@ -78,13 +78,13 @@ fn make_calls(old: &Bytes, new: &Bytes, answer_to_diff: &Bytes) {
     let registration =
         RegisterRequest { inputs: new.clone(), ignore_changes: ignore_changes.clone(), ..Default::default() };
     let check = CheckRequest { old_inputs: old.clone(), inputs: new.clone(), ..Default::default() };
-    _ = editor.before_check(&check.encode_to_vec().into(), Some(&registration));
+    _ = editor.before_check(&check.encode_to_vec().into(), Some(&registration), None);
 
     let diff = DiffRequest {
         outputs: old.clone(),
         old_inputs: old.clone(),
         inputs: new.clone(),
-        ignore_changes,
+        ignore_changes: ignore_changes.clone(),
         ..Default::default()
     };
     let (diff, mut checked) = (diff.encode_to_vec().into(), Checked::new(Some(&registration)));
@@ -95,6 +95,14 @@ fn make_calls(old: &Bytes, new: &Bytes, answer_to_diff: &Bytes) {
 
     let asked = ReadRequest { inputs: old.clone(), outputs: old.clone(), ..Default::default() };
     let found = ReadResponse { id: "x".into(), inputs: new.clone(), outputs: new.clone() };
+    let update = UpdateRequest {
+        outputs: old.clone(),
+        old_inputs: old.clone(),
+        inputs: new.clone(),
+        ignore_changes,
+        ..Default::default()
+    };
+    _ = editor.before_update(&update.encode_to_vec().into(), Some(&found));
     _ = editor.after_read(&asked, &found.encode_to_vec().into(), true);
     _ = editor.after_refresh_diff(new, &diff, answer_to_diff, &mut checked.notice);
 }

@@ -1,49 +1,67 @@
 //! A stand-in for the user's Pulumi home. It has the shims for plugins, and links to everything else.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
-use tokio::process::Command;
+use nix::unistd::{Uid, User};
 use walkdir::WalkDir;
 
+use super::plugins::RUN_VARIABLE;
 use super::shims::{Shims, entries};
 use crate::RunError;
+use crate::process::Surroundings;
 
+pub(super) const NO_DOWNLOADS: &str = "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION";
+const HOME: &str = "PULUMI_HOME";
 const CREDENTIALS: &str = "PULUMI_CREDENTIALS_PATH";
 
-pub(super) fn real() -> Result<PathBuf, RunError> {
-    let given = env::var_os("PULUMI_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-    let home = given.or_else(|| Some(home_of_account().or_else(env::home_dir)?.join(".pulumi")));
-    let home = home.ok_or_else(|| RunError::unsupported("there is no home folder; set PULUMI_HOME"))?;
-    std::path::absolute(home).map_err(|cause| RunError::system("find Pulumi's home", cause))
+pub(super) fn real(engine: &Surroundings) -> Result<PathBuf, RunError> {
+    if let Some(given) = engine.variable(HOME) {
+        return Ok(engine.folder.join(given));
+    }
+    // Pulumi goes by the account's entry, also where `HOME` says otherwise, as it does in many CI containers.
+    let account = User::from_uid(Uid::current()).ok().flatten().map(|user| user.dir);
+    let home = account.or_else(|| engine.variable("HOME").map(PathBuf::from));
+    Ok(home.ok_or_else(|| RunError::unsupported("there is no home folder; set PULUMI_HOME"))?.join(".pulumi"))
 }
 
-/// Pulumi goes by the account's entry, also where `HOME` says otherwise, as it does in many CI containers.
-fn home_of_account() -> Option<PathBuf> {
-    let user = rustix::process::getuid().as_raw().to_string();
-    fs::read_to_string("/etc/passwd").ok()?.lines().find_map(|line| {
-        let [_, _, id, _, _, home, ..] = line.split(':').collect::<Vec<_>>()[..] else { return None };
-        (id == user).then(|| home.into())
-    })
-}
-
-#[derive(Clone)]
 pub(super) struct Home {
     real: PathBuf,
     stand_in: PathBuf,
+    /// The folder of shims that stands first on the engine's `PATH`.
+    programs: PathBuf,
+    /// The engine's surroundings without setwise, and with it.
+    bare: Surroundings,
+    directed: Surroundings,
 }
 
 impl Home {
-    pub(super) fn stand_in(real: PathBuf, shims: &Shims, private_folder: &Path) -> Result<Self, RunError> {
-        let home = Self { real, stand_in: private_folder.join("home") };
-        home.link(shims).map_err(|cause| RunError::system("make a stand-in for Pulumi's home", cause))?;
+    pub(super) fn stand_in(
+        real: PathBuf,
+        bare: &Surroundings,
+        shims: &Shims,
+        private_folder: &Path,
+    ) -> Result<Self, RunError> {
+        let (stand_in, programs) = (private_folder.join("home"), shims.programs());
+        let mut directed = bare.clone();
+        directed.put_on_path(&programs);
+        directed.set(HOME, &stand_in);
+        directed.set(RUN_VARIABLE, private_folder);
+        directed.set(NO_DOWNLOADS, "true");
+        // A first login goes straight to its place, and never lies in a temporary folder.
+        if bare.variable(CREDENTIALS).is_none() {
+            directed.set(CREDENTIALS, &real);
+        }
+        let home = Self { real, stand_in, programs, bare: bare.clone(), directed };
+        home.link().map_err(|cause| RunError::system("make a stand-in for Pulumi's home", cause))?;
+        home.use_plugins_of(shims)?;
         Ok(home)
     }
 
-    fn link(&self, shims: &Shims) -> io::Result<()> {
+    fn link(&self) -> io::Result<()> {
         fs::create_dir(&self.stand_in)?;
-        symlink(shims.plugins(), self.stand_in.join("plugins"))?;
         for entry in entries(&self.real)? {
             if entry.file_name() != "plugins" {
                 symlink(entry.path(), self.stand_in.join(entry.file_name()))?;
@@ -52,11 +70,29 @@ impl Home {
         Ok(())
     }
 
-    pub(super) fn direct(&self, engine: &mut Command) {
-        engine.env("PULUMI_HOME", &self.stand_in).env("SETWISE_PULUMI_HOME", &self.real);
-        // A first login goes straight to its place, and never lies in a temporary folder.
-        if env::var_os(CREDENTIALS).is_none_or(|path| path.is_empty()) {
-            engine.env(CREDENTIALS, &self.real);
+    /// The engine may be looking for a plugin at this moment, so the link is swapped in one step.
+    pub(super) fn use_plugins_of(&self, shims: &Shims) -> Result<(), RunError> {
+        let draft = self.stand_in.with_file_name("plugins");
+        let linked =
+            symlink(shims.plugins(), &draft).and_then(|()| fs::rename(&draft, self.stand_in.join("plugins")));
+        linked.map_err(|cause| RunError::system("link the shims for Pulumi's plugins", cause))
+    }
+
+    /// The surroundings in which the engine finds the shims.
+    pub(super) fn surroundings(&self) -> &Surroundings {
+        &self.directed
+    }
+
+    /// Takes out of a plugin's surroundings what the engine has only from setwise.
+    pub(super) fn restore(&self, plugin: &mut Surroundings) {
+        plugin.take_off_path(&self.programs);
+        for name in [HOME, RUN_VARIABLE, NO_DOWNLOADS, CREDENTIALS] {
+            if plugin.variable(name) == self.directed.variable(name) {
+                match self.bare.environment.get(OsStr::new(name)) {
+                    Some(value) => plugin.set(name, value),
+                    None => plugin.unset(name),
+                }
+            }
         }
     }
 

@@ -1,50 +1,95 @@
-//! Tells whether the providers that a run needs are installed.
+//! Installs the providers that the engine would install itself.
 //!
-//! The engine is not allowed to download one, since it would start it with no shim.
+//! The engine is not allowed to download one, since it would start it with no shim. So setwise runs
+//! `pulumi plugin install` just before the engine needs a provider, and then makes the shims again.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::sync::Arc;
 
+use tokio::sync::Mutex;
+
+use super::arguments::is_true;
+use super::engine::Engine;
+use super::home::{Home, NO_DOWNLOADS};
 use super::shims::{Shims, entries};
 use super::wire::{PROVIDER_KIND, Requirement};
 use crate::RunError;
+use crate::process::Janitor;
 
 /// The provider of stack references, which is a part of the engine.
 const BUILT_IN: &str = "pulumi";
+/// The key of this machine's checksum.
+const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux-amd64" };
 
-pub(super) struct Installed {
-    shims: Shims,
+pub(super) struct Installer {
+    /// Calls wait for each other here, so that a plugin is installed once.
+    state: Mutex<State>,
     /// The names of the providers for which the project gives a folder.
     local: BTreeSet<String>,
 }
 
-impl Installed {
+struct State {
+    shims: Shims,
+    /// The names and versions that need no further look.
+    settled: BTreeSet<(String, String)>,
+}
+
+impl Installer {
     pub(super) fn new(shims: Shims, local: BTreeSet<String>) -> Self {
-        Self { shims, local }
+        Self { state: Mutex::new(State { shims, settled: BTreeSet::new() }), local }
     }
 
-    /// The error has a line for each provider that is missing.
-    pub(super) fn check(&self, plugins: &[Requirement]) -> Result<(), RunError> {
-        let folders = entries(&self.shims.plugins())
-            .map_err(|cause| RunError::system("list Pulumi's plugins", cause))?;
-        let folders: Vec<_> =
-            folders.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-        let mut commands = BTreeSet::new();
-        for plugin in plugins.iter().filter(|plugin| plugin.kind == PROVIDER_KIND) {
-            let is_on_path = self.shims.programs().join(format!("pulumi-resource-{}", plugin.name)).exists();
-            let needs_no_folder = plugin.name == BUILT_IN || is_on_path || self.local.contains(&plugin.name);
-            if !needs_no_folder && !is_among(plugin, &folders) {
-                commands.insert(install_command(plugin));
-            }
-        }
-        if commands.is_empty() {
+    pub(super) async fn provide(
+        &self,
+        plugin: &Requirement,
+        engine: &Engine,
+        home: &Home,
+        janitor: &Arc<Janitor>,
+    ) -> Result<(), RunError> {
+        // Where the user has turned downloads off, the engine fails as it does bare.
+        if plugin.kind != PROVIDER_KIND || is_true(engine.surroundings.variable(NO_DOWNLOADS)) {
             return Ok(());
         }
-        let commands: Vec<_> = commands.into_iter().collect();
-        Err(RunError::provider(format!(
-            "a plugin is not installed, and setwise cannot get in front of one that Pulumi downloads during a run. Install it first:\n  {}",
-            commands.join("\n  ")
-        )))
+        let mut state = self.state.lock().await;
+        let name_and_version = (plugin.name.clone(), plugin.version.clone());
+        if !state.settled.contains(&name_and_version) && self.is_missing(plugin, &state.shims)? {
+            log::debug!("event=installing plugin={} version={:?}", plugin.name, plugin.version);
+            let args = install_arguments(plugin);
+            engine.ask(&args.iter().map(OsStr::new).collect::<Vec<_>>(), janitor).await?;
+            state.shims = Shims::provide(engine, home.real())?;
+            home.use_plugins_of(&state.shims)?;
+        }
+        state.settled.insert(name_and_version);
+        Ok(())
     }
+
+    fn is_missing(&self, plugin: &Requirement, shims: &Shims) -> Result<bool, RunError> {
+        let folders =
+            entries(&shims.plugins()).map_err(|cause| RunError::system("list Pulumi's plugins", cause))?;
+        let folders: Vec<_> =
+            folders.iter().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        let is_on_path = shims.programs().join(format!("pulumi-resource-{}", plugin.name)).exists();
+        let needs_no_folder = plugin.name == BUILT_IN || is_on_path || self.local.contains(&plugin.name);
+        Ok(!needs_no_folder && !is_among(plugin, &folders))
+    }
+}
+
+fn install_arguments(plugin: &Requirement) -> Vec<String> {
+    let mut args = ["plugin", "install", PROVIDER_KIND, &plugin.name].map(str::to_owned).to_vec();
+    if !plugin.version.is_empty() {
+        args.extend([plugin.version.clone(), "--exact".to_owned()]);
+    }
+    if !plugin.server.is_empty() {
+        args.push(format!("--server={}", plugin.server));
+    }
+    if let Some(checksum) = plugin.checksums.get(PLATFORM) {
+        args.push(format!(
+            "--checksum={}",
+            checksum.iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+        ));
+    }
+    args
 }
 
 /// Whether one of the entries of the engine's `plugins` folder is the whole plugin, in the very version.
@@ -72,16 +117,4 @@ pub(super) fn is_among(plugin: &Requirement, folders: &[String]) -> bool {
 fn comparable(version: &str) -> &str {
     let without_build = version.split('+').next().unwrap_or(version);
     without_build.trim_start_matches('v').trim_end_matches(".0")
-}
-
-fn install_command(plugin: &Requirement) -> String {
-    let mut command = format!("pulumi plugin install resource {}", plugin.name);
-    if !plugin.version.is_empty() {
-        command += &format!(" {}", plugin.version);
-    }
-    // The address of a server can hold a token.
-    if !plugin.server.is_empty() {
-        command += " --server URL";
-    }
-    command
 }

@@ -18,7 +18,8 @@ pub(super) struct ResourceType {
     pub(super) is_mapped: bool,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 struct File<'j> {
     #[serde(borrow)]
     provider: Shapes<'j>,
@@ -26,7 +27,8 @@ struct File<'j> {
     resources: HashMap<String, &'j RawValue>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 struct Shapes<'j> {
     #[serde(borrow)]
     resources: HashMap<String, &'j RawValue>,
@@ -76,19 +78,21 @@ pub(super) struct Mapping {
 
 impl Mapping {
     /// A provider that is not bridged gives nothing, and so has no types here.
-    pub(super) fn read(json: &Bytes) -> Self {
+    pub(super) fn read(json: &Bytes) -> Result<Self, serde_json::Error> {
         let mut mapping = Self::default();
-        let Ok(file) = serde_json::from_slice::<File<'_>>(json) else { return mapping };
+        if json.is_empty() {
+            return Ok(mapping);
+        }
+        let file: File<'_> = serde_json::from_slice(json)?;
         for (name, raw_names) in file.resources {
-            if let Some(attributes) = file.provider.resources.get(&name)
-                && let Ok(names) = serde_json::from_str::<Names>(raw_names.get())
-            {
+            if let Some(attributes) = file.provider.resources.get(&name) {
+                let names: Names = serde_json::from_str(raw_names.get())?;
                 let attributes = json.slice_ref(attributes.get().as_bytes());
                 let names_json = json.slice_ref(raw_names.get().as_bytes());
                 mapping.by_token.insert(names.tok.clone(), Type { name, attributes, names, names_json });
             }
         }
-        mapping
+        Ok(mapping)
     }
 
     pub(super) fn has(&self, token: &str) -> bool {
@@ -116,7 +120,13 @@ impl Mapping {
 
 impl Type {
     fn best_schema(&self, catalogue: Option<Schema>) -> Option<Schema> {
-        let Ok(attributes) = serde_json::from_slice(&self.attributes) else { return catalogue };
+        let attributes = match serde_json::from_slice(&self.attributes) {
+            Ok(attributes) => attributes,
+            Err(cause) => {
+                log::debug!("event=mapping-skipped type={} cause={:?}", self.name, cause.to_string());
+                return catalogue;
+            }
+        };
         // The bridge's dynamic provider calls every block a list, so only a set among them shows that it tells.
         if catalogue.is_some() && !has_set_of_blocks(&attributes) {
             return catalogue;

@@ -3,39 +3,38 @@
 //! A provider gives its mapping only whole. That of AWS has 13 MB, and every resource would wait for it.
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::mapping::Mapping;
+use super::shims::{identity_of, name_for};
 
 /// The files of one plugin, one for each resource type.
 #[derive(Clone)]
 pub(super) struct MappingCache {
     folder: PathBuf,
     /// Has taken in all that the mapping depends on.
-    identity: DefaultHasher,
+    identity: Sha256,
 }
 
 impl MappingCache {
     pub(super) fn of_plugin(folder: &Path, plugin: &Path) -> io::Result<Self> {
-        let file = fs::metadata(plugin)?;
-        let mut identity = DefaultHasher::new();
-        (plugin, file.size(), file.mtime(), file.mtime_nsec()).hash(&mut identity);
-        Ok(Self { folder: folder.to_owned(), identity })
+        Ok(Self { folder: folder.to_owned(), identity: identity_of(plugin)? })
     }
 
     /// One plugin can stand for many packages, and `Parameterize` tells it which.
     pub(super) fn add_parameters(&mut self, request: &[u8], response: &[u8]) {
-        (request, response).hash(&mut self.identity);
+        for message in [request, response] {
+            self.identity.update(Sha256::digest(message));
+        }
     }
 
     /// A mapping that has this type, if an earlier run has kept one.
     pub(super) fn load(&self, token: &str) -> Option<Mapping> {
-        let mapping = Mapping::read(&fs::read(self.file(token)).ok()?.into());
+        let mapping = Mapping::read(&fs::read(self.file(token)).ok()?.into()).ok()?;
         mapping.has(token).then_some(mapping)
     }
 
@@ -50,9 +49,7 @@ impl MappingCache {
     }
 
     fn file(&self, token: &str) -> PathBuf {
-        let mut hasher = self.identity.clone();
-        token.hash(&mut hasher);
-        self.folder.join(format!("{:016x}.json", hasher.finish()))
+        self.folder.join(name_for(self.identity.clone().chain_update(token))).with_extension("json")
     }
 }
 
@@ -78,7 +75,7 @@ mod tests {
         });
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("plugin"), "one").unwrap();
-        cache_in(&folder).store(SITE, &Mapping::read(&file.to_string().into())).unwrap();
+        cache_in(&folder).store(SITE, &Mapping::read(&file.to_string().into()).unwrap()).unwrap();
         folder
     }
 

@@ -1,24 +1,31 @@
 //! The adapter for Pulumi.
 //!
-//! The engine starts its own plugins, and finds a shim in the place of each. A shim runs the real plugin, and
-//! swaps the port that it announces for one of setwise's. The language host is among them, since only the
+//! The engine starts its own plugins, and finds a shim in the place of each. setwise runs the real plugin, and
+//! swaps the port that it announces for one of its own. The language host is among them, since only the
 //! program's registrations tell what it asked for before the engine applied `ignoreChanges` by index.
 
 mod arguments;
 mod carry;
 mod element_diff;
+mod engine;
 mod home;
 mod ignored;
 mod installed;
 mod mapping;
 mod mapping_cache;
+mod monitor;
+mod needs;
 mod notices;
+mod package;
+mod plugins;
 mod program;
 mod project;
 mod properties;
 mod provider;
 mod refresh;
 mod resources;
+mod rules;
+mod saved_plan;
 mod secrets;
 mod server;
 mod session;
@@ -35,58 +42,119 @@ pub(crate) mod fuzzing;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use tokio::process::Command;
+use tokio::time::timeout;
 
 pub(crate) use arguments::directory;
 
+use self::arguments::{CommandLine, with_option};
+use self::engine::{Engine, Found};
 use self::home::Home;
-use self::installed::Installed;
+use self::installed::Installer;
+use self::plugins::{Arrivals, STOP_TIME};
 use self::session::Session;
-use self::shims::{Announcements, Shims};
-use self::state::Exporter;
-use crate::process::{Janitor, Signals, run_engine};
+use self::shims::{Cache, Shims};
+use crate::process::{Janitor, Job, Signals, Surroundings};
 use crate::{Run, RunError};
 
-pub(crate) fn is_engine(run: &Run) -> bool {
-    Path::new(&run.program).file_name().is_some_and(|name| name.to_string_lossy().starts_with("pulumi"))
-}
-
 pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStatus, RunError> {
-    let may_deploy = arguments::may_deploy(&run.args)?;
+    let own = Surroundings::own()?;
+    let may_deploy = CommandLine { args: &run.args, surroundings: &own }.may_deploy()?;
     let mut signals = Signals::listen()?;
     let janitor = Janitor::start()?;
     if !may_deploy {
-        let mut engine = Command::new(&run.program);
-        engine.args(&run.args);
-        return run_engine(engine, &janitor, &mut signals).await;
+        let mut command = Command::new(&run.program);
+        command.args(&run.args);
+        return Job::start(command, &own, &janitor)?.wait(&mut signals).await;
     }
 
-    settings::check(&run.rules)?;
-    let directory = directory(&run.args).unwrap_or_else(|| PathBuf::from("."));
-    let local_providers = project::local_providers(&directory)?;
-    let real_home = home::real()?;
-    let shims = Shims::provide(&run.program, &real_home)?;
-    let home = Home::stand_in(real_home, &shims, janitor.folder())?;
-    let announcements = Announcements::open(janitor.folder(), shims.mappings())?;
+    rules::check_scopes(&run.rules)?;
+    let engine = match Engine::find(&run, &own, &janitor, &mut signals).await? {
+        Found::Engine(engine) => Arc::new(engine),
+        Found::Ended(status) => return Ok(status),
+    };
+    // A wrapper may have added options.
+    engine.line().may_deploy()?;
+    run.check_folder(&engine.surroundings.folder)?;
+    settings::check(&engine.surroundings)?;
+    let local_providers = project::local_providers(&engine.surroundings.folder)?;
 
-    let mut engine = Command::new(shims.engine());
-    engine.args(&run.args);
-    home.direct(&mut engine);
-    shims.direct(&mut engine, janitor.folder())?;
-    let exporter = Exporter::new(shims.engine(), directory);
-    let session = Session::new(run, home.clone(), Installed::new(shims, local_providers), exporter);
-    let serving = tokio::spawn(Arc::clone(&session).serve(announcements));
-    let status = run_engine(engine, &janitor, &mut signals).await;
+    let real_home = home::real(&engine.surroundings)?;
+    let shims = Shims::provide(&engine, &real_home)?;
+    let home = Home::stand_in(real_home, &engine.surroundings, &shims, janitor.folder())?;
+    let mut command = Command::new(shims.engine());
+    let plan = engine.line().value("plan", None).map(|plan| engine.surroundings.folder.join(plan));
+    match plan.map(|plan| saved_plan::unsealed(&plan, janitor.folder())).transpose()?.flatten() {
+        Some(copy) => command.args(with_option(&engine.args, "plan", copy)),
+        None => command.args(&engine.args),
+    };
+
+    let arrivals = Arrivals::open(janitor.folder())?;
+    let mappings = Cache::find(&engine.surroundings)?.mappings();
+    let session = Session::new(
+        run,
+        Arc::clone(&engine),
+        home,
+        Installer::new(shims, local_providers),
+        mappings,
+        janitor,
+    );
+    let serving = tokio::spawn(arrivals.serve(Arc::clone(&session)));
+    let status = deploy(command, &engine, &session, &mut signals).await;
     serving.abort();
-    if let Err(error) = home.hand_back() {
+    conclude(status, &engine, &session, warn).await
+}
+
+async fn deploy(
+    command: Command,
+    engine: &Engine,
+    session: &Arc<Session>,
+    signals: &mut Signals,
+) -> Result<ExitStatus, RunError> {
+    if engine.line().runs_the_program() {
+        // The state is first needed when the program has named its plugins, and can be read until then.
+        let session = Arc::clone(session);
+        tokio::spawn(async move { session.exporter.first_state().await.is_ok() });
+    } else {
+        tokio::select! {
+            status = signals.ended() => return Ok(status),
+            required = session.require_saved() => required?,
+        }
+    }
+    Job::start(command, session.home.surroundings(), &session.janitor)?.wait(signals).await
+}
+
+/// Tidies up, seals a plan that needs it, and tells whether the engine's own status stands.
+async fn conclude(
+    status: Result<ExitStatus, RunError>,
+    engine: &Engine,
+    session: &Session,
+    warn: &mut dyn FnMut(&str),
+) -> Result<ExitStatus, RunError> {
+    session.plugins.close();
+    // A plugin that the engine has left behind is killed with the runtime.
+    _ = timeout(STOP_TIME, session.plugins.wait()).await;
+    if let Err(error) = session.home.hand_back() {
         warn(&error.to_string());
     }
-    match session.refusal() {
+    let outcome = session.take_outcome();
+    outcome.warnings.iter().for_each(|warning| warn(warning));
+    let saved = engine.line().value("save-plan", None).map(|plan| engine.surroundings.folder.join(plan));
+    if let Some(plan) =
+        saved.filter(|plan| plan.exists() && session.has_left_undecided.load(Ordering::Relaxed))
+    {
+        saved_plan::seal(&plan)?;
+        log::debug!("event=plan-sealed file={plan:?}");
+    }
+    match outcome.refusal {
         Some(refusal) => Err(refusal),
+        None if !outcome.stops.is_empty() => {
+            Err(RunError::stopped(outcome.stops.message(), outcome.stops.keys()))
+        }
         None => status,
     }
 }

@@ -5,51 +5,90 @@ use std::collections::BTreeSet;
 use setwise_model::Value;
 
 use super::wire::LogRequest;
-use crate::logic::{Doubt, Kept};
+use crate::logic::Kept;
 
 /// What there is to say of one resource.
 #[derive(Default)]
 pub(super) struct Notice {
     kept: BTreeSet<String>,
-    doubts: BTreeSet<Doubt>,
+    /// The rules that would have kept a value in an update, and keep none in this replacement.
+    lost: BTreeSet<String>,
+    remarks: BTreeSet<String>,
+    /// The rules whose values have been changed outside since the last refresh.
+    pub(super) unrefreshed: BTreeSet<String>,
     /// The paths of `ignoreChanges` on which the engine or the bridge would have copied by index.
     pub(super) followed: BTreeSet<String>,
+    /// Whether this is about the inputs of a replacement, which set aside all that was kept before.
     pub(super) is_replacement: bool,
+    pub(super) is_undecided: bool,
     pub(super) real_changes: Vec<String>,
-    /// Enforced rules that do not fit the resource's type.
-    pub(super) problems: Vec<String>,
 }
 
 impl Notice {
     /// Takes what a carry did, and gives its result.
     pub(super) fn record(&mut self, kept: Kept) -> Value {
+        self.remarks.extend(kept.remarks());
+        self.is_undecided |= kept.is_undecided;
         self.kept.extend(kept.kept);
-        self.doubts.extend(kept.doubts);
         kept.value
+    }
+
+    /// Adds what a later call about the resource has brought.
+    pub(super) fn add(&mut self, mut later: Self) {
+        if later.is_replacement {
+            self.lost.append(&mut self.kept);
+            self.remarks.clear();
+        }
+        // After `--replace`, the engine still asks for a diff, and nothing that is carried into that is deployed.
+        if self.is_replacement && !later.is_replacement {
+            self.lost.append(&mut later.kept);
+        }
+        self.is_replacement |= later.is_replacement;
+        self.is_undecided |= later.is_undecided;
+        self.kept.append(&mut later.kept);
+        self.lost.append(&mut later.lost);
+        self.remarks.append(&mut later.remarks);
+        self.unrefreshed.append(&mut later.unrefreshed);
+        self.followed.append(&mut later.followed);
+        self.real_changes.append(&mut later.real_changes);
     }
 
     pub(super) fn message(&self, urn: &str) -> Option<LogRequest> {
         let mut lines = Vec::new();
-        if self.is_replacement && !self.kept.is_empty() {
-            let rules = listed(&self.kept);
+        let lost = &self.lost - &self.kept;
+        if !lost.is_empty() {
             lines.push(format!(
-                "setwise keeps nothing in a replacement, which gets the program's values: {rules}"
+                "setwise does not keep these values in a replacement, so they are lost: {}",
+                listed(&lost)
             ));
         }
-        if !self.is_replacement {
-            if !self.kept.is_empty() {
-                lines.push(format!("setwise keeps existing values: {}", listed(&self.kept)));
-            }
-            if !self.followed.is_empty() {
-                // The reader of previews knows this line by its beginning.
-                lines.push(format!(
-                    "setwise has made ignoreChanges follow the element, also where elements are added or removed: {}",
-                    listed(&self.followed)
-                ));
-            }
-            lines.extend(self.doubts.iter().map(describe));
+        if !self.kept.is_empty() && self.is_replacement {
+            lines.push(format!(
+                "setwise gives the replacement the saved inputs, as Pulumi does: {}",
+                listed(&self.kept)
+            ));
+        } else if !self.kept.is_empty() {
+            lines.push(format!("setwise keeps existing values: {}", listed(&self.kept)));
         }
-        lines.extend(self.problems.iter().map(|problem| format!("setwise: {problem}")));
+        if !self.unrefreshed.is_empty() {
+            lines.push(format!(
+                "setwise keeps values that have changed since the last refresh: {}",
+                listed(&self.unrefreshed)
+            ));
+        }
+        if !self.followed.is_empty() {
+            // The reader of previews knows this line by its beginning.
+            lines.push(format!(
+                "setwise has made ignoreChanges follow the element, also where elements are added or removed: {}",
+                listed(&self.followed)
+            ));
+        }
+        if self.is_undecided {
+            lines.push(
+                "setwise cannot recognise some elements until their values are known, so what they keep is decided during the update.".to_owned(),
+            );
+        }
+        lines.extend(self.remarks.iter().map(|remark| format!("setwise: {remark}")));
         if !self.real_changes.is_empty() {
             // With `--diff`, the engine prints a notice apart from its resource.
             let name = urn.rsplit("::").next().unwrap_or(urn);
@@ -61,7 +100,7 @@ impl Notice {
         if lines.is_empty() {
             return None;
         }
-        let is_warning = !self.doubts.is_empty() || !self.problems.is_empty();
+        let is_warning = !lost.is_empty() || !self.remarks.is_empty();
         let severity = if is_warning { LogRequest::WARNING } else { LogRequest::INFO };
         Some(LogRequest { severity, message: lines.join("\n"), urn: urn.to_owned() })
     }
@@ -69,18 +108,4 @@ impl Notice {
 
 fn listed(paths: &BTreeSet<String>) -> String {
     paths.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
-}
-
-fn describe(doubt: &Doubt) -> String {
-    let opening = format!("setwise cannot keep a value of {}", doubt.rule);
-    if !doubt.needs_key {
-        return format!("{opening}: its path leads into a value that cannot be read.");
-    }
-    let advice = match &doubt.suggested_key {
-        Some((path, fields)) => format!(", such as [[key]] with path = {path:?} and fields = {fields:?}"),
-        None => " for them, with [[key]]".to_owned(),
-    };
-    format!(
-        "{opening}: it is not certain which existing element is which of the program's. Declare a key{advice}."
-    )
 }

@@ -1,9 +1,12 @@
-//! What the program has asked for, before the engine changed it.
+//! What the program has asked for, before the engine changed it, and what setwise has learnt of each step since.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::wire::RegisterRequest;
+use bytes::Bytes;
+
+use super::notices::Notice;
+use super::wire::{RegisterRequest, TransformRequest, TransformResponse};
 
 const STACK: &str = "pulumi:pulumi:Stack";
 
@@ -11,38 +14,70 @@ const STACK: &str = "pulumi:pulumi:Stack";
 #[derive(Default)]
 pub(super) struct Program {
     /// The engine answers a registration after its step, so these are the ones that a provider is asked about.
-    pending: HashMap<String, Arc<RegisterRequest>>,
-    /// A transform runs after the registration, and holds for all descendants.
-    transformed: HashSet<String>,
-    pub(super) has_stack_transform: bool,
+    pending: HashMap<String, Step>,
+}
+
+pub(super) struct Step {
+    /// As the transforms have left it.
+    pub(super) registration: Arc<RegisterRequest>,
+    /// The saved inputs from the first `Check`. That of a replacement has none.
+    pub(super) old_inputs: Option<Bytes>,
+    /// It is sent when the step is over, since only then is it known whether the resource is replaced.
+    pub(super) notice: Notice,
+    /// Empty until a provider has been asked about the resource.
+    pub(super) urn: String,
 }
 
 impl Program {
     /// Gives the name by which to end the registration.
     pub(super) fn begin(&mut self, request: RegisterRequest) -> String {
-        let parent = end_of(&request.parent);
-        let name = match parent.split_once("::") {
-            Some((types, _)) if types != STACK => format!("{types}${}::{}", request.token, request.name),
-            _ => format!("{}::{}", request.token, request.name),
+        let name = name_of(&request.parent, &request.token, &request.name);
+        let step = Step {
+            registration: Arc::new(request),
+            old_inputs: None,
+            notice: Notice::default(),
+            urn: String::new(),
         };
-        if !request.transforms.is_empty() || self.transformed.contains(parent) {
-            self.has_stack_transform |= request.token == STACK;
-            self.transformed.insert(name.clone());
-        }
-        self.pending.insert(name.clone(), Arc::new(request));
+        self.pending.insert(name.clone(), step);
         name
     }
 
-    pub(super) fn end(&mut self, name: &str) {
-        self.pending.remove(name);
+    /// Takes what a transform has made of a registration, and gives the result.
+    pub(super) fn transform(
+        &mut self,
+        asked: &TransformRequest,
+        answer: TransformResponse,
+    ) -> Option<Arc<RegisterRequest>> {
+        let step = self.pending.get_mut(&name_of(&asked.parent, &asked.token, &asked.name))?;
+        let registration = Arc::make_mut(&mut step.registration);
+        if let Some(inputs) = answer.inputs {
+            registration.inputs = inputs;
+        }
+        if let Some(options) = answer.options {
+            registration.ignore_changes = options.ignore_changes;
+            registration.replace_on_changes = options.replace_on_changes;
+            registration.version = options.version;
+            registration.provider = options.provider;
+            registration.server = options.server;
+        }
+        Some(Arc::clone(&step.registration))
     }
 
-    /// The registration of a resource, if it is sure to be what the engine works from.
-    pub(super) fn registration(&self, urn: &str) -> Option<Arc<RegisterRequest>> {
-        if self.has_stack_transform || self.transformed.contains(end_of(urn)) {
-            return None;
-        }
-        self.pending.get(end_of(urn)).cloned()
+    pub(super) fn end(&mut self, name: &str) -> Option<Step> {
+        self.pending.remove(name)
+    }
+
+    pub(super) fn step(&mut self, urn: &str) -> Option<&mut Step> {
+        let step = self.pending.get_mut(end_of(urn))?;
+        urn.clone_into(&mut step.urn);
+        Some(step)
+    }
+}
+
+fn name_of(parent: &str, token: &str, name: &str) -> String {
+    match end_of(parent).split_once("::") {
+        Some((types, _)) if types != STACK => format!("{types}${token}::{name}"),
+        _ => format!("{token}::{name}"),
     }
 }
 

@@ -6,6 +6,7 @@ use prost::encoding::{WireType, decode_key, decode_varint, encode_key};
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 
 use super::wire::{Failure, put};
+use crate::logic::build;
 
 /// The key that makes an object special. Its value says in which way.
 pub(super) const SIGNATURE: &str = "4dabf18193072939515e22adb298388d";
@@ -53,11 +54,27 @@ pub(super) fn decode(message: &[u8]) -> Result<Value, Failure> {
     Ok(out.finish()?)
 }
 
+/// The inputs of a registration. A transform can wrap any of them in an output, with what it depends on.
+pub(super) fn decode_registered(message: &[u8]) -> Result<Value, Failure> {
+    fn write(out: &mut Builder, value: ValueRef<'_>) {
+        if value.get(SIGNATURE).and_then(ValueRef::as_str) != Some(OUTPUT) {
+            return out.map(value, write);
+        }
+        if value.get("secret").and_then(ValueRef::as_bool) == Some(true) || value.has(Mark::Sensitive) {
+            out.mark(Mark::Sensitive);
+        }
+        match value.get("value") {
+            Some(content) => write(out, content),
+            None => out.unknown(),
+        }
+    }
+    let inputs = decode(message)?;
+    Ok(build(|out| write(out, inputs.view()))?)
+}
+
 /// The engine writes these in a form that suits each provider, so a program's own cannot stand in for them.
 pub(super) fn has_reference(value: ValueRef<'_>) -> bool {
-    value
-        .descendants()
-        .any(|part| part.key() == SIGNATURE && matches!(part.as_str(), Some(REFERENCE | OUTPUT)))
+    value.descendants().any(|part| part.key() == SIGNATURE && part.as_str() == Some(REFERENCE))
 }
 
 struct Field<'m> {

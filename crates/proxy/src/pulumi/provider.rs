@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use prost::Message;
-use setwise_model::Resource;
-use tokio::sync::OnceCell;
-use tonic::{Request, Response, Status};
+use setwise_model::{Resource, Value};
+use tonic::{Code, Request, Response, Status};
 
 use super::carry::Existing;
 use super::ignored::Ignored;
@@ -17,24 +17,23 @@ use super::mapping::ResourceType;
 use super::mapping_cache::MappingCache;
 use super::notices::Notice;
 use super::program::token_of;
-use super::properties::Secrets;
-use super::resources::{Checked, Editor, decided, may_name_parts};
+use super::properties::{Secrets, decode};
+use super::resources::{Checked, Editor, decided, has_copied_values, may_name_parts};
 use super::secrets::{Place, marked_error, marked_response};
-use super::server::connect;
-use super::session::{Session, lock};
+use super::session::Session;
 use super::types::Types;
 use super::wire::{
-    Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, LogRequest, ReadRequest, UpdateRequest, read,
+    Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, ReadRequest, ReadResponse, RegisterRequest,
+    UpdateRequest, read,
 };
 use crate::transport::Upstream;
 
-type Answer = Result<Response<Bytes>, Status>;
+pub(super) type Answer = Result<Response<Bytes>, Status>;
 
 pub(super) struct Provider {
     session: Arc<Session>,
-    engine_address: String,
-    engine: OnceCell<Option<Upstream>>,
-    accepts_secrets: AtomicBool,
+    /// What `Handshake` has said, or else `Configure`.
+    accepts_secrets: OnceLock<bool>,
     types: Types,
     /// By URN, until the resource's `Diff`.
     occasions: Mutex<HashMap<String, Occasion>>,
@@ -60,12 +59,10 @@ impl Route<'_> {
 }
 
 impl Provider {
-    pub(super) fn new(session: Arc<Session>, engine_address: String, cache: Option<MappingCache>) -> Self {
+    pub(super) fn new(session: Arc<Session>, cache: Option<MappingCache>) -> Self {
         Self {
             session,
-            engine_address,
-            engine: OnceCell::new(),
-            accepts_secrets: AtomicBool::new(false),
+            accepts_secrets: OnceLock::new(),
             types: Types::new(cache),
             occasions: Mutex::default(),
         }
@@ -73,8 +70,8 @@ impl Provider {
 
     pub(super) async fn learn_abilities(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let response = route.upstream.unary(route.method, request).await?;
-        let abilities: Abilities = read(response.get_ref())?;
-        self.accepts_secrets.fetch_or(abilities.accepts_secrets, Ordering::Relaxed);
+        let Abilities { accepts_secrets } = read(response.get_ref())?;
+        _ = self.accepts_secrets.set(accepts_secrets);
         Ok(response)
     }
 
@@ -87,33 +84,67 @@ impl Provider {
 
     pub(super) async fn check(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let message = request.get_ref().clone();
-        let CheckRequest { urn, old_inputs, .. } = read(&message)?;
-        let registration = lock(&self.session.program).registration(&urn);
+        let CheckRequest { urn, old_inputs, inputs } = read(&message)?;
+        let (mut registration, mut earlier_inputs) = (None, None);
+        if let Some(step) = self.session.program.lock().step(&urn) {
+            registration = Some(Arc::clone(&step.registration));
+            earlier_inputs = step.old_inputs.replace(old_inputs.clone()).filter(|inputs| !inputs.is_empty());
+        }
         let paths = registration.as_ref().map_or(&[][..], |registration| &registration.ignore_changes);
         if !self.may_carry(&urn, paths) {
             let checked = Checked::new(registration.as_deref());
-            lock(&self.occasions).insert(urn, Occasion::Update(Box::new(checked)));
+            self.occasions.lock().insert(urn, Occasion::Update(Box::new(checked)));
             return route.send(request, message).await;
         }
+
+        let mut replaced = None;
+        if old_inputs.is_empty() {
+            let found = self.replaced_inputs(&urn, earlier_inputs, &inputs, registration.as_deref()).await;
+            replaced = found.map_err(|failure| self.session.stop(failure))?;
+        }
         // Nothing is paired in a creation.
-        let of_type =
-            if old_inputs.is_empty() { ResourceType::default() } else { self.type_of(route, &urn).await };
-        let (message, mut checked) =
-            self.edit(&urn, of_type, |editor| editor.before_check(&message, registration.as_deref()))?;
+        let is_creation = old_inputs.is_empty() && replaced.is_none();
+        let of_type = if is_creation { ResourceType::default() } else { self.type_of(route, &urn).await? };
+        let edited = self.edit(&urn, of_type, |editor| {
+            editor.before_check(&message, registration.as_deref(), replaced.as_ref())
+        });
+        let (message, mut checked) = edited.map_err(|failure| self.session.stop(failure))?;
         let kept_secrets = self.saved_secrets(&urn, Existing::Inputs, &checked.kept_places).await?;
         checked.secret_places.extend(kept_secrets);
         let secret_places = checked.secret_places.clone();
-        lock(&self.occasions).insert(urn, Occasion::Update(Box::new(checked)));
+        self.report(&urn, std::mem::take(&mut checked.notice)).await;
+        self.occasions.lock().insert(urn, Occasion::Update(Box::new(checked)));
 
         let response = route.send(request, message).await?;
         let message = marked_response(response.get_ref(), &secret_places)?;
         Ok(response.map(|_| message))
     }
 
+    /// The saved inputs of the resource that a `Check` without old inputs is to replace, if it replaces one.
+    ///
+    /// They are those of its first `Check`. With `--replace` there is none, and the state has them.
+    async fn replaced_inputs(
+        &self,
+        urn: &str,
+        earlier_inputs: Option<Bytes>,
+        inputs: &Bytes,
+        registration: Option<&RegisterRequest>,
+    ) -> Result<Option<Value>, Failure> {
+        if let Some(earlier_inputs) = earlier_inputs {
+            return decode(&earlier_inputs).map(Some);
+        }
+        match registration {
+            Some(registration) if has_copied_values(inputs, registration)? => {
+                self.session.exporter.readable_inputs(urn).await.map(Some).map_err(Failure::NoState)
+            }
+            _ => Ok(None),
+        }
+    }
+
     pub(super) async fn diff(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let original = request.get_ref().clone();
         let DiffRequest { urn, ignore_changes, .. } = read(&original)?;
-        let mut occasion = lock(&self.occasions).remove(&urn);
+        let mut occasion = self.occasions.lock().remove(&urn);
         let mut sent = original.clone();
         let may_carry = self.may_carry(&urn, &ignore_changes);
         if may_carry {
@@ -122,14 +153,20 @@ impl Provider {
             } else {
                 None
             };
-            let of_type = self.type_of(route, &urn).await;
-            sent = self.edit(&urn, of_type, |editor| editor.before_diff(&original, checked))?;
+            let of_type = self.type_of(route, &urn).await?;
+            let edited = self.edit(&urn, of_type, |editor| editor.before_diff(&original, checked));
+            sent = edited.map_err(|failure| self.session.stop(failure))?;
         }
         let mut response = route.send(request, sent.clone()).await?;
         let Some(mut occasion) = occasion else { return Ok(response) };
         if may_carry && let Occasion::Update(checked) = &mut occasion {
-            if !self.accepts_secrets.load(Ordering::Relaxed) && may_name_parts(response.get_ref(), checked)? {
-                let state = self.session.exporter.state().await.ok_or(Failure::UnknownSecrecy)?;
+            if self.secrets() == Secrets::Bare && may_name_parts(response.get_ref(), checked)? {
+                let state = self
+                    .session
+                    .exporter
+                    .state()
+                    .await
+                    .map_err(|error| self.session.stop(Failure::NoState(error)))?;
                 checked.untold_secrets.extend(state.secret_inputs(&urn));
             }
             *response.get_mut() = decided(&original, response.get_ref(), checked)?;
@@ -137,34 +174,44 @@ impl Provider {
 
         let (message, restores) = (response.get_ref().clone(), self.session.restores);
         let has_changes = read::<DiffResponse>(&message)?.changes == DiffResponse::SOME_CHANGES;
-        let notice = if has_changes && (restores || may_carry) {
-            let of_type = self.type_of(route, &urn).await;
-            let (edited, notice) = self.edit(&urn, of_type, |editor| {
-                Ok(occasion.after_diff(editor, &original, &sent, message, restores))
-            })?;
-            *response.get_mut() = edited;
-            notice
-        } else if let Occasion::Update(checked) = occasion {
-            checked.notice
-        } else {
-            Notice::default()
-        };
-        if let Some(message) = notice.message(&urn) {
-            self.log(&message).await;
+        let mut refresh_notice = Notice::default();
+        if has_changes && (restores || may_carry) {
+            let edited = self.tidy(route, &urn, |editor| match &mut occasion {
+                Occasion::Update(checked) => editor.after_diff(&original, &sent, &message, checked, restores),
+                Occasion::Refresh { old_outputs } => {
+                    editor.after_refresh_diff(old_outputs, &original, &message, &mut refresh_notice)
+                }
+            });
+            *response.get_mut() = edited.await.unwrap_or(message);
+        }
+        match occasion {
+            Occasion::Update(checked) => self.report(&urn, checked.notice).await,
+            Occasion::Refresh { .. } => self.session.tell(&refresh_notice, &urn).await,
         }
         Ok(response)
     }
 
     pub(super) async fn update(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let message = request.get_ref().clone();
-        let UpdateRequest { urn, ignore_changes, .. } = read(&message)?;
-        if !self.may_carry(&urn, &ignore_changes) {
+        let asked: UpdateRequest = read(&message)?;
+        let urn = &asked.urn;
+        if !self.may_carry(urn, &asked.ignore_changes) {
             return route.send(request, message).await;
         }
-        let of_type = self.type_of(route, &urn).await;
-        let (message, kept_places) = self.edit(&urn, of_type, |editor| editor.before_update(&message))?;
-        let secret_places = self.saved_secrets(&urn, Existing::Outputs, &kept_places).await?;
-        match route.send(request, message).await {
+        let stop = |failure| self.session.stop(failure);
+        let of_type = self.type_of(route, urn).await?;
+        let mut present = None;
+        if !asked.is_preview
+            && self.edit(urn, of_type.clone(), |editor| editor.keeps_anything(&asked)).map_err(stop)?
+        {
+            present = read_present(route.upstream, &asked).await.map_err(stop)?;
+        }
+        let updating = self
+            .edit(urn, of_type, |editor| editor.before_update(&message, present.as_ref()))
+            .map_err(stop)?;
+        let secret_places = self.saved_secrets(urn, Existing::Outputs, &updating.kept_places).await?;
+        self.report(urn, updating.notice).await;
+        match route.send(request, updating.message).await {
             Ok(response) => {
                 let message = marked_response(response.get_ref(), &secret_places)?;
                 Ok(response.map(|_| message))
@@ -175,36 +222,43 @@ impl Provider {
 
     pub(super) async fn read(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
         let asked: ReadRequest = read(request.get_ref())?;
-        lock(&self.occasions).remove(&asked.urn);
+        self.occasions.lock().remove(&asked.urn);
         let response = route.upstream.unary(route.method, request).await?;
         // An import and a lookup have no saved inputs.
         if asked.inputs.is_empty() || asked.outputs.is_empty() {
             return Ok(response);
         }
-        let (urn, message, restores) = (asked.urn.clone(), response.get_ref().clone(), self.session.restores);
+        let (message, restores) = (response.get_ref().clone(), self.session.restores);
         if restores {
-            lock(&self.occasions)
-                .insert(urn.clone(), Occasion::Refresh { old_outputs: asked.outputs.clone() });
+            self.occasions
+                .lock()
+                .insert(asked.urn.clone(), Occasion::Refresh { old_outputs: asked.outputs.clone() });
         }
-        let of_type = self.type_of(route, &urn).await;
-        // The provider's own answer is true, so it will do for a resource that cannot be read.
-        match self.edit(&urn, of_type, |editor| editor.after_read(&asked, &message, restores)) {
-            Ok(edited) => Ok(response.map(|_| edited)),
-            Err(_) => Ok(response),
+        let edited =
+            self.tidy(route, &asked.urn, |editor| editor.after_read(&asked, &message, restores)).await;
+        Ok(response.map(|_| edited.unwrap_or(message)))
+    }
+
+    /// Adds to what is said of a resource when its step is over.
+    async fn report(&self, urn: &str, notice: Notice) {
+        self.session.has_left_undecided.fetch_or(notice.is_undecided, Ordering::Relaxed);
+        if let Some(step) = self.session.program.lock().step(urn) {
+            return step.notice.add(notice);
         }
+        self.session.tell(&notice, urn).await;
     }
 
     /// Those of the places at which the saved resource has a secret.
-    async fn saved_secrets(
-        &self,
-        urn: &str,
-        side: Existing,
-        places: &[Place],
-    ) -> Result<Vec<Place>, Failure> {
+    async fn saved_secrets(&self, urn: &str, side: Existing, places: &[Place]) -> Result<Vec<Place>, Status> {
         if places.is_empty() {
             return Ok(Vec::new());
         }
-        let state = self.session.exporter.state().await.ok_or(Failure::UnknownSecrecy)?;
+        let state = self
+            .session
+            .exporter
+            .state()
+            .await
+            .map_err(|error| self.session.stop(Failure::NoState(error)))?;
         Ok(places.iter().filter(|place| state.has_secret(urn, side, place)).cloned().collect())
     }
 
@@ -213,8 +267,32 @@ impl Provider {
             || self.session.rules.rules().any(|rule| rule.is_enforced() && rule.matches_type(token_of(urn)))
     }
 
-    async fn type_of(&self, route: Route<'_>, urn: &str) -> ResourceType {
-        self.types.get(token_of(urn), route.upstream, &self.session.catalogue).await
+    /// Without its schema a resource's sets would pass for lists, so this stops it.
+    async fn type_of(&self, route: Route<'_>, urn: &str) -> Result<ResourceType, Status> {
+        let of_type = self.types.get(token_of(urn), route.upstream, &self.session.catalogue).await;
+        of_type.map_err(|failure| self.session.stop(failure))
+    }
+
+    fn secrets(&self) -> Secrets {
+        if self.accepts_secrets.get() == Some(&true) { Secrets::Wrapped } else { Secrets::Bare }
+    }
+
+    /// Edits an answer that is true as it is. If that fails, the engine gets the provider's own, and the user a warning.
+    async fn tidy(
+        &self,
+        route: Route<'_>,
+        urn: &str,
+        work: impl FnOnce(&Editor<'_>) -> Result<Bytes, Failure>,
+    ) -> Option<Bytes> {
+        let of_type = self.types.get(token_of(urn), route.upstream, &self.session.catalogue).await;
+        let edited = of_type.and_then(|of_type| self.edit(urn, of_type, work));
+        let warn = |failure: &Failure| {
+            self.session.warn(format!(
+                "the refresh or diff of a {} is the provider's own, because {failure}",
+                token_of(urn)
+            ));
+        };
+        edited.inspect_err(warn).ok()
     }
 
     /// Runs an edit so that a panic fails only this resource.
@@ -228,41 +306,39 @@ impl Provider {
     ) -> Result<T, Failure> {
         let mut resource = Resource::new(urn, token_of(urn));
         resource.schema = of_type.schema;
-        let secrets =
-            if self.accepts_secrets.load(Ordering::Relaxed) { Secrets::Wrapped } else { Secrets::Bare };
-        let editor = Editor { rules: &self.session.rules, resource, secrets, is_mapped: of_type.is_mapped };
+        let editor = Editor {
+            rules: &self.session.rules,
+            resource,
+            secrets: self.secrets(),
+            is_mapped: of_type.is_mapped,
+        };
         catch_unwind(AssertUnwindSafe(|| work(&editor))).unwrap_or(Err(Failure::Bug))
-    }
-
-    async fn log(&self, message: &LogRequest) {
-        if let Some(engine) = self.engine.get_or_init(|| connect(&self.engine_address)).await {
-            _ = engine.unary("/pulumirpc.Engine/Log", Request::new(message.encode_to_vec().into())).await;
-        }
     }
 }
 
-impl Occasion {
-    /// The answer to `Diff` for the engine, and what to say beside it.
-    ///
-    /// The provider's own answer is true, so it will do for a resource that cannot be read.
-    fn after_diff(
-        self,
-        editor: &Editor<'_>,
-        original: &Bytes,
-        sent: &Bytes,
-        answer: Bytes,
-        restores: bool,
-    ) -> (Bytes, Notice) {
-        match self {
-            Self::Update(mut checked) => {
-                let edited = editor.after_diff(original, sent, &answer, &mut checked, restores);
-                (edited.unwrap_or(answer), checked.notice)
-            }
-            Self::Refresh { old_outputs } => {
-                let mut notice = Notice::default();
-                let edited = editor.after_refresh_diff(&old_outputs, original, &answer, &mut notice);
-                (edited.unwrap_or(answer), notice)
-            }
+/// The resource as it is now. Pulumi does not refresh by default, so its saved outputs can be of any age.
+async fn read_present(provider: &Upstream, update: &UpdateRequest) -> Result<Option<ReadResponse>, Failure> {
+    let request = ReadRequest {
+        id: update.id.clone(),
+        urn: update.urn.clone(),
+        outputs: update.outputs.clone(),
+        inputs: update.old_inputs.clone(),
+        name: update.name.clone(),
+        token: update.token.clone(),
+    };
+    match provider
+        .unary("/pulumirpc.ResourceProvider/Read", Request::new(request.encode_to_vec().into()))
+        .await
+    {
+        // Of a resource that is gone, no value can be undone. The provider says what it makes of the update.
+        Ok(response) => {
+            Ok(Some(read::<ReadResponse>(response.get_ref())?).filter(|present| !present.id.is_empty()))
         }
+        // Such a provider never learns of a change from outside, not even in a refresh.
+        Err(status) if status.code() == Code::Unimplemented => {
+            log::debug!("event=read-before-update urn={:?} decision=provider-cannot-read", update.urn);
+            Ok(None)
+        }
+        Err(status) => Err(Failure::Unread(status.message().to_owned())),
     }
 }

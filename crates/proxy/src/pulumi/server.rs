@@ -1,21 +1,27 @@
-//! Listens in front of each plugin and of the engine's resource monitor, and sorts their calls.
+//! Listens in front of each plugin, of the engine's resource monitor and of a program's callbacks, and sorts their calls.
 
 use std::io;
 use std::net::Ipv4Addr;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use tokio::net::{TcpListener, TcpStream};
-use tonic::{Request, Response, Status};
+use tonic::Request;
 
 use super::mapping_cache::MappingCache;
-use super::provider::{Provider, Route};
-use super::session::{Session, lock};
-use super::shims::Announcements;
+use super::needs::{InvokeRequest, LookupRequest, MethodRequest, PackageRequest};
+use super::provider::{Answer, Provider, Route};
+use super::session::Session;
 use super::source_plugin;
 use super::wire::{CallRequest, ConstructRequest, Failure, Requirements, RunRequest, read, with_field};
 use crate::transport::{self, Call, Reply, Upstream, answer_streaming, answer_unary};
+
+/// What `dotnet run` prints for a terminal's progress bar, also where there is no terminal. The engine skips it.
+const PROGRESS_CODES: [&str; 2] = ["\x1b]9;4;3;\x1b\\", "\x1b]9;4;0;\x1b\\"];
+/// How long to wait after a connection could not be accepted, as when no file descriptor is left.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// The calls with one message each way that setwise looks into.
 #[derive(Clone, Copy)]
@@ -25,6 +31,12 @@ enum Method {
     Construct,
     Call,
     Register,
+    RegisterPackage,
+    RegisterTransform,
+    Invoke,
+    Lookup,
+    CallMethod,
+    Callback,
     Abilities,
     Parameterize,
     Check,
@@ -41,6 +53,12 @@ impl Method {
             }
             "LanguageRuntime/Run" => Self::Run,
             "ResourceMonitor/RegisterResource" => Self::Register,
+            "ResourceMonitor/RegisterPackage" => Self::RegisterPackage,
+            "ResourceMonitor/RegisterStackTransform" => Self::RegisterTransform,
+            "ResourceMonitor/Invoke" => Self::Invoke,
+            "ResourceMonitor/ReadResource" => Self::Lookup,
+            "ResourceMonitor/Call" => Self::CallMethod,
+            "Callbacks/Invoke" => Self::Callback,
             "ResourceProvider/Construct" => Self::Construct,
             "ResourceProvider/Call" => Self::Call,
             "ResourceProvider/Handshake" | "ResourceProvider/Configure" => Self::Abilities,
@@ -54,20 +72,18 @@ impl Method {
     }
 }
 
-pub(super) async fn connect(address: &str) -> Option<Upstream> {
-    let stream = TcpStream::connect(address).await.ok()?;
-    stream.set_nodelay(true).ok()?;
-    Upstream::over(stream).await.ok()
+pub(super) async fn connect(address: &str) -> io::Result<Upstream> {
+    let stream = TcpStream::connect(address).await?;
+    stream.set_nodelay(true)?;
+    Upstream::over(stream).await.map_err(io::Error::other)
+}
+
+/// The port in a plugin's first line.
+pub(super) fn port_in(line: &str) -> Option<u16> {
+    PROGRESS_CODES.iter().fold(line.to_owned(), |line, code| line.replace(code, "")).trim().parse().ok()
 }
 
 impl Session {
-    pub(super) async fn serve(self: Arc<Self>, mut announcements: Announcements) {
-        while let Some(announcement) = announcements.next().await {
-            let line = self.cover(&announcement.first_line, &announcement.engine, announcement.cache.clone());
-            announcement.answer(line);
-        }
-    }
-
     /// Gets in front of a plugin that has printed its port, and gives the line that the engine is to read.
     pub(super) fn cover(
         self: &Arc<Self>,
@@ -76,31 +92,39 @@ impl Session {
         cache: Option<MappingCache>,
     ) -> String {
         // The engine quotes a first line that is no port, and fails.
-        let Ok(port) = first_line.trim().parse::<u16>() else {
-            return format!("a plugin has printed no port, but: {first_line}");
+        let Some(port) = port_in(first_line) else {
+            return format!("a plugin has printed no port, but: {}", first_line.trim_end());
         };
-        match self.listen(format!("127.0.0.1:{port}"), engine.to_owned(), cache) {
+        self.log_at(engine);
+        match self.listen(format!("127.0.0.1:{port}"), cache) {
             Ok(port) => port.to_string(),
-            Err(cause) => format!("{}: {cause}", Failure::NoPort),
+            Err(cause) => self.stop(Failure::NoPort(cause)).message().to_owned(),
         }
     }
 
-    /// Opens a port that stands for `target`. Each method names its service, so one server suits all three.
-    fn listen(
-        self: &Arc<Self>,
-        target: String,
-        engine: String,
-        cache: Option<MappingCache>,
-    ) -> io::Result<u16> {
+    /// Opens a port that stands for `target`. Each method names its service, so one server suits them all.
+    fn listen(self: &Arc<Self>, target: String, cache: Option<MappingCache>) -> io::Result<u16> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let listener = TcpListener::from_std(listener)?;
-        let provider = Arc::new(Provider::new(Arc::clone(self), engine, cache));
+        let provider = Arc::new(Provider::new(Arc::clone(self), cache));
         let session = Arc::clone(self);
         tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
-                tokio::spawn(Arc::clone(&session).relay(stream, target.clone(), Arc::clone(&provider)));
+            loop {
+                match listener.accept().await {
+                    Ok((stream, _)) => {
+                        _ = tokio::spawn(Arc::clone(&session).relay(
+                            stream,
+                            target.clone(),
+                            Arc::clone(&provider),
+                        ))
+                    }
+                    Err(cause) => {
+                        log::debug!("event=accept-failed cause={:?}", cause.to_string());
+                        tokio::time::sleep(ACCEPT_PAUSE).await;
+                    }
+                }
             }
         });
         Ok(port)
@@ -114,18 +138,22 @@ impl Session {
         provider: Arc<Provider>,
     ) -> Pin<Box<dyn Future<Output = ()> + Send>> {
         Box::pin(async move {
-            let Some(upstream) = connect(&target).await else { return };
+            // The caller then finds its connection closed, as it would find the target's.
+            let upstream = match connect(&target).await {
+                Ok(upstream) => upstream,
+                Err(cause) => {
+                    return log::debug!("event=connect-failed target={target} cause={:?}", cause.to_string());
+                }
+            };
             _ = stream.set_nodelay(true);
             let answer = move |call| Arc::clone(&self).answer(call, upstream.clone(), Arc::clone(&provider));
-            transport::serve(stream, answer).await;
+            transport::serve(stream, std::future::pending(), answer).await;
         })
     }
 
     async fn answer(self: Arc<Self>, call: Call, upstream: Upstream, provider: Arc<Provider>) -> Reply {
         let path = call.uri().path().to_owned();
-        if path == "/pulumirpc.ResourceMonitor/RegisterStackTransform" {
-            lock(&self.program).has_stack_transform = true;
-        }
+        log::trace!("event=call method={path}");
         let route = Route { upstream: &upstream, method: &path };
         if path == "/pulumirpc.LanguageRuntime/RunPlugin" {
             return answer_streaming(call, |request| source_plugin::run(&self, route, request)).await;
@@ -140,49 +168,71 @@ impl Session {
         route: Route<'_>,
         provider: &Provider,
         request: Request<Bytes>,
-    ) -> Result<Response<Bytes>, Status> {
-        let message = request.get_ref().clone();
-        let (field, monitor) = match method {
+    ) -> Answer {
+        let mut message = request.get_ref().clone();
+        match method {
             Method::Run => {
                 let run: RunRequest = read(&message)?;
-                self.begin_program(&run).await?;
-                (RunRequest::MONITOR, run.monitor)
+                self.begin_program(&run).await.map_err(|error| self.refuse(error))?;
+                message = self.with_monitor(&message, RunRequest::MONITOR, run.monitor)?;
             }
-            Method::Construct => (ConstructRequest::MONITOR, read::<ConstructRequest>(&message)?.monitor),
-            Method::Call => (CallRequest::MONITOR, read::<CallRequest>(&message)?.monitor),
+            Method::Construct => {
+                let ConstructRequest { monitor } = read(&message)?;
+                message = self.with_monitor(&message, ConstructRequest::MONITOR, monitor)?;
+            }
+            Method::Call => {
+                let CallRequest { monitor } = read(&message)?;
+                message = self.with_monitor(&message, CallRequest::MONITOR, monitor)?;
+            }
+            Method::RegisterTransform => message = self.watched_transform(&message)?,
+            Method::RegisterPackage => {
+                self.prepare_for(Some(read::<PackageRequest>(&message)?.plugin())).await?
+            }
+            Method::Invoke => self.prepare_for(read::<InvokeRequest>(&message)?.plugin()).await?,
+            Method::Lookup => self.prepare_for(read::<LookupRequest>(&message)?.plugin()).await?,
+            Method::CallMethod => self.prepare_for(read::<MethodRequest>(&message)?.plugin()).await?,
             Method::Requirements => {
                 let response = route.send(request, message).await?;
-                self.require(&read::<Requirements>(response.get_ref())?.plugins)?;
+                let Requirements { plugins } = read(response.get_ref())?;
+                self.require(&plugins).await.map_err(|error| self.refuse(error))?;
+                self.require_saved().await.map_err(|error| self.refuse(error))?;
                 return Ok(response);
             }
-            Method::Register => {
-                let registration = read(&message)?;
-                let name = lock(&self.program).begin(registration);
-                let response = route.send(request, message).await;
-                lock(&self.program).end(&name);
-                return response;
-            }
+            Method::Register => return self.register(route, request).await,
+            Method::Callback => return self.call_back(route, request).await,
             Method::Abilities => return provider.learn_abilities(route, request).await,
             Method::Parameterize => return provider.parameterize(route, request).await,
             Method::Check => return provider.check(route, request).await,
             Method::Diff => return provider.diff(route, request).await,
             Method::Update => return provider.update(route, request).await,
             Method::Read => return provider.read(route, request).await,
-        };
-        if monitor.is_empty() {
-            return route.send(request, message).await;
         }
-        let address = format!("127.0.0.1:{}", self.monitor_port(monitor)?);
-        route.send(request, with_field(&message, field, &[address])?).await
+        route.send(request, message).await
     }
 
-    fn monitor_port(self: &Arc<Self>, address: String) -> Result<u16, Failure> {
-        let mut monitors = lock(&self.monitors);
-        if let Some(&port) = monitors.get(&address) {
-            return Ok(port);
+    fn with_monitor(
+        self: &Arc<Self>,
+        message: &Bytes,
+        field: u32,
+        monitor: String,
+    ) -> Result<Bytes, Failure> {
+        if monitor.is_empty() {
+            Ok(message.clone())
+        } else {
+            with_field(message, field, &[self.address_for(monitor)?])
         }
-        let port = self.listen(address.clone(), String::new(), None).map_err(|_| Failure::NoPort)?;
-        monitors.insert(address, port);
-        Ok(port)
+    }
+
+    /// The address at which setwise stands for `target`.
+    pub(super) fn address_for(self: &Arc<Self>, target: String) -> Result<String, Failure> {
+        let mut ports = self.ports.lock();
+        let port = match ports.get(&target) {
+            Some(&port) => port,
+            None => {
+                let port = self.listen(target.clone(), None).map_err(Failure::NoPort)?;
+                *ports.entry(target).or_insert(port)
+            }
+        };
+        Ok(format!("127.0.0.1:{port}"))
     }
 }

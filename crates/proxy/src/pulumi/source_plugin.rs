@@ -3,7 +3,6 @@
 //! It has no executable for a shim to stand in for. The engine asks a language host to run it, and gets its
 //! output as a stream of messages, so that is where its port is swapped.
 
-use std::env;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -38,16 +37,22 @@ pub(super) async fn run(
     Ok(response.map(|messages| messages.filter_map(edit)))
 }
 
-/// The plugin runs in its own folder and with the user's settings, as a shim arranges for an executable.
+/// The plugin runs in its own folder and with the user's settings, as an executable does.
 fn in_real_home(message: &Bytes, request: &RunPluginRequest, home: &Home) -> Result<Bytes, Failure> {
     let Folders { root, program } = read(&request.folders)?;
     let real = Folders { root: home.real_folder(&root), program: home.real_folder(&program) };
     let folders = replace_fields(&request.folders, &Folders::FIELDS, &real).ok_or(Failure::Unreadable)?;
 
-    let mut environment = request.environment.clone();
-    environment.retain(|entry| !entry.starts_with("PULUMI_HOME=") && !entry.starts_with("PATH="));
-    environment.push(format!("PULUMI_HOME={}", home.real().display()));
-    environment.push(format!("PATH={}", env::var_os("PATH").unwrap_or_default().display()));
+    // The host adds these variables to its own, which are the user's already.
+    let mut plugin = home.surroundings().clone();
+    let variables = request.environment.iter().filter_map(|entry| entry.split_once('='));
+    plugin.environment = variables.map(|(name, value)| (name.into(), value.into())).collect();
+    home.restore(&mut plugin);
+    let environment: Vec<_> = plugin
+        .environment
+        .iter()
+        .map(|(name, value)| format!("{}={}", name.display(), value.display()))
+        .collect();
 
     let message = with_field(message, RunPluginRequest::FOLDERS, &[folders])?;
     with_field(&message, RunPluginRequest::ENVIRONMENT, &environment)

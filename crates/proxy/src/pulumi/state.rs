@@ -1,78 +1,111 @@
 //! The stack's saved state, for what no message between the engine and a plugin tells.
 //!
-//! It comes from `pulumi stack export`, with its secrets still encrypted, and only when it is needed.
+//! It comes from `pulumi stack export`, with its secrets still encrypted.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::process::Stdio;
+use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, from_str};
-use setwise_model::Value;
-use tokio::process::Command;
-use tokio::sync::Mutex;
+use setwise_model::{Builder, Mark, Value, ValueRef};
+use tokio::sync::{Mutex, OnceCell};
 
 use super::carry::Existing;
-use super::properties::{SECRET, SIGNATURE};
+use super::engine::Engine;
+use super::properties::{DEFAULTS, SECRET, SIGNATURE};
 use super::secrets::Place;
-use super::wire::{PROVIDER_KIND, Requirement, RunRequest};
+use super::wire::{PROVIDER_KIND, PROVIDER_TYPE, Parameters, Requirement, RunRequest};
+use crate::RunError;
+use crate::logic::build;
+use crate::process::Janitor;
 
 /// What a backend that has no organizations gives as one. Its oldest layout takes no qualified name.
 const NO_ORGANIZATION: &str = "organization";
 
 pub(super) struct Exporter {
-    engine: PathBuf,
-    directory: PathBuf,
-    export: Mutex<Export>,
+    engine: Arc<Engine>,
+    janitor: Arc<Janitor>,
+    current: Mutex<Current>,
+    first: OnceCell<Arc<State>>,
 }
 
-enum Export {
-    Due { stack: String },
-    Done(Arc<State>),
-    Unavailable,
+struct Current {
+    /// With none, Pulumi takes the selected one.
+    stack: Option<OsString>,
+    export: Option<Result<Arc<State>, RunError>>,
 }
 
 impl Exporter {
-    pub(super) fn new(engine: PathBuf, directory: PathBuf) -> Self {
-        Self { engine, directory, export: Mutex::new(Export::Unavailable) }
+    pub(super) fn new(engine: Arc<Engine>, janitor: Arc<Janitor>) -> Self {
+        let stack = engine.line().value("stack", Some(b's')).map(OsStr::to_owned);
+        Self { engine, janitor, current: Mutex::new(Current { stack, export: None }), first: OnceCell::new() }
     }
 
-    /// Takes the stack that a program is run for, and forgets any earlier export.
+    /// Takes the stack that a program is run for, and forgets the last export, since a refresh may have come between.
     pub(super) async fn choose_stack(&self, run: &RunRequest) {
         let stack = match run.organization.as_str() {
             "" | NO_ORGANIZATION => run.stack.clone(),
             organization => format!("{organization}/{}/{}", run.project, run.stack),
         };
-        *self.export.lock().await = Export::Due { stack };
+        *self.current.lock().await = Current { stack: Some(stack.into()), export: None };
     }
 
-    pub(super) async fn state(&self) -> Option<Arc<State>> {
-        let mut export = self.export.lock().await;
-        if let Export::Due { stack } = &*export {
-            *export = match self.run(stack).await {
-                Some(state) => Export::Done(Arc::new(state)),
-                None => Export::Unavailable,
-            };
-        }
-        match &*export {
-            Export::Done(state) => Some(Arc::clone(state)),
-            _ => None,
+    /// The state of this run of the program.
+    pub(super) async fn state(&self) -> Result<Arc<State>, RunError> {
+        let mut current = self.current.lock().await;
+        match &current.export {
+            Some(export) => export.clone(),
+            None => {
+                let export = self.export(current.stack.as_deref(), None).await.map(Arc::new);
+                current.export.insert(export).clone()
+            }
         }
     }
 
-    async fn run(&self, stack: &str) -> Option<State> {
-        let output = Command::new(&self.engine)
-            .args(["stack", "export", "--non-interactive", &format!("--stack={stack}")])
-            .current_dir(&self.directory)
-            .env("PULUMI_SKIP_UPDATE_CHECK", "true")
-            .stdin(Stdio::null())
-            .kill_on_drop(true)
-            .output()
-            .await
-            .ok()?;
-        if output.status.success() { State::read(&output.stdout) } else { None }
+    /// The first state that could be read. It will do for which providers and fields there are.
+    pub(super) async fn first_state(&self) -> Result<Arc<State>, RunError> {
+        self.first.get_or_try_init(|| self.state()).await.cloned()
+    }
+
+    /// A resource's saved inputs, with any secrets in them decrypted, and marked.
+    pub(super) async fn readable_inputs(&self, urn: &str) -> Result<Value, RunError> {
+        let mut state = self.state().await?;
+        if state.has_secret(urn, Existing::Inputs, &Place::new()) {
+            let stack = self.current.lock().await.stack.clone();
+            state = Arc::new(self.export(stack.as_deref(), Some("--show-secrets")).await?);
+        }
+        let inputs = state
+            .resources
+            .iter()
+            .rfind(|resource| resource.urn == urn)
+            .and_then(|resource| resource.inputs.as_ref());
+        let inputs = inputs.and_then(|inputs| inputs.get().parse::<Value>().ok());
+        let decoded = inputs.and_then(|inputs| build(|out| write_decrypted(out, inputs.view())).ok());
+        decoded.ok_or_else(|| {
+            RunError::system("find the resource's inputs", "the state does not have them under its URN")
+        })
+    }
+
+    async fn export(&self, stack: Option<&OsStr>, option: Option<&str>) -> Result<State, RunError> {
+        let mut args = ["stack", "export"].map(OsStr::new).to_vec();
+        args.extend(stack.into_iter().flat_map(|stack| [OsStr::new("--stack"), stack]));
+        args.extend(option.map(OsStr::new));
+        let export = self.engine.ask(&args, &self.janitor).await?;
+        State::read(&export)
+            .ok_or_else(|| RunError::system("read the state", "`pulumi stack export` has printed none"))
+    }
+}
+
+fn write_decrypted(out: &mut Builder, value: ValueRef<'_>) {
+    let is_secret = value.get(SIGNATURE).and_then(ValueRef::as_str) == Some(SECRET);
+    match value.get("plaintext").and_then(ValueRef::as_str).map(str::parse::<Value>) {
+        Some(Ok(content)) if is_secret => write_decrypted(out.mark(Mark::Sensitive), content.view()),
+        _ if is_secret => out.sealed(""),
+        _ if value.key() == DEFAULTS => out.mark(Mark::Incidental).value(value),
+        _ => out.map(value, write_decrypted),
     }
 }
 
@@ -121,6 +154,14 @@ impl State {
         found
     }
 
+    /// The inputs and outputs of the resources whose types `is_meant` accepts. Secrets stay encrypted.
+    pub(super) fn values_of(&self, is_meant: impl Fn(&str) -> bool) -> Vec<Value> {
+        let resources = self.resources.iter().filter(|resource| is_meant(&resource.r#type));
+        let texts = resources.flat_map(|resource| [&resource.inputs, &resource.outputs]).flatten();
+        let values = texts.filter_map(|text| text.get().parse::<Value>().ok());
+        values.filter_map(|value| build(|out| write_decrypted(out, value.view())).ok()).collect()
+    }
+
     /// An alias gives a resource a URN that the state lacks, and then it may be any of the saved ones.
     fn saved_as(&self, urn: &str) -> impl Iterator<Item = &SavedResource> {
         let is_known = self.resources.iter().any(|resource| resource.urn == urn);
@@ -131,17 +172,28 @@ impl State {
     pub(super) fn providers(&self) -> Vec<Requirement> {
         let mut plugins = Vec::new();
         for resource in &self.resources {
-            let Some(package) = resource.r#type.strip_prefix("pulumi:providers:") else { continue };
+            let Some(package) = resource.r#type.strip_prefix(PROVIDER_TYPE) else { continue };
             let inputs: Json =
                 resource.inputs.as_ref().and_then(|inputs| from_str(inputs.get()).ok()).unwrap_or_default();
             let internal = &inputs["__internal"];
             // A package that a plugin makes from parameters has a name and a version of its own.
-            let of_plugin = if internal["parameterization"].is_null() { &inputs } else { internal };
+            let parameters = internal["parameterization"].as_str().map(|encoded| Parameters {
+                name: package.to_owned(),
+                version: inputs["version"].as_str().unwrap_or_default().to_owned(),
+                value: BASE64_STANDARD.decode(encoded).unwrap_or_default(),
+            });
+            let of_plugin = if parameters.is_some() { internal } else { &inputs };
             plugins.push(Requirement {
                 name: internal["name"].as_str().unwrap_or(package).to_owned(),
                 kind: PROVIDER_KIND.to_owned(),
                 version: of_plugin["version"].as_str().unwrap_or_default().to_owned(),
-                server: internal["pluginDownloadURL"].as_str().unwrap_or_default().to_owned(),
+                server: internal["pluginDownloadURL"]
+                    .as_str()
+                    .or(inputs["pluginDownloadURL"].as_str())
+                    .unwrap_or_default()
+                    .to_owned(),
+                checksums: BTreeMap::new(),
+                parameters,
             });
         }
         plugins

@@ -7,11 +7,11 @@ use prost::Message;
 use setwise_model::Schemas;
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
-use tonic::Request;
+use tonic::{Code, Request};
 
 use super::mapping::{Mapping, ResourceType};
 use super::mapping_cache::MappingCache;
-use super::wire::{MappingRequest, MappingResponse, read};
+use super::wire::{Failure, MappingRequest, MappingResponse, read};
 use crate::transport::Upstream;
 
 /// Calls wait for each other here, so that a provider is asked for its mapping once.
@@ -43,43 +43,56 @@ impl Types {
         token: &str,
         provider: &Upstream,
         catalogue: &Arc<Schemas>,
-    ) -> ResourceType {
+    ) -> Result<ResourceType, Failure> {
         let mut known = self.0.lock().await;
         if let Some(of_type) = known.by_token.get(token) {
-            return of_type.clone();
+            return Ok(of_type.clone());
         }
-        let mapping = known.mapping_for(token, provider).await;
+        let mapping = known.mapping_for(token, provider).await?;
         let (catalogue, wanted) = (Arc::clone(catalogue), token.to_owned());
         let find = move || mapping.resource_type(&wanted, catalogue.get(&wanted));
-        let of_type = spawn_blocking(find).await.unwrap_or_default();
+        let of_type = spawn_blocking(find).await.map_err(|_| Failure::Bug)?;
+        log::debug!(
+            "event=schema type={token} known={} bridged={}",
+            of_type.schema.is_some(),
+            of_type.is_mapped
+        );
         known.by_token.insert(token.to_owned(), of_type.clone());
-        of_type
+        Ok(of_type)
     }
 }
 
 impl Known {
-    async fn mapping_for(&mut self, token: &str, provider: &Upstream) -> Arc<Mapping> {
+    async fn mapping_for(&mut self, token: &str, provider: &Upstream) -> Result<Arc<Mapping>, Failure> {
         if let Some(kept) = self.cache.as_ref().and_then(|cache| cache.load(token)) {
-            return Arc::new(kept);
+            return Ok(Arc::new(kept));
         }
         let mapping = match &self.mapping {
             Some(mapping) => Arc::clone(mapping),
-            None => Arc::new(fetch_mapping(provider).await),
+            None => Arc::new(fetch_mapping(provider).await?),
         };
         self.mapping = Some(Arc::clone(&mapping));
-        if let Some(cache) = &self.cache {
-            // A cache that cannot be written only costs the next run some time.
-            _ = cache.store(token, &mapping);
+        // A cache that cannot be written only costs the next run some time.
+        if let Some(Err(cause)) = self.cache.as_ref().map(|cache| cache.store(token, &mapping)) {
+            log::debug!("event=cache-not-written cause={:?}", cause.to_string());
         }
-        mapping
+        Ok(mapping)
     }
 }
 
-async fn fetch_mapping(provider: &Upstream) -> Mapping {
+async fn fetch_mapping(provider: &Upstream) -> Result<Mapping, Failure> {
     let request = Request::new(MappingRequest { key: "terraform".to_owned() }.encode_to_vec().into());
-    let Ok(response) = provider.unary("/pulumirpc.ResourceProvider/GetMapping", request).await else {
-        return Mapping::default();
+    let response = match provider.unary("/pulumirpc.ResourceProvider/GetMapping", request).await {
+        Ok(response) => response,
+        // That is how a provider that is not bridged answers. Python's library turns it into an unknown error.
+        Err(status)
+            if status.code() == Code::Unimplemented || status.message().contains("not implemented") =>
+        {
+            return Ok(Mapping::default());
+        }
+        Err(status) => return Err(Failure::NoMapping(status.message().to_owned())),
     };
-    let MappingResponse { json } = read(response.get_ref()).unwrap_or_default();
-    spawn_blocking(move || Mapping::read(&json)).await.unwrap_or_default()
+    let MappingResponse { json } = read(response.get_ref())?;
+    let mapping = spawn_blocking(move || Mapping::read(&json)).await.map_err(|_| Failure::Bug)?;
+    mapping.map_err(|cause| Failure::NoMapping(cause.to_string()))
 }

@@ -6,34 +6,44 @@ use bytes::Bytes;
 use prost::Message;
 use prost::encoding::{WireType, encode_key, encode_varint};
 
+use crate::RunError;
+use crate::logic::Doubts;
 use crate::transport::replace_fields;
 
-/// Why a call fails. It never quotes a value.
+/// Why a resource is left as it is. It never quotes a value.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
-    #[error("setwise cannot read a message between Pulumi and its plugin")]
+    #[error("a message between Pulumi and its plugin cannot be read")]
     Unreadable,
-    #[error("setwise cannot follow the elements of this resource, which is too large or too deeply nested")]
+    #[error("it is too large or too deeply nested")]
     TooLarge,
-    #[error("setwise cannot listen on loopback")]
-    NoPort,
+    #[error("setwise cannot listen on loopback: {0}")]
+    NoPort(std::io::Error),
+    #[error("{0}")]
+    Doubt(Doubts),
     #[error(
-        "setwise cannot make ignoreChanges {0} follow the element: the elements have changed places, Pulumi has copied by index, and a transform or a program that setwise cannot see hides the program's own values. Remove the transform, or use an enforced rule in place of this path"
+        "ignoreChanges {0} cannot follow the element: the elements have changed places, Pulumi has copied by index, and setwise has not seen the program's own values. Use an enforced rule in place of this path"
     )]
     Hidden(String),
-    #[error("setwise cannot make ignoreChanges {0} follow the element: it covers a reference to a resource")]
+    #[error("ignoreChanges {0} cannot follow the element: it covers a reference to a resource")]
     Reference(String),
-    #[error("setwise cannot tell which saved values are secrets, because `pulumi stack export` has failed")]
-    UnknownSecrecy,
-    #[error("setwise has stopped the run before its first step, because a plugin is not installed")]
-    MissingPlugin,
-    #[error("setwise has failed on this resource, which is a bug in setwise")]
+    #[error("setwise needs the saved state for it, and {0}")]
+    NoState(RunError),
+    #[error("its provider has not said which of its arrays are sets: {0}")]
+    NoMapping(String),
+    #[error("it could not be read, to see whether a kept value has been changed since the last refresh: {0}")]
+    Unread(String),
+    #[error("setwise has a bug")]
     Bug,
 }
 
 impl From<Failure> for tonic::Status {
     fn from(failure: Failure) -> Self {
-        Self::failed_precondition(failure.to_string())
+        let mut message = format!("setwise has left the resource as it is, because {failure}.");
+        if let Failure::Doubt(doubts) = &failure {
+            message.extend(doubts.keys().iter().map(|key| format!("\n\n{key}\n")));
+        }
+        Self::failed_precondition(message)
     }
 }
 
@@ -74,12 +84,13 @@ pub(super) struct RunRequest {
     pub(super) project: String,
     #[prost(string, tag = "2")]
     pub(super) stack: String,
-    #[prost(bool, tag = "7")]
-    pub(super) is_preview: bool,
     #[prost(string, tag = "9")]
     pub(super) monitor: String,
     #[prost(string, tag = "12")]
     pub(super) organization: String,
+    /// The address at which the engine gives the schemas of packages.
+    #[prost(string, tag = "15")]
+    pub(super) loader: String,
 }
 
 impl RunRequest {
@@ -104,10 +115,55 @@ pub(super) struct Requirement {
     pub(super) version: String,
     #[prost(string, tag = "4")]
     pub(super) server: String,
+    #[prost(btree_map = "string, bytes", tag = "5")]
+    pub(super) checksums: Checksums,
+    #[prost(message, optional, tag = "6")]
+    pub(super) parameters: Option<Parameters>,
+}
+
+/// Those of a plugin's archives, by platform.
+pub(super) type Checksums = BTreeMap<String, Vec<u8>>;
+
+impl Requirement {
+    /// The name with which the tokens of its resources begin.
+    pub(super) fn package(&self) -> &str {
+        self.parameters.as_ref().map_or(&self.name, |parameters| &parameters.name)
+    }
+}
+
+/// What makes a plugin into a package of another name.
+#[derive(Clone, PartialEq, Message)]
+pub(super) struct Parameters {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(string, tag = "2")]
+    pub(super) version: String,
+    #[prost(bytes = "vec", tag = "3")]
+    pub(super) value: Vec<u8>,
 }
 
 /// The kind of a plugin that is a provider.
 pub(super) const PROVIDER_KIND: &str = "resource";
+/// The type of a provider resource is this, and the name of its package.
+pub(super) const PROVIDER_TYPE: &str = "pulumi:providers:";
+
+#[derive(Message)]
+pub(super) struct SchemaRequest {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(string, tag = "2")]
+    pub(super) version: String,
+    #[prost(string, tag = "3")]
+    pub(super) server: String,
+    #[prost(message, optional, tag = "4")]
+    pub(super) parameters: Option<Parameters>,
+}
+
+#[derive(Message)]
+pub(super) struct SchemaResponse {
+    #[prost(bytes = "bytes", tag = "1")]
+    pub(super) json: Bytes,
+}
 
 #[derive(Message)]
 pub(super) struct RunPluginRequest {
@@ -165,7 +221,7 @@ impl CallRequest {
     pub(super) const MONITOR: u32 = 12;
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub(super) struct RegisterRequest {
     #[prost(string, tag = "1")]
     pub(super) token: String,
@@ -173,14 +229,91 @@ pub(super) struct RegisterRequest {
     pub(super) name: String,
     #[prost(string, tag = "3")]
     pub(super) parent: String,
+    #[prost(bool, tag = "4")]
+    pub(super) is_custom: bool,
     #[prost(bytes = "bytes", tag = "5")]
     pub(super) inputs: Bytes,
+    /// Empty for the package's default provider.
+    #[prost(string, tag = "8")]
+    pub(super) provider: String,
+    #[prost(string, tag = "11")]
+    pub(super) version: String,
     #[prost(string, repeated, tag = "12")]
     pub(super) ignore_changes: Vec<String>,
+    #[prost(bool, tag = "20")]
+    pub(super) is_remote: bool,
     #[prost(string, repeated, tag = "23")]
     pub(super) replace_on_changes: Vec<String>,
+    #[prost(string, tag = "24")]
+    pub(super) server: String,
+    #[prost(btree_map = "string, bytes", tag = "30")]
+    pub(super) checksums: Checksums,
+    /// Each is a [`Callback`].
     #[prost(bytes = "bytes", repeated, tag = "31")]
     pub(super) transforms: Vec<Bytes>,
+    /// Empty unless `RegisterPackage` has named the plugin.
+    #[prost(string, tag = "33")]
+    pub(super) package: String,
+}
+
+impl RegisterRequest {
+    pub(super) const TRANSFORMS: u32 = 31;
+}
+
+/// A function of the program that the engine can call.
+#[derive(Message)]
+pub(super) struct Callback {
+    #[prost(string, tag = "1")]
+    pub(super) target: String,
+    #[prost(string, tag = "2")]
+    pub(super) token: String,
+}
+
+#[derive(Message)]
+pub(super) struct CallbackRequest {
+    #[prost(string, tag = "1")]
+    pub(super) token: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) content: Bytes,
+}
+
+#[derive(Message)]
+pub(super) struct CallbackResponse {
+    #[prost(bytes = "bytes", tag = "1")]
+    pub(super) content: Bytes,
+}
+
+#[derive(Message)]
+pub(super) struct TransformRequest {
+    #[prost(string, tag = "1")]
+    pub(super) token: String,
+    #[prost(string, tag = "2")]
+    pub(super) name: String,
+    #[prost(string, tag = "4")]
+    pub(super) parent: String,
+}
+
+/// What is missing here stays as it was.
+#[derive(Message)]
+pub(super) struct TransformResponse {
+    #[prost(bytes = "bytes", optional, tag = "1")]
+    pub(super) inputs: Option<Bytes>,
+    #[prost(message, optional, tag = "2")]
+    pub(super) options: Option<TransformOptions>,
+}
+
+#[derive(Message)]
+pub(super) struct TransformOptions {
+    #[prost(string, repeated, tag = "3")]
+    pub(super) ignore_changes: Vec<String>,
+    #[prost(string, repeated, tag = "4")]
+    pub(super) replace_on_changes: Vec<String>,
+    #[prost(string, tag = "5")]
+    pub(super) version: String,
+    #[prost(string, tag = "7")]
+    pub(super) provider: String,
+    #[prost(string, tag = "9")]
+    pub(super) server: String,
 }
 
 /// The answers to `Handshake` and to `Configure` begin alike.
@@ -284,10 +417,6 @@ impl DiffResponse {
     pub(super) const SOME_CHANGES: i32 = 2;
     pub(super) const CHANGE_FIELDS: [u64; 4] = [4, 5, 6, 7];
     pub(super) const ENTRY_FIELDS: [u64; 2] = [6, 7];
-
-    pub(super) fn is_replacement(&self) -> bool {
-        !self.replaces.is_empty() || self.entries.values().any(|entry| entry.replaces())
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Message)]
@@ -319,6 +448,8 @@ impl DiffEntry {
 
 #[derive(Message)]
 pub(super) struct UpdateRequest {
+    #[prost(string, tag = "1")]
+    pub(super) id: String,
     #[prost(string, tag = "2")]
     pub(super) urn: String,
     #[prost(bytes = "bytes", tag = "3")]
@@ -327,21 +458,36 @@ pub(super) struct UpdateRequest {
     pub(super) inputs: Bytes,
     #[prost(string, repeated, tag = "6")]
     pub(super) ignore_changes: Vec<String>,
+    #[prost(bool, tag = "7")]
+    pub(super) is_preview: bool,
+    #[prost(bytes = "bytes", tag = "8")]
+    pub(super) old_inputs: Bytes,
+    #[prost(string, tag = "9")]
+    pub(super) name: String,
+    #[prost(string, tag = "10")]
+    pub(super) token: String,
 }
 
 impl UpdateRequest {
+    pub(super) const OUTPUTS: u32 = 3;
     pub(super) const INPUTS: u32 = 4;
     pub(super) const IGNORE_CHANGES: u32 = 6;
 }
 
 #[derive(Message)]
 pub(super) struct ReadRequest {
+    #[prost(string, tag = "1")]
+    pub(super) id: String,
     #[prost(string, tag = "2")]
     pub(super) urn: String,
     #[prost(bytes = "bytes", tag = "3")]
     pub(super) outputs: Bytes,
     #[prost(bytes = "bytes", tag = "4")]
     pub(super) inputs: Bytes,
+    #[prost(string, tag = "5")]
+    pub(super) name: String,
+    #[prost(string, tag = "6")]
+    pub(super) token: String,
 }
 
 #[derive(Message)]

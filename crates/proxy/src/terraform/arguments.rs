@@ -4,14 +4,15 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::change::Purpose;
 use crate::RunError;
+use crate::process::Surroundings;
 
 /// A file name may go on, as `terraform_1.9` does.
-const ENGINES: [&str; 3] = ["terraform", "tofu", "opentofu"];
+pub(super) const ENGINES: [&str; 3] = ["terraform", "tofu", "opentofu"];
 
 /// The subcommands that never ask a provider to plan a change. One that is not known here might.
-const NEVER_PLAN: [&str; 24] = [
-    "console",
+const NEVER_PLAN: [&str; 23] = [
     "env",
     "fmt",
     "force-unlock",
@@ -37,15 +38,174 @@ const NEVER_PLAN: [&str; 24] = [
     "workspace",
 ];
 
-/// The folder that `-chdir` names. It counts only before the subcommand.
-pub(crate) fn directory(args: &[OsString]) -> Option<PathBuf> {
-    let options = args.iter().take_while(|arg| is_option(arg));
-    let folder = options.filter_map(|arg| arg.as_bytes().strip_prefix(b"-chdir=")).last()?;
-    Some(OsStr::from_bytes(folder).into())
+/// The options whose value can be the next argument.
+const WITH_VALUE: [&str; 20] = [
+    "backup",
+    "chdir",
+    "cloud-run",
+    "deprecation",
+    "exclude",
+    "exclude-file",
+    "filter",
+    "generate-config-out",
+    "invoke",
+    "json-into",
+    "junit-xml",
+    "lock-timeout",
+    "out",
+    "parallelism",
+    "replace",
+    "state",
+    "state-out",
+    "target",
+    "target-file",
+    "test-directory",
+];
+/// The same, for the options that give variables.
+const VARIABLES: [&str; 2] = ["var", "var-file"];
+/// With one of these, the engine only prints something about itself.
+const ONLY_PRINT: [&str; 4] = ["h", "help", "v", "version"];
+
+/// One option, without its dashes.
+struct Flag {
+    name: String,
+    value: Option<OsString>,
 }
 
-/// Whether the command needs setwise in front of its providers. Refuses one that setwise cannot get into.
-pub(super) fn makes_a_plan(program: &OsStr, args: &[OsString]) -> Result<bool, RunError> {
+/// A command line, without the program's name.
+pub(super) struct CommandLine {
+    args: Vec<OsString>,
+    /// Those before the subcommand.
+    leading: Vec<Flag>,
+    /// The subcommand's index in `args`.
+    subcommand: Option<usize>,
+    flags: Vec<Flag>,
+    /// The index of the first argument after the subcommand's options.
+    operand: Option<usize>,
+}
+
+/// Reads the options from `start` on. Also gives the index of the first argument that is none.
+fn flags_from(args: &[OsString], start: usize) -> (Vec<Flag>, Option<usize>) {
+    let mut flags = Vec::new();
+    let mut rest = args.iter().enumerate().skip(start).filter(|(_, arg)| !arg.is_empty());
+    while let Some((index, arg)) = rest.next() {
+        if arg == "--" {
+            return (flags, rest.next().map(|(index, _)| index));
+        }
+        let Some(text) = arg.as_bytes().strip_prefix(b"-") else { return (flags, Some(index)) };
+        let mut parts = text.strip_prefix(b"-").unwrap_or(text).splitn(2, |&byte| byte == b'=');
+        let name = String::from_utf8_lossy(parts.next().unwrap_or_default()).into_owned();
+        let mut value = parts.next().map(|value| OsStr::from_bytes(value).to_owned());
+        if value.is_none() && WITH_VALUE.iter().chain(&VARIABLES).any(|known| *known == name) {
+            value = rest.next().map(|(_, value)| value.clone());
+        }
+        flags.push(Flag { name, value });
+    }
+    (flags, None)
+}
+
+impl CommandLine {
+    pub(super) fn read(args: &[OsString]) -> Self {
+        let (leading, subcommand) = flags_from(args, 0);
+        let (flags, operand) = subcommand.map(|index| flags_from(args, index + 1)).unwrap_or_default();
+        Self { args: args.to_vec(), leading, subcommand, flags, operand }
+    }
+
+    /// The command line as the engine sees it, with what `TF_CLI_ARGS` and its siblings add.
+    pub(super) fn with_variables(&self, surroundings: &Surroundings) -> Self {
+        let mut args = self.args.clone();
+        if let Some(index) = self.subcommand {
+            let own = format!("TF_CLI_ARGS_{}", args[index].display()).replace('-', "_");
+            for name in ["TF_CLI_ARGS", &own] {
+                let text = surroundings.variable(name).unwrap_or_default();
+                let words = shlex::bytes::split(text.as_bytes()).unwrap_or_default();
+                args.splice(
+                    index + 1..index + 1,
+                    words.iter().map(|word| OsStr::from_bytes(word).to_owned()),
+                );
+            }
+        }
+        Self::read(&args)
+    }
+
+    pub(super) fn is(&self, subcommand: &str) -> bool {
+        self.subcommand.is_some_and(|index| self.args[index] == subcommand)
+    }
+
+    /// The folder that `-chdir` names. It counts only before the subcommand.
+    pub(super) fn directory(&self) -> Option<PathBuf> {
+        self.leading.iter().rfind(|flag| flag.name == "chdir")?.value.as_ref().map(PathBuf::from)
+    }
+
+    /// The file that `-out` names.
+    pub(super) fn plan_to_save(&self) -> Option<&Path> {
+        self.flags.iter().rfind(|flag| flag.name == "out")?.value.as_deref().map(Path::new)
+    }
+
+    pub(super) fn plan_to_apply(&self) -> Option<&Path> {
+        self.operand.filter(|_| self.is("apply")).map(|index| Path::new(&self.args[index]))
+    }
+
+    pub(super) fn purpose(&self) -> Purpose {
+        let flag = self.flags.iter().rfind(|flag| flag.name == "destroy");
+        if self.is("destroy")
+            || flag.is_some_and(|flag| flag.value.as_ref().is_none_or(|value| value == "true"))
+        {
+            Purpose::Destroying
+        } else if self.is("console") {
+            Purpose::Asking
+        } else {
+            Purpose::Deploying
+        }
+    }
+
+    /// The arguments, with another plan to apply and a further first option of the subcommand.
+    pub(super) fn edited(&self, plan: Option<&Path>, option: Option<OsString>) -> Vec<OsString> {
+        let mut args = self.args.clone();
+        if let Some((index, plan)) = self.operand.zip(plan) {
+            args[index] = plan.into();
+        }
+        if let Some((index, option)) = self.subcommand.zip(option) {
+            args.insert(index + 1, option);
+        }
+        args
+    }
+
+    /// Whether the command needs setwise in front of its providers. Refuses one that setwise cannot get into.
+    pub(super) fn makes_a_plan(&self, surroundings: &Surroundings) -> Result<bool, RunError> {
+        if self.leading.iter().chain(&self.flags).any(|flag| ONLY_PRINT.contains(&flag.name.as_str())) {
+            return Ok(false);
+        }
+        if let Some(unknown) = self.leading.iter().find(|flag| flag.name != "chdir") {
+            return Err(RunError::unsupported(format!(
+                "setwise does not know the option -{} before a subcommand; put it after the subcommand",
+                unknown.name
+            )));
+        }
+        if self.subcommand.is_none() && surroundings.variable("TF_CLI_ARGS").is_some() {
+            return Err(RunError::unsupported(
+                "name the subcommand on the command line, and not in TF_CLI_ARGS",
+            ));
+        }
+        self.with_variables(surroundings).refuse_remote()?;
+        Ok(self.subcommand.is_some() && !NEVER_PLAN.iter().any(|name| self.is(name)))
+    }
+
+    pub(super) fn refuse_remote(&self) -> Result<(), RunError> {
+        if self.is("stacks") || self.flags.iter().any(|flag| flag.name == "cloud-run") {
+            return Err(RunError::unsupported(
+                "this command plans on another machine, where no rule would hold",
+            ));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn directory(args: &[OsString]) -> Option<PathBuf> {
+    CommandLine::read(args).directory()
+}
+
+pub(super) fn check_program(program: &OsStr) -> Result<(), RunError> {
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
     if name.starts_with("terragrunt") {
         return Err(RunError::unsupported(
@@ -57,28 +217,7 @@ pub(super) fn makes_a_plan(program: &OsStr, args: &[OsString]) -> Result<bool, R
             "the command must be terraform, tofu or pulumi, and not {name}"
         )));
     }
-    let Some(subcommand) = args.iter().find(|arg| !arg.is_empty() && !is_option(arg)) else {
-        // This variable can supply a subcommand.
-        let asks_for_version = args.iter().any(|arg| arg == "-version" || arg == "--version" || arg == "-v");
-        return Ok(!asks_for_version && std::env::var_os("TF_CLI_ARGS").is_some());
-    };
-    // After `--`, these are the names of files.
-    let mut options = args.iter().take_while(|arg| *arg != "--");
-    if options.any(|arg| arg == "-help" || arg == "--help" || arg == "-h") {
-        return Ok(false);
-    }
-    let is_cloud_run =
-        |arg: &OsString| arg.to_string_lossy().trim_start_matches('-').starts_with("cloud-run");
-    if subcommand == "stacks"
-        || subcommand == "test" && args.iter().any(|arg| is_option(arg) && is_cloud_run(arg))
-    {
-        return Err(RunError::unsupported("this command plans on another machine, where no rule would hold"));
-    }
-    Ok(!NEVER_PLAN.iter().any(|name| subcommand == name))
-}
-
-fn is_option(arg: &OsStr) -> bool {
-    arg.as_bytes().starts_with(b"-")
+    Ok(())
 }
 
 #[cfg(test)]
@@ -87,30 +226,60 @@ mod tests {
 
     use super::*;
 
-    fn words(line: &str) -> Vec<OsString> {
-        line.split(' ').map(OsString::from).collect()
+    fn line(text: &str) -> CommandLine {
+        CommandLine::read(&text.split(' ').map(OsString::from).collect::<Vec<_>>())
+    }
+
+    fn with(variables: &[(&str, &str)]) -> Surroundings {
+        let environment = variables.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        let mut surroundings = Surroundings::own().unwrap();
+        surroundings.environment = environment;
+        surroundings
     }
 
     #[rstest]
-    #[case("terraform plan", Some(true))]
-    #[case("/opt/tofu_1.11 -chdir=init apply plan.out", Some(true))]
-    #[case("tofu a-subcommand-of-the-future", Some(true))]
-    #[case("terraform apply -- -help", Some(true))]
-    #[case("terraform -chdir=plan init", Some(false))]
-    #[case("terraform -version", Some(false))]
-    #[case("terraform apply -help", Some(false))]
-    #[case("terraform test -cloud-run=org/module", None)]
-    #[case("terragrunt plan", None)]
-    #[case("make plan", None)]
-    fn only_what_may_plan_is_proxied(#[case] line: &str, #[case] expected: Option<bool>) {
-        let words = words(line);
-        assert_eq!(makes_a_plan(&words[0], &words[1..]).ok(), expected);
+    #[case("plan", Some(true))]
+    #[case("-chdir=init apply plan.out", Some(true))]
+    #[case("-chdir init apply", Some(true))]
+    #[case("console -plan", Some(true))]
+    #[case("a-subcommand-of-the-future", Some(true))]
+    #[case("apply -- -help", Some(true))]
+    #[case("apply -var -help", Some(true))]
+    #[case("-chdir=plan init", Some(false))]
+    #[case("-version", Some(false))]
+    #[case("apply -help", Some(false))]
+    #[case("test -cloud-run=org/module", None)]
+    #[case("-profile init apply", None)]
+    fn only_what_may_plan_is_proxied(#[case] text: &str, #[case] expected: Option<bool>) {
+        assert_eq!(line(text).makes_a_plan(&with(&[])).ok(), expected);
     }
 
     #[rstest]
     #[case("-chdir=a/b plan", Some("a/b"))]
+    #[case("--chdir=a plan", Some("a"))]
+    #[case("-chdir a plan", Some("a"))]
     #[case("plan -chdir=a", None)]
-    fn chdir_counts_before_the_subcommand(#[case] line: &str, #[case] expected: Option<&str>) {
-        assert_eq!(directory(&words(line)), expected.map(PathBuf::from));
+    fn chdir_counts_before_the_subcommand(#[case] text: &str, #[case] expected: Option<&str>) {
+        assert_eq!(line(text).directory(), expected.map(PathBuf::from));
+    }
+
+    #[rstest]
+    #[case("apply -auto-approve plan.out", Some("plan.out"))]
+    #[case("apply -var-file prod.tfvars", None)]
+    #[case("plan -out plan.out", None)]
+    fn the_value_of_an_option_is_no_saved_plan(#[case] text: &str, #[case] expected: Option<&str>) {
+        assert_eq!(line(text).plan_to_apply(), expected.map(Path::new));
+    }
+
+    #[rstest]
+    #[case("plan", "my plan")]
+    #[case("plan -out own", "own")]
+    fn options_can_come_from_variables(#[case] text: &str, #[case] expected: &str) {
+        let surroundings = with(&[("TF_CLI_ARGS_plan", "-destroy -out='my plan'")]);
+        let line = line(text).with_variables(&surroundings);
+        assert_eq!(
+            (line.plan_to_save(), line.purpose() == Purpose::Destroying),
+            (Some(Path::new(expected)), true)
+        );
     }
 }

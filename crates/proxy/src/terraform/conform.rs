@@ -5,7 +5,8 @@ use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
 use super::layout::{Field, Form, Layout};
 use crate::logic::{build, is_unset};
 
-/// Gives each object all its fields, each computed-only field null, and each collection of blocks a value.
+/// Gives each object all its fields, each computed-only field null, and each collection of blocks a value,
+/// unless the provider may compute it.
 pub(super) fn conform(layout: &Layout, config: ValueRef<'_>) -> Result<Value, ValueError> {
     build(|out| write(out, layout, config))
 }
@@ -25,7 +26,8 @@ fn write(out: &mut Builder, layout: &Layout, value: ValueRef<'_>) {
 }
 
 fn write_field(out: &mut Builder, field: &Field, value: Option<ValueRef<'_>>) {
-    if field.form == Form::Block && is_unset(value) && field.layout.element().is_some() {
+    if field.form == Form::Block && !field.is_computed && is_unset(value) && field.layout.element().is_some()
+    {
         if matches!(field.layout, Layout::Map(_)) {
             out.begin_object()
         } else {

@@ -1,123 +1,191 @@
 //! One connection from the engine, which is one instance of a provider.
-//!
-//! A provider keeps its settings, such as its region, in its process. So no process serves two connections.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bytes::Bytes;
+use prost::Message;
 use tokio::net::UnixStream;
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::Mutex;
+use tonic::metadata::MetadataMap;
 use tonic::{Request, Response, Status};
 
-use super::change::{self, Editor, Failure};
+use super::change::{self, Editor, Failure, ReadOutcome};
 use super::plugin::Plugin;
-use super::provider::Supply;
+use super::provider::Provider;
+use super::roster::Instance;
 use super::schema::ProviderSchema;
-use super::wire::Method;
+use super::wire::{ConfigureRequest, ConfigureResponse, Diagnostic, Method};
 use crate::RunError;
-use crate::transport::{self, Call, Reply, Upstream, answer_unary};
+use crate::transport::{self, Call, Reply, answer_unary, holding};
+
+type Answer = Result<Response<Bytes>, Status>;
 
 pub(super) struct Connection {
-    supply: Arc<Supply>,
+    provider: Arc<Provider>,
     editor: Arc<Editor>,
-    /// Started on the first call, since the engine also connects only to see that somebody listens.
-    instance: OnceCell<Result<Instance, RunError>>,
+    instance: Arc<Instance>,
+    /// The call that configured the instance, in case a new process needs it too.
+    settings: Mutex<Option<Settings>>,
 }
 
-struct Instance {
-    plugin: Plugin,
-    /// Whether this very process gave the schema. Any other must be asked, as some set themselves up then.
-    gave_schema: bool,
+struct Settings {
+    method: String,
+    metadata: MetadataMap,
+    message: Bytes,
+}
+
+impl From<RunError> for Status {
+    fn from(error: RunError) -> Self {
+        Self::internal(format!("setwise: {error}"))
+    }
 }
 
 impl Connection {
-    pub(super) fn new(supply: Arc<Supply>, editor: Arc<Editor>) -> Arc<Self> {
-        Arc::new(Self { supply, editor, instance: OnceCell::new() })
-    }
-
-    pub(super) async fn serve(self: Arc<Self>, stream: UnixStream, mut is_over: watch::Receiver<()>) {
-        tokio::select! {
-            _ = is_over.changed() => {}
-            () = transport::serve(stream, |call| Arc::clone(&self).answer(call)) => {}
-        }
-        if let Some(Ok(instance)) = self.instance.get() {
-            instance.plugin.stop().await;
-        }
+    pub(super) async fn serve(provider: Arc<Provider>, editor: Arc<Editor>, stream: UnixStream) {
+        let instance = Arc::<Instance>::default();
+        provider.roster.lock().enrol(&instance);
+        let connection = Arc::new(Self { provider, editor, instance, settings: Mutex::default() });
+        let dismissed = connection.instance.dismissal.cancelled();
+        transport::serve(stream, dismissed, |call| Arc::clone(&connection).answer(call)).await;
+        connection.provider.roster.lock().remove(&connection.instance);
     }
 
     async fn answer(self: Arc<Self>, call: Call) -> Reply {
-        let instance = match self.instance.get_or_init(|| self.start()).await {
-            Ok(instance) => instance,
-            Err(error) => return Status::internal(format!("setwise {error}")).into_http(),
-        };
-        let upstream = &instance.plugin.upstream;
         let path = call.uri().path().to_owned();
-        match Method::of(&path) {
-            Some(Method::Schema) if instance.gave_schema => {
-                answer_unary(call, |request| self.schema(upstream, &path, request)).await
+        let method = Method::of(&path);
+        log::trace!("event=call provider={} method={path}", self.provider.address);
+        let has_process = self.instance.plugin.lock().is_some();
+        match method {
+            Method::Plumbing => return Status::ok("").into_http(),
+            Method::Schema => return answer_unary(call, |_| self.schema()).await,
+            Method::Configure => return answer_unary(call, |request| self.configure(&path, request)).await,
+            Method::Stop if !has_process => {
+                return answer_unary(call, async |_| Ok(Response::new(Bytes::new()))).await;
             }
-            Some(Method::Plan) => answer_unary(call, |request| self.plan(upstream, &path, request)).await,
-            Some(Method::Apply) => answer_unary(call, |request| self.apply(upstream, &path, request)).await,
-            _ => upstream.forward(call).await,
+            _ => {}
         }
-    }
-
-    async fn start(&self) -> Result<Instance, RunError> {
-        match self.supply.take_first() {
-            Some(plugin) => Ok(Instance { plugin, gave_schema: true }),
-            None => Ok(Instance { plugin: self.supply.launch().await?, gave_schema: false }),
-        }
-    }
-
-    /// setwise has asked this process the same already, and a large provider takes a second to answer.
-    async fn schema(
-        &self,
-        upstream: &Upstream,
-        path: &str,
-        request: Request<Bytes>,
-    ) -> Result<Response<Bytes>, Status> {
-        if request.get_ref().is_empty() {
-            return Ok(Response::new(self.supply.schema.message()));
-        }
-        upstream.unary(path, request).await
-    }
-
-    async fn plan(
-        &self,
-        upstream: &Upstream,
-        path: &str,
-        request: Request<Bytes>,
-    ) -> Result<Response<Bytes>, Status> {
-        let message = request.get_ref().clone();
-        let planning = match self.edit(move |editor, schema| editor.before_plan(schema, message)).await {
-            Ok(planning) => planning,
-            Err(failure) => return Ok(Response::new(change::failed_plan(&failure))),
+        let plugin = match self.plugin_for(method).await {
+            Ok(plugin) => plugin,
+            Err(status) => return status.into_http(),
         };
-        let response = upstream.unary(path, request.map(|_| planning.request())).await?;
+        match method {
+            Method::Plan => return answer_unary(call, |request| self.plan(&plugin, &path, request)).await,
+            Method::Apply => return answer_unary(call, |request| self.apply(&plugin, &path, request)).await,
+            Method::OpenEphemeral => _ = self.instance.open_ephemerals.fetch_add(1, Ordering::Relaxed),
+            Method::CloseEphemeral => {
+                _ = self.instance.open_ephemerals.fetch_update(
+                    Ordering::Relaxed,
+                    Ordering::Relaxed,
+                    |open| open.checked_sub(1),
+                );
+            }
+            _ => {}
+        }
+        holding(plugin.upstream.forward(call).await, plugin)
+    }
+
+    /// A large provider takes a second to answer, so it is asked once.
+    async fn schema(&self) -> Answer {
+        Ok(Response::new(self.provider.schema().await?.message()))
+    }
+
+    async fn configure(&self, method: &str, request: Request<Bytes>) -> Answer {
+        let message = request.get_ref().clone();
+        let ConfigureRequest { config } = ConfigureRequest::decode(message.clone()).unwrap_or_default();
+        self.provider.roster.lock().configure(&self.instance, config);
+        let plugin = self.provider.exclusive().await?;
+        *self.instance.plugin.lock() = Some(Arc::clone(&plugin));
+        let metadata = request.metadata().clone();
+        *self.settings.lock().await = Some(Settings { method: method.to_owned(), metadata, message });
+        plugin.upstream.unary(method, request).await
+    }
+
+    async fn plugin_for(&self, method: Method) -> Result<Arc<Plugin>, Status> {
+        let settings = self.settings.lock().await;
+        if let Some(plugin) = &*self.instance.plugin.lock() {
+            return Ok(Arc::clone(plugin));
+        }
+        if let Some(settings) = &*settings {
+            return self.configure_again(settings).await;
+        }
+        if method != Method::NeedsNoSettings && self.provider.roster.lock().has_dismissed_configured() {
+            return Err(Status::internal(
+                "setwise has closed this instance of the provider, and no longer has its settings",
+            ));
+        }
+        Ok(self.provider.shared().await?)
+    }
+
+    /// Gives the instance a new process, since the engine was not done with it after all.
+    async fn configure_again(&self, settings: &Settings) -> Result<Arc<Plugin>, Status> {
+        log::debug!("event=provider-configured-again provider={}", self.provider.address);
+        self.provider.roster.lock().remove(&self.instance);
+        let plugin = self.provider.exclusive().await?;
+        let request =
+            Request::from_parts(settings.metadata.clone(), Default::default(), settings.message.clone());
+        let response = plugin.upstream.unary(&settings.method, request).await?;
+        let response = ConfigureResponse::decode(response.into_inner())
+            .map_err(|cause| Status::internal(cause.to_string()))?;
+        if let Some(error) = Diagnostic::first_error(&response.diagnostics) {
+            return Err(Status::internal(format!(
+                "setwise cannot configure the provider again: {}",
+                error.summary
+            )));
+        }
+        *self.instance.plugin.lock() = Some(Arc::clone(&plugin));
+        Ok(plugin)
+    }
+
+    async fn plan(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
+        let message = request.get_ref().clone();
+        let read = match self.editor.read_before_plan(&message) {
+            Some(request) => Some(read_resource(plugin, request).await),
+            None => None,
+        };
+        let planning =
+            match self.edit(move |editor, schema| editor.before_plan(schema, message, read)).await? {
+                Ok(planning) => planning,
+                Err(failure) => return Ok(Response::new(change::failed_plan(&failure))),
+            };
+        let response = plugin.upstream.unary(method, request.map(|_| planning.request())).await?;
         let message = response.get_ref().clone();
-        let edited = self.edit(move |editor, schema| editor.after_plan(schema, &planning, message)).await;
+        let edited = self.edit(move |editor, schema| editor.after_plan(schema, &planning, message)).await?;
         Ok(response.map(|_| edited.unwrap_or_else(|failure| change::failed_plan(&failure))))
     }
 
-    async fn apply(
-        &self,
-        upstream: &Upstream,
-        path: &str,
-        request: Request<Bytes>,
-    ) -> Result<Response<Bytes>, Status> {
-        let message = request.get_ref().clone();
-        match self.edit(move |editor, schema| editor.before_apply(schema, message)).await {
-            Ok(edited) => upstream.unary(path, request.map(|_| edited)).await,
-            Err(failure) => Ok(Response::new(change::failed_apply(request.into_inner(), &failure))),
+    async fn apply(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
+        let original = request.get_ref().clone();
+        let fail = |failure| Ok(Response::new(change::failed_apply(original.clone(), &failure)));
+        let message = original.clone();
+        let applying = match self.edit(move |editor, schema| editor.before_apply(schema, message)).await? {
+            Ok(applying) => applying,
+            Err(failure) => return fail(failure),
+        };
+        if let Some(recheck) = applying.recheck {
+            let read = read_resource(plugin, recheck.request()).await;
+            if let Err(failure) =
+                self.edit(move |editor, schema| editor.after_read(schema, &recheck, read)).await?
+            {
+                return fail(failure);
+            }
         }
+        plugin.upstream.unary(method, request.map(|_| applying.message)).await
     }
 
     /// Works on another thread, so that other calls go on, and so that a panic fails only this resource.
     async fn edit<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Editor, &ProviderSchema) -> Result<T, Failure> + Send + 'static,
-    ) -> Result<T, Failure> {
-        let (editor, supply) = (Arc::clone(&self.editor), Arc::clone(&self.supply));
-        tokio::task::spawn_blocking(move || work(&editor, &supply.schema)).await.unwrap_or(Err(Failure::Bug))
+    ) -> Result<Result<T, Failure>, RunError> {
+        let (editor, schema) = (Arc::clone(&self.editor), Arc::clone(self.provider.schema().await?));
+        let outcome =
+            tokio::task::spawn_blocking(move || work(&editor, &schema)).await.unwrap_or(Err(Failure::Bug));
+        Ok(outcome.inspect_err(|failure| self.editor.note_stop(failure)))
     }
+}
+
+async fn read_resource(plugin: &Plugin, request: Bytes) -> ReadOutcome {
+    let read = plugin.upstream.unary(&plugin.protocol.read_method(), Request::new(request)).await;
+    read.map(Response::into_inner).map_err(|status| status.message().to_owned())
 }

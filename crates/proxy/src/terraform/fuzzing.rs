@@ -52,7 +52,7 @@ fn make_calls(schema: &ProviderSchema, request: &Bytes, answers: &[Bytes]) -> bo
     if let Err(failure) = editor.before_apply(schema, request.clone()) {
         failed_apply(request.clone(), &failure);
     }
-    let Ok(planning) = editor.before_plan(schema, request.clone()) else { return false };
+    let Ok(planning) = editor.before_plan(schema, request.clone(), None) else { return false };
     assert!(ChangeRequest::decode(planning.request()).is_ok());
     for answer in answers {
         _ = editor.after_plan(schema, &planning, answer.clone());

@@ -1,44 +1,74 @@
 //! Finds an installed provider and verifies it. The engine verifies none that it attaches to.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::lock_file::Lock;
 use crate::RunError;
 
-const PLATFORM: &str = "linux_amd64";
+pub(super) const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux_arm64" } else { "linux_amd64" };
 /// Large enough that reading costs little beside hashing, and small enough to stay in the cache.
 const READ_SIZE: usize = 256 << 10;
 
-/// The executable of a provider whose files are what the lock file says.
-pub(super) fn verified_executable(lock: &Lock, data_folder: &Path) -> Result<PathBuf, RunError> {
-    let Lock { address, version, hashes } = lock;
-    let folder = data_folder.join("providers").join(address).join(version).join(PLATFORM);
-    // With a plugin cache or a local mirror, the folder is a link.
-    let folder = fs::canonicalize(&folder).map_err(|_| {
-        RunError::provider(format!(
-            "{address} {version} is not installed in {}; run `init`",
-            data_folder.display()
-        ))
-    })?;
-    let unreadable = |cause| RunError::system(format_args!("read {}", folder.display()), cause);
-    let files = files_in(&folder).map_err(unreadable)?;
-    if !hashes.contains(&checksum(&folder, &files).map_err(unreadable)?) {
-        return Err(RunError::provider(format!(
-            "the files of {address} {version} in {} match no checksum in the lock file. They have been altered, or the lock file has no h1 checksum for {PLATFORM}",
-            folder.display()
-        )));
+/// Takes the checksum of each folder once in a run. A large provider has over a gigabyte.
+#[derive(Default)]
+pub(super) struct Verifier {
+    checksums: Mutex<HashMap<PathBuf, String>>,
+}
+
+impl Verifier {
+    /// The executable of a provider whose files are what the lock file says.
+    pub(super) fn executable(&self, lock: &Lock, data_folder: &Path) -> Result<PathBuf, RunError> {
+        let Lock { address, version, hashes } = lock;
+        let folder = data_folder.join("providers").join(address).join(version).join(PLATFORM);
+        // With a plugin cache or a local mirror, the folder is a link.
+        let real_folder = fs::canonicalize(&folder).map_err(|cause| {
+            let place = data_folder.display();
+            RunError::provider(format!(
+                "{address} {version} is not installed in {place} ({cause}); run `init`"
+            ))
+        })?;
+        let unreadable = |cause| RunError::system(format_args!("read {}", real_folder.display()), cause);
+        let files = files_in(&real_folder).map_err(unreadable)?;
+        // Where the lock file has no checksum at all, the engine checks none either.
+        if !hashes.is_empty() {
+            if !hashes.iter().any(|hash| hash.starts_with("h1:")) {
+                return Err(RunError::provider(format!(
+                    "the lock file has no h1 checksum for {address} {version}, so its installed files cannot be verified; run `init`"
+                )));
+            }
+            if !hashes.contains(&self.checksum(&real_folder, &files).map_err(unreadable)?) {
+                return Err(RunError::provider(format!(
+                    "the files of {address} {version} in {} match no checksum in the lock file. They have been altered, or the lock file has no h1 checksum for {PLATFORM}",
+                    real_folder.display()
+                )));
+            }
+        }
+        match files.iter().find(|file| is_executable_of(file, lock.name())) {
+            Some(file) => Ok(real_folder.join(file)),
+            None => Err(RunError::provider(format!(
+                "{} has no terraform-provider-{}",
+                real_folder.display(),
+                lock.name()
+            ))),
+        }
     }
-    let name = address.rsplit('/').next().unwrap_or_default();
-    match files.iter().find(|file| is_executable_of(file, name)) {
-        Some(file) => Ok(folder.join(file)),
-        None => Err(RunError::provider(format!("{} has no terraform-provider-{name}", folder.display()))),
+
+    fn checksum(&self, folder: &Path, files: &[PathBuf]) -> io::Result<String> {
+        if let Some(known) = self.checksums.lock().get(folder) {
+            return Ok(known.clone());
+        }
+        let checksum = checksum(folder, files)?;
+        self.checksums.lock().insert(folder.to_owned(), checksum.clone());
+        Ok(checksum)
     }
 }
 
@@ -109,8 +139,26 @@ mod tests {
     fn the_files_that_the_lock_names_are_accepted() {
         let data_folder = tempfile::tempdir().unwrap();
         let (lock, _) = install(data_folder.path());
-        let executable = verified_executable(&lock, data_folder.path()).unwrap();
-        assert!(executable.ends_with("linux_amd64/terraform-provider-depot_v1.0.0"));
+        let executable = Verifier::default().executable(&lock, data_folder.path()).unwrap();
+        assert!(executable.ends_with(Path::new(PLATFORM).join("terraform-provider-depot_v1.0.0")));
+    }
+
+    #[rstest::rstest]
+    #[case::none(&[], true)]
+    #[case::only_of_the_archive(&["zh:00"], false)]
+    fn a_lock_without_h1_means_what_it_does_to_the_engine(
+        #[case] hashes: &[&str],
+        #[case] is_accepted: bool,
+    ) {
+        let data_folder = tempfile::tempdir().unwrap();
+        let lock = Lock {
+            hashes: hashes.iter().map(|&hash| hash.into()).collect(),
+            ..install(data_folder.path()).0
+        };
+        match Verifier::default().executable(&lock, data_folder.path()) {
+            Ok(_) => assert!(is_accepted),
+            Err(error) => assert!(!is_accepted && error.to_string().contains("has no h1 checksum")),
+        }
     }
 
     #[rstest::rstest]
@@ -120,7 +168,7 @@ mod tests {
         let data_folder = tempfile::tempdir().unwrap();
         let (lock, folder) = install(data_folder.path());
         fs::write(folder.join(name), "other").unwrap();
-        let error = verified_executable(&lock, data_folder.path()).unwrap_err();
+        let error = Verifier::default().executable(&lock, data_folder.path()).unwrap_err();
         assert!(error.to_string().contains("match no checksum"));
     }
 }

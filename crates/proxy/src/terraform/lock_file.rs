@@ -15,6 +15,13 @@ pub(super) struct Lock {
     pub(super) hashes: Vec<String>,
 }
 
+impl Lock {
+    /// The last part of the address.
+    pub(super) fn name(&self) -> &str {
+        self.address.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 /// With no lock file there are no providers: the engine starts none that is not in it.
 pub(super) fn read(directory: &Path) -> Result<Vec<Lock>, RunError> {
     let path = directory.join(".terraform.lock.hcl");

@@ -2,22 +2,36 @@
 //!
 //! Both attach to a provider that is already running if `TF_REATTACH_PROVIDERS` names its socket. setwise
 //! names a socket of its own for each provider in the lock file, and starts the real one behind it.
+//!
+//! That variable must be set before the engine starts, so it is made for the folder that the command line names. Only
+//! at the [gate](crate::process::Gate) does setwise see where and how the engine really runs, and make its checks.
 
 mod arguments;
+mod attachment;
 mod change;
+mod configuration;
 mod conform;
 mod connection;
+mod constraint;
 mod installed;
+mod launch;
 mod layout;
 mod lock_file;
+mod logs;
 mod notices;
+mod outline;
 mod plugin;
 mod pool;
 mod proposed;
 mod provider;
+mod roster;
 mod rules;
+mod saved_plan;
 mod schema;
+mod session;
 mod settings;
+mod stack;
+mod tls;
 mod validity;
 mod wire;
 
@@ -28,94 +42,58 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
 
 use tokio::process::Command;
-use tokio::sync::watch;
-use tokio::task::JoinSet;
 
 pub(crate) use arguments::directory;
 
-use self::change::Editor;
-use self::plugin::Launcher;
-use self::provider::Provider;
-use crate::process::{Janitor, Signals, run_engine};
+use self::arguments::CommandLine;
+use self::launch::Launch;
+use self::session::{Outcome, Session};
+use crate::process::{Janitor, Job, Signals, Surroundings};
 use crate::{Run, RunError};
 
-const REATTACH: &str = "TF_REATTACH_PROVIDERS";
-
 pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStatus, RunError> {
-    let makes_a_plan = arguments::makes_a_plan(&run.program, &run.args)?;
+    arguments::check_program(&run.program)?;
+    let line = CommandLine::read(&run.args);
+    let surroundings = attachment::without_run(Surroundings::own()?);
+    let makes_a_plan = line.makes_a_plan(&surroundings)?;
     let mut signals = Signals::listen()?;
     let janitor = Janitor::start()?;
-    let mut engine = Command::new(&run.program);
-    engine.args(&run.args);
     if !makes_a_plan {
-        return run_engine(engine, &janitor, &mut signals).await;
+        let mut command = Command::new(&run.program);
+        command.args(&run.args);
+        return Job::start(command, &surroundings, &janitor)?.wait(&mut signals).await;
     }
 
-    let launcher =
-        Launcher::new(Arc::clone(&janitor), directory(&run.args).unwrap_or_else(|| PathBuf::from(".")));
-    let providers = tokio::select! {
-        biased;
-        status = signals.ended() => return Ok(status),
-        providers = start_providers(&run, &launcher, warn) => providers,
-    };
-    let status = match providers {
-        Ok(providers) => {
-            let editor = Arc::new(Editor::new(run.rules, run.restores));
-            run_behind(providers, &editor, engine, &janitor, &mut signals).await
-        }
-        Err(error) => Err(error),
-    };
-    for report in launcher.crash_reports() {
-        warn(&report);
-    }
-    status
-}
-
-/// Makes every check that can refuse the run, and starts one process of each provider.
-async fn start_providers(
-    run: &Run,
-    launcher: &Launcher,
-    warn: &mut dyn FnMut(&str),
-) -> Result<Vec<Provider>, RunError> {
     rules::check_scopes(&run.rules)?;
-    let data_folder = settings::data_folder(launcher.directory());
-    settings::check(&data_folder)?;
-
-    let mut starting = JoinSet::new();
-    for (number, lock) in lock_file::read(launcher.directory())?.into_iter().enumerate() {
-        starting.spawn(Provider::start(lock, number, data_folder.clone(), launcher.clone()));
-    }
-    // Waiting for all leaves no process half started.
-    let providers = starting.join_all().await.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let schemas: Vec<_> = providers.iter().map(Provider::schema).collect();
-    rules::check_paths(&run.rules, &schemas, warn)?;
-    Ok(providers)
+    let launch = Launch { program: run.program.clone().into(), line, surroundings, expected: None };
+    let session = Session::new(run, Arc::clone(&janitor))?;
+    let status = launch.run(&session, &mut signals, warn).await;
+    conclude(status, session.finish().await, warn)
 }
 
-/// Runs the engine with these providers, and stops them afterwards.
-async fn run_behind(
-    providers: Vec<Provider>,
-    editor: &Arc<Editor>,
-    mut engine: Command,
-    janitor: &Arc<Janitor>,
-    signals: &mut Signals,
+/// Seals the plans that need it, and tells whether the engine's own status stands.
+fn conclude(
+    status: Result<ExitStatus, RunError>,
+    outcome: Outcome,
+    warn: &mut dyn FnMut(&str),
 ) -> Result<ExitStatus, RunError> {
-    let attachments: serde_json::Value = providers.iter().map(Provider::attachment).collect();
-    if !providers.is_empty() {
-        engine.env(REATTACH, attachments.to_string());
+    outcome.warnings.iter().for_each(|warning| warn(warning));
+    for admitted in outcome.admitted.iter().filter(|admitted| admitted.editor.has_left_undecided()) {
+        if let Some(plan) = admitted.plan_to_save.as_ref().filter(|plan| plan.exists()) {
+            saved_plan::seal(plan)?;
+            log::debug!("event=plan-sealed file={plan:?}");
+        }
     }
-    let (stop, is_over) = watch::channel(());
-    let mut serving = JoinSet::new();
-    for provider in providers {
-        serving.spawn(provider.serve(Arc::clone(editor), is_over.clone()));
+    let status = status?;
+    if let Some(refusal) = outcome.refusal {
+        return Err(refusal);
     }
-    let status = run_engine(engine, janitor, signals).await;
-    drop(stop);
-    serving.join_all().await;
-    status
+    match outcome.admitted.iter().find_map(|admitted| admitted.editor.stops()) {
+        Some(stops) => Err(RunError::stopped(stops.message(), stops.keys())),
+        None => Ok(status),
+    }
 }

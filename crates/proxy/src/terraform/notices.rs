@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use super::wire::Diagnostic;
-use crate::logic::{Doubt, Kept};
+use crate::logic::Kept;
 
 const KEPT: &str = "setwise keeps existing values";
-const IN_DOUBT: &str = "setwise cannot keep a value";
+const NOT_KEPT: &str = "setwise does not keep a value";
 /// The engine shows only the first of the warnings that have one summary, so they are numbered. Past this
 /// many, it is better that the engine only counts them.
 const MAX_NUMBERED: usize = 20;
@@ -24,14 +24,9 @@ pub(super) struct Notices {
 
 impl Notices {
     /// The new notices for the resource that has this type and this encoded prior value.
-    pub(super) fn about(
-        &mut self,
-        resource: (&str, &[u8]),
-        kept: &Kept,
-        is_replaced: bool,
-    ) -> Vec<Diagnostic> {
+    pub(super) fn about(&mut self, resource: (&str, &[u8]), kept: &Kept) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
-        for (summary, detail) in [(KEPT, kept_detail(kept, is_replaced)), (IN_DOUBT, doubt_detail(kept))] {
+        for (summary, detail) in [(KEPT, kept_detail(kept)), (NOT_KEPT, kept.remarks().join("\n\n"))] {
             if detail.is_empty() || !self.given.insert(self.hasher.hash_one((resource, &detail))) {
                 continue;
             }
@@ -48,7 +43,8 @@ impl Notices {
     }
 }
 
-fn kept_detail(kept: &Kept, is_replaced: bool) -> String {
+/// A provider is not told that `-replace` or a trigger will replace the resource, so this must be true either way.
+fn kept_detail(kept: &Kept) -> String {
     let mut paragraphs = Vec::new();
     if !kept.kept.is_empty() {
         let rules: Vec<_> = kept.kept.iter().map(|rule| format!("  {rule}")).collect();
@@ -59,33 +55,15 @@ fn kept_detail(kept: &Kept, is_replaced: bool) -> String {
     }
     if kept.is_undecided {
         paragraphs.push(
-            "Some elements cannot be recognised until their values are known, so what they keep is decided during the apply. Apply this plan only through setwise: without it, they get the configured values.".to_owned(),
+            "Some elements cannot be recognised until their values are known, so what they keep is decided during the apply. Only setwise can apply this plan.".to_owned(),
         );
     }
-    if is_replaced && !paragraphs.is_empty() {
-        paragraphs.push("That holds for an update. A replacement gets the configured values.".to_owned());
+    if !paragraphs.is_empty() {
+        paragraphs.push(
+            "If it is replaced, those values are lost: a new one gets the configured values.".to_owned(),
+        );
     }
     paragraphs.join("\n\n")
-}
-
-fn doubt_detail(kept: &Kept) -> String {
-    kept.doubts.iter().map(describe).collect::<Vec<_>>().join("\n\n")
-}
-
-fn describe(doubt: &Doubt) -> String {
-    let opening = format!("The plan has the configured value, in spite of this rule:\n  {}\n", doubt.rule);
-    if !doubt.needs_key {
-        return format!("{opening}Its path leads into a value that cannot be read.");
-    }
-    let mut text =
-        format!("{opening}It is not certain which existing element is which configured one. Declare a key");
-    match &doubt.suggested_key {
-        Some((path, fields)) => {
-            text.push_str(&format!(", such as:\n  [[key]]\n  path = {path:?}\n  fields = {fields:?}"))
-        }
-        None => text.push_str(" for them, with [[key]]."),
-    }
-    text
 }
 
 pub(super) fn error(summary: &str, detail: String) -> Diagnostic {

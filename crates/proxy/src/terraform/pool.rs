@@ -22,7 +22,7 @@ impl<'l, 'v> Pool<'l, 'v> {
         Self { element, groups }
     }
 
-    /// Removes the first element that `fits`, among those that have the same configured scalars as `like`.
+    /// Removes the first element that `fits`, among those that agree with `like` in all that must be configured.
     pub(super) fn take(
         &mut self,
         like: ValueRef<'_>,
@@ -34,18 +34,67 @@ impl<'l, 'v> Pool<'l, 'v> {
     }
 }
 
-/// A hash of a scalar, or of those scalars of a block that no provider may fill in.
-fn signature(layout: &Layout, element: ValueRef<'_>) -> u64 {
+/// A hash of all in a value that no provider may fill in, at any depth.
+fn signature(layout: &Layout, value: ValueRef<'_>) -> u64 {
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
-    let is_scalar = |value: ValueRef<'_>| matches!(value.kind(), Kind::String | Kind::Number | Kind::Bool);
-    if is_scalar(element) {
-        return hasher.hash_one(element);
+    if matches!(value.kind(), Kind::String | Kind::Number | Kind::Bool) {
+        return hasher.hash_one(value);
     }
     let mut sum = 0_u64;
-    for member in element.children() {
-        if is_scalar(member) && layout.field(member.key()).is_some_and(|field| !field.is_computed) {
-            sum = sum.wrapping_add(hasher.hash_one((member.key(), member)));
+    for (index, child) in value.children().enumerate() {
+        let field = layout.field(child.key());
+        if field.is_some_and(|field| field.is_computed) {
+            continue;
+        }
+        let inner =
+            signature(field.map(|field| &field.layout).or(layout.element()).unwrap_or(&Layout::Any), child);
+        // Most members of a block are empty. An element counts even then, as `allow {}` does.
+        if inner != 0 || value.kind() == Kind::Array {
+            let place =
+                if matches!(layout, Layout::Set(_)) || value.kind() != Kind::Array { 0 } else { index };
+            sum = sum.wrapping_add(hasher.hash_one((child.key(), place, inner)));
         }
     }
     sum
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use serde_json::json;
+
+    use super::super::layout::{Field, Form};
+    use super::*;
+    use crate::logic::testing::value;
+
+    #[test]
+    fn blocks_that_differ_only_deep_inside_are_found_without_a_search() {
+        let field = |layout, form| Field {
+            layout,
+            form,
+            is_optional: true,
+            is_computed: false,
+            is_write_only: false,
+        };
+        let inner = Layout::Object(
+            [("values".to_owned(), field(Layout::Set(Box::new(Layout::String)), Form::Plain))].into(),
+        );
+        let element =
+            Layout::Object([("path".to_owned(), field(Layout::List(Box::new(inner)), Form::Block))].into());
+        let blocks =
+            value(&(0..500).map(|number| json!({"path": [{"values": [format!("/{number}")]}]})).collect());
+        let blocks: Vec<_> = blocks.view().children().collect();
+
+        let mut pool = Pool::new(&element, blocks.iter().copied());
+        let comparisons = Cell::new(0);
+        for &wanted in blocks.iter().rev() {
+            let fits = |candidate| {
+                comparisons.set(comparisons.get() + 1);
+                element.are_same(candidate, wanted)
+            };
+            assert_eq!(pool.take(wanted, fits), Some(wanted));
+        }
+        assert_eq!(comparisons.get(), 500);
+    }
 }

@@ -6,6 +6,7 @@ use setwise_paths::{Path, Segment};
 
 use super::layout::{Field, Layout};
 use super::schema::{ProviderSchema, SchemaError};
+use crate::logic::describe_refusal;
 use crate::{RunError, RunErrorKind};
 
 /// The checks that need no provider.
@@ -25,7 +26,7 @@ pub(super) fn check_scopes(rules: &Ruleset) -> Result<(), RunError> {
             Some("terraform_data") => "terraform_data is built into the engine, and has no provider",
             Some(_) => continue,
         };
-        refusals.push(describe(rule, refusal));
+        refusals.push(describe_refusal(rule, refusal));
     }
     refuse(&refusals)
 }
@@ -53,15 +54,10 @@ pub(super) fn check_paths(
         }
         let unreadable = |error| RunError::provider(format!("cannot check the rule {path}: {error}"));
         if let Some(refusal) = refusal_of(rule, path, &types).map_err(unreadable)? {
-            refusals.push(describe(rule, &refusal));
+            refusals.push(describe_refusal(rule, &refusal));
         }
     }
     refuse(&refusals)
-}
-
-fn describe(rule: &Rule, refusal: &str) -> String {
-    let source = rule.source().map(|source| source + ": ").unwrap_or_default();
-    format!("{source}cannot enforce {}: {refusal}", rule.pattern())
 }
 
 fn refuse(refusals: &[String]) -> Result<(), RunError> {

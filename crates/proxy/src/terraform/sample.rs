@@ -29,7 +29,7 @@ pub(super) fn schema() -> ProviderSchema {
         |attributes: &[Attribute]| attributes.iter().map(|one| one.encode_to_vec().into()).collect();
     let login = Block {
         attributes: encoded(&[Attribute { is_write_only: true, ..string("token") }]),
-        blocks: vec![],
+        ..Default::default()
     };
     let tags = attribute("tags", json!(["map", "string"]));
     let block = Block {
@@ -40,8 +40,13 @@ pub(super) fn schema() -> ProviderSchema {
             nesting: nesting::LIST,
             max_items: 1,
         }],
+        is_computed: false,
     };
     let resources =
         [("depot_site".into(), ResourceSchema { block: Some(block) }.encode_to_vec().into())].into();
-    ProviderSchema::new(Protocol::Six, SchemaResponse { resources }.encode_to_vec().into()).unwrap()
+    ProviderSchema::new(
+        Protocol::Six,
+        SchemaResponse { resources, capabilities: None }.encode_to_vec().into(),
+    )
+    .unwrap()
 }

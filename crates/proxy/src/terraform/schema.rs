@@ -1,9 +1,10 @@
 //! The schemas that a provider gives of itself.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use prost::Message;
 use serde_json::{Value as Json, json};
 use setwise_model::{Resource, Schema, Schemas};
@@ -13,15 +14,15 @@ use super::wire::{Attribute, Block, Protocol, ResourceSchema, SchemaResponse, ne
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum SchemaError {
-    #[error("the provider's schema is damaged")]
-    Damaged,
+    #[error("the provider's schema is damaged: {0}")]
+    Damaged(String),
     #[error("the provider has no schema for this type")]
     NoSuchType,
 }
 
 impl From<prost::DecodeError> for SchemaError {
-    fn from(_: prost::DecodeError) -> Self {
-        Self::Damaged
+    fn from(cause: prost::DecodeError) -> Self {
+        Self::Damaged(cause.to_string())
     }
 }
 
@@ -29,6 +30,7 @@ impl From<prost::DecodeError> for SchemaError {
 pub(super) struct ProviderSchema {
     protocol: Protocol,
     message: Bytes,
+    is_optional: bool,
     encoded: BTreeMap<String, Bytes>,
     decoded: Mutex<HashMap<String, Arc<ResourceType>>>,
 }
@@ -43,8 +45,14 @@ pub(super) struct ResourceType {
 
 impl ProviderSchema {
     pub(super) fn new(protocol: Protocol, message: Bytes) -> Result<Self, SchemaError> {
-        let encoded = SchemaResponse::decode(message.clone())?.resources;
-        Ok(Self { protocol, message, encoded, decoded: Mutex::default() })
+        let SchemaResponse { resources: encoded, capabilities } = SchemaResponse::decode(message.clone())?;
+        let is_optional = capabilities.is_some_and(|capabilities| capabilities.is_schema_optional);
+        Ok(Self { protocol, message, is_optional, encoded, decoded: Mutex::default() })
+    }
+
+    /// Whether a process of the provider works without having been asked for this.
+    pub(super) fn is_optional(&self) -> bool {
+        self.is_optional
     }
 
     pub(super) fn protocol(&self) -> Protocol {
@@ -65,7 +73,7 @@ impl ProviderSchema {
     }
 
     pub(super) fn resource_type(&self, type_name: &str) -> Result<Arc<ResourceType>, SchemaError> {
-        let mut decoded = self.decoded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut decoded = self.decoded.lock();
         if let Some(known) = decoded.get(type_name) {
             return Ok(Arc::clone(known));
         }
@@ -77,8 +85,8 @@ impl ProviderSchema {
         write_block(&mut file, &block, self.protocol)?;
         file.push_str("}}}}}");
         let mut schemas = Schemas::new();
-        schemas.add(file.as_bytes()).map_err(|_| SchemaError::Damaged)?;
-        let schema = schemas.get(type_name).ok_or(SchemaError::Damaged)?;
+        schemas.add(file.as_bytes()).map_err(|cause| SchemaError::Damaged(cause.to_string()))?;
+        let schema = schemas.get(type_name).ok_or(SchemaError::NoSuchType)?;
         resource.schema = Some(schema.clone());
 
         let resource_type =
@@ -101,7 +109,10 @@ fn block_layout(block: &Block, protocol: Protocol) -> Result<Layout, SchemaError
     }
     for nested in &block.blocks {
         let object = block_layout(nested.block.as_ref().unwrap_or(&Block::default()), protocol)?;
-        fields.insert(nested.name.clone(), unflagged(collected(object, nested.nesting), Form::Block));
+        // The engine treats a computed block like an attribute that is optional and computed.
+        let is_computed = nested.block.as_ref().is_some_and(|block| block.is_computed);
+        let field = unflagged(collected(object, nested.nesting), Form::Block);
+        fields.insert(nested.name.clone(), Field { is_optional: is_computed, is_computed, ..field });
     }
     Ok(Layout::Object(fields))
 }
@@ -122,7 +133,7 @@ fn attribute_field(attribute: &Attribute) -> Result<Field, SchemaError> {
 }
 
 fn notation(attribute: &Attribute) -> Result<Json, SchemaError> {
-    serde_json::from_slice(&attribute.notation).map_err(|_| SchemaError::Damaged)
+    serde_json::from_slice(&attribute.notation).map_err(|cause| SchemaError::Damaged(cause.to_string()))
 }
 
 fn typed_layout(notation: &Json) -> Layout {

@@ -72,7 +72,7 @@ pub(super) fn check(layout: &Layout, form: Form, values: Planned<'_>) -> Result<
 
 fn check_field(field: &Field, values: Planned<'_>) -> Result<(), Fault> {
     let Planned { prior, config, planned } = values;
-    if field.form == Form::Block {
+    if field.form == Form::Block && !(field.is_computed && config.kind() == Kind::Null) {
         return check(&field.layout, field.form, values);
     }
     if field.is_write_only {

@@ -14,31 +14,80 @@ pub(super) enum Protocol {
 }
 
 impl Protocol {
-    pub(super) fn schema_method(self) -> &'static str {
-        match self {
-            Self::Five => "/tfplugin5.Provider/GetSchema",
-            Self::Six => "/tfplugin6.Provider/GetProviderSchema",
-        }
+    pub(super) fn schema_method(self) -> String {
+        self.method(if self == Self::Five { "GetSchema" } else { "GetProviderSchema" })
+    }
+
+    pub(super) fn read_method(self) -> String {
+        self.method("ReadResource")
+    }
+
+    fn method(self, name: &str) -> String {
+        format!("/tfplugin{}.Provider/{name}", self as u8)
     }
 }
 
-/// The methods that setwise does not simply forward.
+/// What a call is to setwise.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Method {
+    /// It belongs to the plugin library, and is about a process that the engine does not own.
+    Plumbing,
     Schema,
+    /// The engine also makes it to a provider that it has not configured.
+    NeedsNoSettings,
+    Configure,
+    Stop,
     Plan,
     Apply,
+    OpenEphemeral,
+    CloseEphemeral,
+    Other,
 }
 
 impl Method {
-    pub(super) fn of(path: &str) -> Option<Self> {
-        let name = path.strip_prefix("/tfplugin5.Provider/").or(path.strip_prefix("/tfplugin6.Provider/"))?;
-        match name {
-            "GetSchema" | "GetProviderSchema" => Some(Self::Schema),
-            "PlanResourceChange" => Some(Self::Plan),
-            "ApplyResourceChange" => Some(Self::Apply),
-            _ => None,
+    pub(super) fn of(path: &str) -> Self {
+        if path.starts_with("/plugin.") {
+            return Self::Plumbing;
+        }
+        let name = path.strip_prefix("/tfplugin5.Provider/").or(path.strip_prefix("/tfplugin6.Provider/"));
+        match name.unwrap_or_default() {
+            "GetSchema" | "GetProviderSchema" => Self::Schema,
+            "Configure" | "ConfigureProvider" => Self::Configure,
+            "Stop" | "StopProvider" => Self::Stop,
+            "PlanResourceChange" => Self::Plan,
+            "ApplyResourceChange" => Self::Apply,
+            "OpenEphemeralResource" => Self::OpenEphemeral,
+            "CloseEphemeralResource" => Self::CloseEphemeral,
+            "GetMetadata"
+            | "GetResourceIdentitySchemas"
+            | "GetFunctions"
+            | "CallFunction"
+            | "PrepareProviderConfig" => Self::NeedsNoSettings,
+            name if name.starts_with("Validate") => Self::NeedsNoSettings,
+            _ => Self::Other,
         }
     }
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ConfigureRequest {
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) config: Bytes,
+}
+
+#[derive(Message)]
+pub(super) struct ConfigureResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
+/// What a provider has written to its standard output or error.
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct PrintedOutput {
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) data: Bytes,
 }
 
 /// A resource's value. The engine always sends MessagePack, and a provider may answer in JSON.
@@ -74,6 +123,40 @@ pub(super) struct ChangeRequest {
     pub(super) private: Bytes,
 }
 
+/// What only a request to apply has.
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ApplyRequest {
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub(super) provider_meta: Option<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "7")]
+    pub(super) identity: Option<Bytes>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ReadRequest {
+    #[prost(string, tag = "1")]
+    pub(super) type_name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(super) state: Option<Encoded>,
+    #[prost(bytes = "bytes", tag = "3")]
+    pub(super) private: Bytes,
+    #[prost(bytes = "bytes", optional, tag = "4")]
+    pub(super) provider_meta: Option<Bytes>,
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub(super) identity: Option<Bytes>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ReadResponse {
+    #[prost(message, optional, tag = "1")]
+    pub(super) state: Option<Encoded>,
+    #[prost(message, repeated, tag = "2")]
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
 impl ChangeRequest {
     pub(super) const PROPOSED: u64 = 3;
     pub(super) const CONFIG: u64 = 4;
@@ -106,6 +189,8 @@ pub(super) struct ApplyResponse {
     pub(super) private: Bytes,
     #[prost(message, repeated, tag = "3")]
     pub(super) diagnostics: Vec<Diagnostic>,
+    #[prost(bytes = "bytes", optional, tag = "5")]
+    pub(super) identity: Option<Bytes>,
 }
 
 #[derive(Message)]
@@ -121,6 +206,10 @@ pub(super) struct Diagnostic {
 impl Diagnostic {
     pub(super) const ERROR: i32 = 1;
     pub(super) const WARNING: i32 = 2;
+
+    pub(super) fn first_error(diagnostics: &[Self]) -> Option<&Self> {
+        diagnostics.iter().find(|diagnostic| diagnostic.severity == Self::ERROR)
+    }
 }
 
 #[derive(Message)]
@@ -128,6 +217,15 @@ pub(super) struct SchemaResponse {
     /// Each is a [`ResourceSchema`], decoded only when it is needed.
     #[prost(btree_map = "string, bytes", tag = "2")]
     pub(super) resources: BTreeMap<String, Bytes>,
+    #[prost(message, optional, tag = "6")]
+    pub(super) capabilities: Option<Capabilities>,
+}
+
+#[derive(Message)]
+pub(super) struct Capabilities {
+    /// Whether a process works without having been asked for its schema.
+    #[prost(bool, tag = "2")]
+    pub(super) is_schema_optional: bool,
 }
 
 #[derive(Message)]
@@ -143,6 +241,9 @@ pub(super) struct Block {
     pub(super) attributes: Vec<Bytes>,
     #[prost(message, repeated, tag = "3")]
     pub(super) blocks: Vec<NestedBlock>,
+    /// Whether the provider may fill in such blocks where a configuration has none.
+    #[prost(bool, tag = "8")]
+    pub(super) is_computed: bool,
 }
 
 #[derive(Message)]

@@ -4,14 +4,18 @@
 //! so that an adapter can change them. Neither needs the protocol's definitions.
 
 mod downstream;
+#[cfg(test)]
+pub(crate) mod fake;
 mod gathered;
 mod message;
 mod raw;
 mod upstream;
 
-pub(crate) use downstream::{Call, Reply, answer_streaming, answer_unary, serve};
+pub(crate) use downstream::{Call, Reply, answer_streaming, answer_unary, holding, serve};
 pub(crate) use message::replace_fields;
 pub(crate) use upstream::Upstream;
 
-/// Terraform's providers accept 256 MiB and Pulumi's 400. The schema of one provider can pass gRPC's own 4.
-const MAX_MESSAGE: usize = 400 << 20;
+/// The most that any engine or plugin takes, so that the limits which count are theirs.
+const MAX_MESSAGE: usize = i32::MAX as usize;
+/// As in Go's gRPC. A step that has failed half way brings the resource's inputs and outputs in a header.
+const MAX_HEADERS: u32 = 16 << 20;

@@ -14,7 +14,8 @@ use tower::util::BoxCloneService;
 
 use super::gathered::Gathered;
 use super::raw::Raw;
-use super::{Call, MAX_MESSAGE, Reply};
+use super::{Call, MAX_HEADERS, MAX_MESSAGE, Reply};
+use crate::error::with_causes;
 
 /// One connection to a plugin. It is never made again: a new one could reach a plugin that lacks its settings.
 #[derive(Clone)]
@@ -27,7 +28,10 @@ impl Upstream {
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
     ) -> hyper::Result<Self> {
         let stream = TokioIo::new(Gathered::new(stream));
-        let (sender, connection) = http2::handshake(TokioExecutor::new(), stream).await?;
+        let (sender, connection) = http2::Builder::new(TokioExecutor::new())
+            .max_header_list_size(MAX_HEADERS)
+            .handshake(stream)
+            .await?;
         tokio::spawn(connection);
         Ok(Self { sender })
     }
@@ -67,10 +71,13 @@ impl Upstream {
 
     /// Engines take `Unavailable` to mean that the plugin has died, and say so in their own words.
     async fn send(mut self, request: hyper::Request<Body>) -> Result<hyper::Response<Incoming>, Status> {
-        self.sender.send_request(request).await.map_err(|_| Status::unavailable("the plugin does not answer"))
+        self.sender.send_request(request).await.map_err(|cause| {
+            Status::unavailable(format!("the plugin does not answer: {}", with_causes(&cause)))
+        })
     }
 }
 
 fn path_of(method: &str) -> Result<PathAndQuery, Status> {
-    PathAndQuery::try_from(method).map_err(|_| Status::internal("the method has no valid name"))
+    PathAndQuery::try_from(method)
+        .map_err(|cause| Status::internal(format!("{method} is no valid method: {cause}")))
 }

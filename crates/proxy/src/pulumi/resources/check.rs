@@ -1,14 +1,14 @@
 //! `Check`: undoes the engine's copying by index, and carries from the saved inputs by element.
 
 use bytes::Bytes;
-use setwise_ignore::Ruleset;
+use setwise_model::Value;
 use setwise_paths::{Path, Segment};
 
 use super::Editor;
 use crate::pulumi::carry::{Existing, carry, with_own_values, with_positional};
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::{Secrets, decode};
+use crate::pulumi::properties::{Secrets, decode, decode_registered};
 use crate::pulumi::secrets::{Place, changed_places, secret_places};
 use crate::pulumi::wire::{CheckRequest, Failure, RegisterRequest, read};
 
@@ -17,7 +17,7 @@ use crate::pulumi::wire::{CheckRequest, Failure, RegisterRequest, read};
 pub(in crate::pulumi) struct Checked {
     /// The paths on which the engine's copying by index was undone.
     pub(super) undone: Vec<String>,
-    /// The resource's `replaceOnChanges`. `None` if a transform may have changed it.
+    /// The resource's `replaceOnChanges`. `None` if setwise has not seen its registration.
     replace_on_changes: Option<Vec<String>>,
     /// Where setwise has put a secret into the inputs, of which neither the provider nor the engine is told.
     pub(in crate::pulumi) secret_places: Vec<Place>,
@@ -53,20 +53,31 @@ impl Checked {
     }
 }
 
+/// Whether the engine has copied a value into these inputs on a path that follows the element.
+pub(in crate::pulumi) fn has_copied_values(
+    inputs: &Bytes,
+    registration: &RegisterRequest,
+) -> Result<bool, Failure> {
+    let (from_engine, program) = (decode(inputs)?, decode_registered(&registration.inputs)?);
+    let ignored = Ignored::of(&registration.ignore_changes, &program);
+    Ok(with_own_values(&from_engine, &program, &ignored)? != from_engine)
+}
+
 impl Editor<'_> {
+    /// `replaced` is the saved inputs of the resource that this one is to replace.
     pub(in crate::pulumi) fn before_check(
         &self,
         message: &Bytes,
         registration: Option<&RegisterRequest>,
+        replaced: Option<&Value>,
     ) -> Result<(Bytes, Checked), Failure> {
         let request: CheckRequest = read(message)?;
         let from_engine = decode(&request.inputs)?;
         let mut checked = Checked::new(registration);
-        checked.notice.problems = self.problems();
 
         let (mut ignored, mut own) = (Ignored::default(), from_engine.clone());
         if let Some(registration) = registration {
-            let program = decode(&registration.inputs)?;
+            let program = decode_registered(&registration.inputs)?;
             ignored = Ignored::of(&registration.ignore_changes, &program);
             own = with_own_values(&from_engine, &program, &ignored)?;
             if self.secrets == Secrets::Bare {
@@ -78,13 +89,24 @@ impl Editor<'_> {
             checked.secret_places = secret_places(&own);
         }
 
-        // A creation and a replacement have no old inputs, and get the program's values.
-        if request.old_inputs.is_empty() {
-            let inputs = with_positional(own, &from_engine, &ignored)?;
-            return Ok((self.with_inputs(message, CheckRequest::INPUTS, &inputs, &from_engine)?, checked));
-        }
-        let old = decode(&request.old_inputs)?;
-        let kept = carry(&old, Existing::Inputs, &own, &from_engine, &ignored, &self.ignoring(&old, &own))?;
+        checked.notice.is_replacement = request.old_inputs.is_empty();
+        let (old, options) = match replaced {
+            // Pulumi keeps its own ignored values through a replacement. An enforced rule keeps none.
+            Some(old) => (old.clone(), self.plain(old, &own)),
+            None if request.old_inputs.is_empty() => {
+                let inputs = with_positional(own, &from_engine, &ignored)?;
+                return Ok((
+                    self.with_inputs(message, CheckRequest::INPUTS, &inputs, &from_engine)?,
+                    checked,
+                ));
+            }
+            None => {
+                let old = decode(&request.old_inputs)?;
+                let options = self.ignoring(&old, &own);
+                (old, options)
+            }
+        };
+        let kept = self.certain(carry(&old, Existing::Inputs, &own, &from_engine, &ignored, &options)?)?;
         if self.secrets == Secrets::Bare && !kept.kept.is_empty() {
             checked.kept_places = changed_places(&kept.value, &own);
             checked.kept_places.retain(|place| !checked.secret_places.contains(place));
@@ -96,19 +118,5 @@ impl Editor<'_> {
             }
         }
         Ok((self.with_inputs(message, CheckRequest::INPUTS, &inputs, &from_engine)?, checked))
-    }
-
-    /// What is wrong with the enforced rules that spell this very type.
-    fn problems(&self) -> Vec<String> {
-        if self.resource.schema.is_none() {
-            return Vec::new();
-        }
-        let mut own = Ruleset::default();
-        for rule in self.rules.rules() {
-            if rule.is_enforced() && rule.type_glob() == Some(&self.resource.type_name) {
-                own.add(rule.clone());
-            }
-        }
-        own.check(&[(&self.resource, Vec::new())]).iter().map(ToString::to_string).collect()
     }
 }

@@ -10,12 +10,13 @@ use setwise_diff::{Options, Rules};
 use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Value};
 
-pub(super) use self::check::Checked;
+pub(super) use self::check::{Checked, has_copied_values};
 pub(super) use self::undecided::{decided, may_name_parts};
 use super::notices::Notice;
 use super::properties::{Secrets, encode, has_bridge_notes, lists_defaults};
 use super::set_diff::Rewritten;
 use super::wire::{DiffResponse, Failure, with_field};
+use crate::logic::Kept;
 use crate::transport::replace_fields;
 
 pub(super) struct Editor<'r> {
@@ -50,6 +51,13 @@ impl Editor<'_> {
             Some(options) => options.resource(&self.resource),
             None => self.ignoring(old, new),
         }
+    }
+
+    /// The carry, unless a doubt would decide a value in it.
+    fn certain(&self, kept: Kept) -> Result<Kept, Failure> {
+        kept.trace(&self.resource.type_name);
+        kept.refuse_doubts(&self.resource.type_name).map_err(Failure::Doubt)?;
+        Ok(kept)
     }
 
     /// The message with these inputs in a field, or its very bytes if they are what it had.

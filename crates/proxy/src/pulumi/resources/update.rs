@@ -1,7 +1,7 @@
 //! `Diff` and `Update`: carries once more, from the outputs, and has the diff of a set go by element.
 
 use bytes::Bytes;
-use setwise_diff::Position;
+use setwise_diff::{Position, Rules};
 use setwise_model::Value;
 use setwise_paths::Segment;
 
@@ -9,16 +9,20 @@ use super::{Checked, Editor, with_entries};
 use crate::logic::Kept;
 use crate::pulumi::carry::{Existing, carry};
 use crate::pulumi::ignored::{Ignored, keeps_positions};
+use crate::pulumi::notices::Notice;
 use crate::pulumi::properties::{Secrets, decode};
 use crate::pulumi::secrets::{Place, changed_places};
 use crate::pulumi::set_diff::{Findings, Update, is_named};
-use crate::pulumi::wire::{DiffRequest, DiffResponse, Failure, UpdateRequest, read, with_field};
+use crate::pulumi::wire::{
+    DiffRequest, DiffResponse, Failure, ReadResponse, UpdateRequest, read, with_field,
+};
 
-/// The new inputs of a call, and what is kept in them from the outputs.
-struct Carried {
-    from_engine: Value,
-    ignored: Ignored,
-    kept: Kept,
+/// A request to update, on its way to the provider.
+pub(in crate::pulumi) struct Updating {
+    pub(in crate::pulumi) message: Bytes,
+    /// Where a value was kept of which only the saved state tells whether it is a secret.
+    pub(in crate::pulumi) kept_places: Vec<Place>,
+    pub(in crate::pulumi) notice: Notice,
 }
 
 impl Editor<'_> {
@@ -29,47 +33,112 @@ impl Editor<'_> {
         checked: Option<&mut Checked>,
     ) -> Result<Bytes, Failure> {
         let request: DiffRequest = read(message)?;
-        let Carried { from_engine, ignored, kept } =
-            self.carry_from_outputs(&request.outputs, &request.inputs, &request.ignore_changes)?;
+        let (outputs, from_engine) = (decode(&request.outputs)?, decode(&request.inputs)?);
+        let ignored = Ignored::of(&request.ignore_changes, &from_engine);
+        let kept = self.carry_from_outputs(&outputs, &from_engine, &ignored)?;
         let message = self.with_inputs(message, DiffRequest::INPUTS, &kept.value, &from_engine)?;
         if let Some(checked) = checked {
             self.refuse_hidden(&request, &from_engine, &ignored, checked)?;
+            let kept = self.certain(kept)?;
+            self.confirm_by_inputs(&kept, &outputs, &request.old_inputs, &from_engine, &ignored)?;
             checked.notice.record(kept);
         }
         without_followed(message, DiffRequest::IGNORE_CHANGES, &request.ignore_changes, &ignored)
     }
 
-    /// Also gives the places where a value was kept of which only the saved state tells whether it is a secret.
-    pub(in crate::pulumi) fn before_update(&self, message: &Bytes) -> Result<(Bytes, Vec<Place>), Failure> {
+    /// Whether a followed path or an enforced rule is in force for this update.
+    pub(in crate::pulumi) fn keeps_anything(&self, request: &UpdateRequest) -> Result<bool, Failure> {
+        let (outputs, inputs) = (decode(&request.outputs)?, decode(&request.inputs)?);
+        let has_rule = self
+            .rules
+            .options_without_enforced(&self.resource, Some(outputs.view()), Some(inputs.view()))
+            .is_some();
+        Ok(has_rule || !Ignored::of(&request.ignore_changes, &inputs).followed.is_empty())
+    }
+
+    /// `present` is the resource as it has just been read. Only its covered values are taken, so that the provider
+    /// does to all others what it would have done.
+    pub(in crate::pulumi) fn before_update(
+        &self,
+        message: &Bytes,
+        present: Option<&ReadResponse>,
+    ) -> Result<Updating, Failure> {
         let request: UpdateRequest = read(message)?;
-        let Carried { from_engine, ignored, kept } =
-            self.carry_from_outputs(&request.outputs, &request.inputs, &request.ignore_changes)?;
+        let (mut outputs, from_engine) = (decode(&request.outputs)?, decode(&request.inputs)?);
+        let ignored = Ignored::of(&request.ignore_changes, &from_engine);
+        let (mut message, mut inputs, mut notice) = (message.clone(), from_engine.clone(), Notice::default());
+
+        if let Some(present) = present {
+            let options = self.ignoring(&outputs, &from_engine);
+            let is_bridged = self.is_bridged(&outputs);
+            // A native provider compares inputs with inputs, and its outputs need not have their form.
+            let (now, side, saved) = if is_bridged {
+                (decode(&present.outputs)?, Existing::Inputs, outputs.clone())
+            } else {
+                (decode(&present.inputs)?, Existing::Outputs, decode(&request.old_inputs)?)
+            };
+            let Kept { value: renewed, kept: rules, .. } =
+                self.certain(carry(&now, side, &saved, &saved, &ignored, &options)?)?;
+            if !Position::root(&options).is_equivalent(saved.view(), renewed.view()) {
+                notice.unrefreshed = rules;
+                if is_bridged {
+                    message = self.with_inputs(&message, UpdateRequest::OUTPUTS, &renewed, &outputs)?;
+                    outputs = renewed;
+                } else {
+                    inputs = self
+                        .certain(carry(
+                            &renewed,
+                            Existing::Inputs,
+                            &inputs,
+                            &from_engine,
+                            &ignored,
+                            &options,
+                        )?)?
+                        .value;
+                }
+            }
+        }
+
+        let kept = self.certain(self.carry_from_outputs(&outputs, &inputs, &ignored)?)?;
         let mut kept_places = Vec::new();
-        if self.secrets == Secrets::Bare && !kept.kept.is_empty() {
+        if self.secrets == Secrets::Bare && !(kept.kept.is_empty() && notice.unrefreshed.is_empty()) {
             kept_places = changed_places(&kept.value, &from_engine);
         }
-        let message = self.with_inputs(message, UpdateRequest::INPUTS, &kept.value, &from_engine)?;
+        let message = self.with_inputs(&message, UpdateRequest::INPUTS, &kept.value, &from_engine)?;
         let message =
             without_followed(message, UpdateRequest::IGNORE_CHANGES, &request.ignore_changes, &ignored)?;
-        Ok((message, kept_places))
+        Ok(Updating { message, kept_places, notice })
     }
 
     fn carry_from_outputs(
         &self,
-        outputs: &Bytes,
-        inputs: &Bytes,
-        paths: &[String],
-    ) -> Result<Carried, Failure> {
-        let (outputs, from_engine) = (decode(outputs)?, decode(inputs)?);
-        let ignored = Ignored::of(paths, &from_engine);
+        outputs: &Value,
+        inputs: &Value,
+        ignored: &Ignored,
+    ) -> Result<Kept, Failure> {
         // A native provider compares inputs with inputs, so a value from the outputs would be a change for ever.
-        let kept = if self.is_bridged(&outputs) {
-            let options = self.ignoring(&outputs, &from_engine);
-            carry(&outputs, Existing::Outputs, &from_engine, &from_engine, &ignored, &options)?
-        } else {
-            Kept::nothing(from_engine.clone())
-        };
-        Ok(Carried { from_engine, ignored, kept })
+        if !self.is_bridged(outputs) {
+            return Ok(Kept::nothing(inputs.clone()));
+        }
+        carry(outputs, Existing::Outputs, inputs, inputs, ignored, &self.ignoring(outputs, inputs))
+    }
+
+    /// Outputs have fields that no input states, so against them an element that has dropped a field can pass for
+    /// the old one. `Check` has paired the inputs with the saved inputs, and that pairing must allow the carry too.
+    fn confirm_by_inputs(
+        &self,
+        kept: &Kept,
+        outputs: &Value,
+        old_inputs: &Bytes,
+        inputs: &Value,
+        ignored: &Ignored,
+    ) -> Result<(), Failure> {
+        if kept.kept.is_empty() {
+            return Ok(());
+        }
+        let existing = self.carry_from_outputs(outputs, &decode(old_inputs)?, ignored)?.value;
+        let options = self.ignoring(outputs, inputs);
+        self.certain(carry(&existing, Existing::Inputs, inputs, inputs, ignored, &options)?).map(drop)
     }
 
     /// Where the engine's copy could not be undone, it must have been right.
@@ -103,7 +172,6 @@ impl Editor<'_> {
         let (request, response): (DiffRequest, DiffResponse) = (read(original)?, read(message)?);
         let inputs = &decode(&request.inputs)?;
         let ignored = Ignored::of(&request.ignore_changes, inputs);
-        checked.notice.is_replacement = response.is_replacement();
         for followed in &ignored.followed {
             let is_changed = match followed.path.segments().first() {
                 Some(Segment::Key(property)) => is_named(&response, property),

@@ -17,7 +17,7 @@ fn check(old_inputs: Bytes, inputs: Bytes, program: Bytes, paths: &[&str], secre
     let ignore_changes = paths.iter().map(|&path| path.to_owned()).collect();
     let registration = RegisterRequest { inputs: program, ignore_changes, ..Default::default() };
     let (edited, _) = editor(&Ruleset::default(), secrets)
-        .before_check(&request.encode_to_vec().into(), Some(&registration))
+        .before_check(&request.encode_to_vec().into(), Some(&registration), None)
         .unwrap();
     decode(&read::<CheckRequest>(&edited).unwrap().inputs).unwrap()
 }
@@ -101,7 +101,7 @@ fn a_native_provider_gets_nothing_from_the_outputs() {
     };
     let no_rules = Ruleset::default();
     let editor = Editor { is_mapped: false, ..editor(&no_rules, Secrets::Wrapped) };
-    let (edited, _) = editor.before_update(&request.encode_to_vec().into()).unwrap();
+    let edited = editor.before_update(&request.encode_to_vec().into(), None).unwrap().message;
     let edited: UpdateRequest = read(&edited).unwrap();
     assert_eq!((edited.inputs, edited.ignore_changes), (inputs, Vec::new()));
 }
@@ -119,11 +119,48 @@ fn the_catalogue_pairs_the_elements_of_a_native_provider() {
         ..Default::default()
     };
     let (edited, _) = deployment_editor(&Ruleset::default(), false)
-        .before_check(&request.encode_to_vec().into(), Some(&registration))
+        .before_check(&request.encode_to_vec().into(), Some(&registration), None)
         .unwrap();
     let inputs = read::<CheckRequest>(&edited).unwrap().inputs;
     assert_eq!(
         decode(&inputs).unwrap(),
         decode(&deployment(&[["proxy", "proxy:1"], ["app", "app:7"]], 1)).unwrap()
     );
+}
+
+#[rstest]
+#[case::ignored_by_the_program(&[PATH], "/v42")]
+#[case::only_enforced(&[], "/v1")]
+fn a_replacement_keeps_what_pulumi_keeps_and_no_more(#[case] paths: &[&str], #[case] expected: &str) {
+    let mut rules = Ruleset::default();
+    rules.add(setwise_ignore::Rule::ignore(PATH.parse().unwrap()).for_type(super::TOKEN).enforce());
+    let program = plain(&[["new", "/new"], ["a", "/v1"]]);
+    let inputs = if paths.is_empty() { program.clone() } else { plain(&[["new", "/v42"], ["a", "/v1"]]) };
+    let request = CheckRequest { inputs, ..Default::default() };
+    let ignore_changes = paths.iter().map(|&path| path.to_owned()).collect();
+    let registration = RegisterRequest { inputs: program, ignore_changes, ..Default::default() };
+    let replaced = decode(&plain(&[["a", "/v42"]])).unwrap();
+    let (edited, _) = editor(&rules, Secrets::Bare)
+        .before_check(&request.encode_to_vec().into(), Some(&registration), Some(&replaced))
+        .unwrap();
+    let inputs = read::<CheckRequest>(&edited).unwrap().inputs;
+    assert_eq!(decode(&inputs).unwrap(), decode(&plain(&[["new", "/new"], ["a", expected]])).unwrap());
+}
+
+#[test]
+fn an_element_that_has_dropped_a_field_inherits_nothing_from_the_outputs() {
+    let site = |origin: Json| message(&json!({"origins": [origin]}));
+    let request = DiffRequest {
+        old_inputs: site(json!({"domainName": "shop.example.test", "connectionTimeout": 5})),
+        outputs: site(
+            json!({"domainName": "shop.example.test", "connectionTimeout": 5, "originPath": "/v42"}),
+        ),
+        inputs: site(json!({"domainName": "shop.example.test"})),
+        ..Default::default()
+    };
+    let mut rules = Ruleset::default();
+    rules.add(setwise_ignore::Rule::ignore(PATH.parse().unwrap()).enforce());
+    let result = editor(&rules, Secrets::Bare)
+        .before_diff(&request.encode_to_vec().into(), Some(&mut Checked::default()));
+    assert!(matches!(result, Err(Failure::Doubt(_))));
 }

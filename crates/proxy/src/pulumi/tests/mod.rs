@@ -5,6 +5,7 @@ mod diff;
 mod reading;
 mod refresh;
 mod undecided;
+mod whole;
 
 use bytes::Bytes;
 use serde_json::{Value as Json, json};

@@ -4,45 +4,100 @@ use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;
 use serde_json::json;
-use setwise_model::Value;
+use setwise_model::{Kind, Mark, Value};
 
 use super::secret;
-use crate::pulumi::arguments::may_deploy;
+use crate::process::Surroundings;
+use crate::pulumi::arguments::CommandLine;
 use crate::pulumi::carry::Existing;
 use crate::pulumi::installed::is_among;
 use crate::pulumi::mapping::Mapping;
 use crate::pulumi::program::Program;
-use crate::pulumi::properties::decode;
+use crate::pulumi::properties::{decode, decode_registered};
+use crate::pulumi::server::port_in;
 use crate::pulumi::source_plugin::FirstLine;
 use crate::pulumi::state::State;
 use crate::pulumi::wire::*;
 
 #[test]
-fn a_transform_hides_the_descendants_of_its_resource() {
+fn a_registration_is_what_the_last_transform_has_made_of_it() {
     let mut program = Program::default();
-    let transforms = vec![Bytes::new()];
-    program.begin(RegisterRequest { token: "c".into(), name: "x".into(), transforms, ..Default::default() });
-    for parent in ["c::x", "c::y"] {
-        let name = parent.replace("::", "-");
-        let parent = format!("urn:pulumi:s::p::{parent}");
-        program.begin(RegisterRequest { token: "t".into(), name, parent, ..Default::default() });
+    let (token, name, parent) = ("t".to_owned(), "shop".to_owned(), "urn:pulumi:s::p::c::web".to_owned());
+    let asked = TransformRequest { token: token.clone(), name: name.clone(), parent: parent.clone() };
+    program.begin(RegisterRequest {
+        token,
+        name,
+        parent,
+        ignore_changes: vec!["a".into()],
+        ..Default::default()
+    });
+    program.transform(&asked, TransformResponse { inputs: Some("edited".into()), options: None });
+    let registration = &program.step("urn:pulumi:s::p::c$t::shop").unwrap().registration;
+    assert_eq!(
+        (&registration.inputs[..], &registration.ignore_changes[..]),
+        (&b"edited"[..], &["a".to_owned()][..])
+    );
+}
+
+#[test]
+fn an_output_from_a_transform_stands_for_its_value() {
+    let output = |mut members: serde_json::Value| {
+        members["4dabf18193072939515e22adb298388d"] = "d0e6a833031e9bbcd3f4e8bde6ca49a4".into();
+        members
+    };
+    let inputs = json!({"known": output(json!({"value": 1, "secret": true})), "unknown": output(json!({}))});
+    let inputs = decode_registered(&super::message(&inputs)).unwrap();
+    let known = inputs.view().get("known").unwrap();
+    assert!(known.has(Mark::Sensitive) && known.as_number().is_some());
+    assert_eq!(inputs.view().get("unknown").unwrap().kind(), Kind::Unknown);
+}
+
+/// Words with `=` before the first other one are variables, as in a shell.
+fn with_line<T>(text: &str, read: impl FnOnce(CommandLine<'_>) -> T) -> T {
+    let mut words = text.split(' ').peekable();
+    let mut surroundings = Surroundings::own().unwrap();
+    surroundings.environment.clear();
+    while let Some((name, value)) =
+        words.next_if(|word| word.starts_with("PULUMI_")).and_then(|word| word.split_once('='))
+    {
+        surroundings.set(name, value);
     }
-    assert!(program.registration("urn:pulumi:s::p::c$t::c-x").is_none());
-    assert!(program.registration("urn:pulumi:s::p::c$t::c-y").is_some());
+    read(CommandLine { args: &words.map(Into::into).collect::<Vec<_>>(), surroundings: &surroundings })
 }
 
 #[rstest]
 #[case("up --yes", Some(true))]
 #[case("-C stack up", Some(true))]
 #[case("stack export", Some(false))]
+#[case("up --help", Some(false))]
 #[case("-s stack up", None)]
 #[case("up --client=unused", None)]
+#[case("PULUMI_OPTION_CLIENT=unused up", None)]
 #[case("up --remote", None)]
-#[case("up -yC folder", None)]
+#[case("PULUMI_OPTION_REMOTE=true up", None)]
+#[case("PULUMI_OPTION_REMOTE=false up", Some(true))]
 #[case("env run dev -- pulumi up", None)]
-fn a_command_is_covered_or_harmless_or_refused(#[case] line: &str, #[case] expected: Option<bool>) {
-    let args: Vec<_> = line.split(' ').map(Into::into).collect();
-    assert_eq!(may_deploy(&args).ok(), expected);
+fn a_command_is_covered_or_harmless_or_refused(#[case] text: &str, #[case] expected: Option<bool>) {
+    assert_eq!(with_line(text, |line| line.may_deploy().ok()), expected);
+}
+
+#[rstest]
+#[case("up -C web")]
+#[case("--cwd=web up")]
+#[case("up -yC web")]
+#[case("up -Cweb")]
+#[case("PULUMI_OPTION_CWD=web up")]
+#[case("PULUMI_OPTION_CWD=other up --cwd web")]
+fn the_folder_is_found_in_any_spelling(#[case] text: &str) {
+    assert_eq!(with_line(text, |line| line.directory()), Some("web".into()));
+}
+
+#[rstest]
+#[case("1234\r\n", Some(1234))]
+#[case("\x1b]9;4;3;\x1b\\\x1b]9;4;0;\x1b\\1234\n", Some(1234))]
+#[case("Restoring packages\n", None)]
+fn a_port_is_read_as_the_engine_reads_it(#[case] line: &str, #[case] expected: Option<u16>) {
+    assert_eq!(port_in(line), expected);
 }
 
 #[rstest]
@@ -51,7 +106,7 @@ fn a_command_is_covered_or_harmless_or_refused(#[case] line: &str, #[case] expec
 fn a_mapping_for_converters_makes_no_provider_a_bridged_one(#[case] token: &str, #[case] is_mapped: bool) {
     let file =
         json!({"provider": {"resources": {"some_type": {}}}, "resources": {"some_type": {"tok": token}}});
-    let mapping = Mapping::read(&file.to_string().into());
+    let mapping = Mapping::read(&file.to_string().into()).unwrap();
     assert_eq!(mapping.resource_type(token, None).is_mapped, is_mapped);
 }
 

@@ -31,7 +31,7 @@ fn decide(
     let request =
         CheckRequest { old_inputs: old_inputs.clone(), inputs: inputs.clone(), ..Default::default() };
     let (_, checked) = editor(&Ruleset::default(), Secrets::Bare)
-        .before_check(&request.encode_to_vec().into(), registration)
+        .before_check(&request.encode_to_vec().into(), registration, None)
         .unwrap();
     let request =
         DiffRequest { old_inputs, inputs, ignore_changes: vec![ignored.to_owned()], ..Default::default() };

@@ -8,16 +8,17 @@ use setwise_formats::codec::cty;
 use setwise_ignore::Ruleset;
 use setwise_model::Value;
 
-use super::change::{Editor, Failure, failed_apply};
-use super::rules::{check_paths, check_scopes};
-use super::sample::schema;
-use super::wire::*;
 use crate::logic::testing::value;
+use crate::terraform::change::{Editor, Failure, failed_apply};
+use crate::terraform::rules::{check_paths, check_scopes};
+use crate::terraform::sample::schema;
+use crate::terraform::schema::ProviderSchema;
+use crate::terraform::wire::*;
 
 /// A field that this release does not know.
-const FUTURE: &[u8] = b"\xa2\x06\x02hi";
+pub(super) const FUTURE: &[u8] = b"\xa2\x06\x02hi";
 
-fn rules(lines: &str) -> Ruleset {
+pub(super) fn rules(lines: &str) -> Ruleset {
     let mut rules = Ruleset::default();
     let type_line = if lines.contains("type =") { "" } else { "type = 'depot_site'" };
     rules.add_config(&format!("[[ignore]]\nenforce = true\n{type_line}\n{lines}")).unwrap();
@@ -29,22 +30,22 @@ fn editor(path: &str) -> Editor {
 }
 
 /// A site with these names, weights and serials in one of its collections.
-fn site(collection: &str, elements: &[(&str, Json, Json)]) -> Json {
+pub(super) fn site(collection: &str, elements: &[(&str, Json, Json)]) -> Json {
     let element = |(name, weight, serial): &(&str, Json, Json)| json!({"name": name, "serial": serial, "weight": weight});
     let mut site = json!({"list": null, "login": [], "set": null, "tags": null});
     site[collection] = elements.iter().map(element).collect();
     site
 }
 
-fn encoded(json: &Json) -> Option<Encoded> {
+pub(super) fn encoded(json: &Json) -> Option<Encoded> {
     Some(Encoded { msgpack: cty::encode(value(json).view()).unwrap().into(), json: String::new() })
 }
 
-fn decoded(encoded: Option<Encoded>) -> Value {
+pub(super) fn decoded(encoded: Option<Encoded>) -> Value {
     cty::decode(&encoded.unwrap().msgpack, None).unwrap()
 }
 
-fn request(prior: &Json, config: &Json) -> Bytes {
+pub(super) fn request(prior: &Json, config: &Json) -> Bytes {
     let (type_name, private) = ("depot_site".into(), "private".into());
     let request = ChangeRequest {
         type_name,
@@ -63,11 +64,11 @@ fn response(planned: &Json, is_legacy: bool) -> Bytes {
 }
 
 fn plan(editor: &Editor, request: Bytes, response: Bytes) -> (Bytes, Bytes) {
-    let planning = editor.before_plan(&schema(), request).unwrap();
+    let planning = editor.before_plan(&schema(), request, None).unwrap();
     (planning.request(), editor.after_plan(&schema(), &planning, response).unwrap())
 }
 
-const NULL: Json = Json::Null;
+pub(super) const NULL: Json = Json::Null;
 
 #[rstest]
 #[case::creation(NULL, site("set", &[("a", json!(1), NULL)]))]
@@ -92,7 +93,8 @@ fn a_kept_value_goes_into_the_configuration_and_the_proposal(#[case] path: &str)
     assert_eq!((decoded(sent.config), decoded(sent.proposed)), (expected_config.clone(), value(&prior)));
     assert_eq!(sent.private, "private");
 
-    let applied = ChangeRequest::decode(editor(path).before_apply(&schema(), message).unwrap()).unwrap();
+    let applied =
+        ChangeRequest::decode(editor(path).before_apply(&schema(), message).unwrap().message).unwrap();
     assert_eq!(decoded(applied.config), expected_config);
 }
 
@@ -109,6 +111,7 @@ fn a_resource_gets_one_notice_with_the_path_and_no_value() {
     assert_eq!((first.len(), again.len(), other.len()), (1, 0, 1));
     assert_ne!(first[0].summary, other[0].summary);
     let text = format!("{first:?}");
+    assert!(text.contains("If it is replaced, those values are lost"), "{text}");
     assert!(text.contains("set[*].weight") && !text.contains("4711") && !text.contains("s3cr3t"), "{text}");
 }
 
@@ -163,9 +166,12 @@ fn a_value_that_cannot_be_read_fails_the_resource_and_keeps_its_state() {
         ..Default::default()
     };
     let message = Bytes::from(request.encode_to_vec());
-    assert!(matches!(editor("tags").before_plan(&schema(), message.clone()), Err(Failure::Value)));
+    assert!(matches!(
+        editor("tags").before_plan(&schema(), message.clone(), None),
+        Err(Failure::Value("configuration"))
+    ));
 
-    let failure = editor("tags").before_apply(&schema(), message.clone()).unwrap_err();
+    let failure = editor("tags").before_apply(&schema(), message.clone()).err().unwrap();
     let answer = ApplyResponse::decode(failed_apply(message, &failure)).unwrap();
     assert!(answer.state == prior && answer.diagnostics[0].severity == Diagnostic::ERROR);
 }
@@ -201,7 +207,7 @@ fn a_rule_that_cannot_work_is_refused(#[case] lines: &str, #[case] cause: Option
         (Err(error), Some(cause)) => {
             assert!(error.to_string().starts_with("line 4: ") && error.to_string().contains(cause), "{error}")
         }
-        (outcome, cause) => assert_eq!((outcome, cause), (Ok(()), None)),
+        (outcome, cause) => assert!(outcome.is_ok() && cause.is_none(), "{outcome:?}"),
     }
 }
 
@@ -213,4 +219,40 @@ fn a_misspelt_type_gets_a_warning() {
     })
     .unwrap();
     assert!(matches!(&warnings[..], [only] if only.contains("depot_stie")));
+}
+
+#[test]
+fn a_computed_block_that_is_left_out_stays_the_providers() {
+    let name = Attribute {
+        name: "name".into(),
+        notation: r#""string""#.into(),
+        is_optional: true,
+        ..Default::default()
+    };
+    let attributes: Vec<Bytes> = vec![name.encode_to_vec().into()];
+    let zone = Block { attributes: attributes.clone(), blocks: Vec::new(), is_computed: true };
+    let blocks =
+        vec![NestedBlock { name: "zone".into(), block: Some(zone), nesting: nesting::LIST, max_items: 0 }];
+    let block = Some(Block { attributes, blocks, is_computed: false });
+    let resources = [("depot_site".into(), ResourceSchema { block }.encode_to_vec().into())].into();
+    let schema = ProviderSchema::new(
+        Protocol::Six,
+        SchemaResponse { resources, capabilities: None }.encode_to_vec().into(),
+    )
+    .unwrap();
+
+    let prior = json!({"name": "outside", "zone": [{"name": "chosen"}]});
+    let editor = editor("name");
+    let planning = editor
+        .before_plan(&schema, request(&prior, &json!({"name": "configured", "zone": null})), None)
+        .unwrap();
+    let sent = ChangeRequest::decode(planning.request()).unwrap();
+    assert_eq!(
+        (decoded(sent.config), decoded(sent.proposed)),
+        (value(&json!({"name": "outside", "zone": null})), value(&prior))
+    );
+    let answer =
+        PlanResponse::decode(editor.after_plan(&schema, &planning, response(&prior, false)).unwrap())
+            .unwrap();
+    assert!(Diagnostic::first_error(&answer.diagnostics).is_none() && !answer.is_legacy);
 }

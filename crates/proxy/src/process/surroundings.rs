@@ -1,0 +1,121 @@
+//! What a process passes on to those that it starts.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{Output, Stdio};
+use std::sync::Arc;
+use std::{env, io};
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+
+use super::system::{self, Limits};
+use super::{Janitor, Role, Watched};
+use crate::RunError;
+
+/// A running process, as the system describes it.
+pub(crate) struct Process {
+    pub(crate) id: u32,
+    pub(crate) executable: PathBuf,
+    /// Without the program's name.
+    pub(crate) arguments: Vec<OsString>,
+    pub(crate) surroundings: Surroundings,
+}
+
+/// The environment holds secrets, so this has no `Debug`.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Surroundings {
+    pub(crate) environment: BTreeMap<OsString, OsString>,
+    /// The working directory, with no link in its path.
+    pub(crate) folder: PathBuf,
+    pub(super) umask: u32,
+    /// Those that differ from setwise's own.
+    pub(super) limits: Limits,
+}
+
+impl Surroundings {
+    pub(crate) fn own() -> Result<Self, RunError> {
+        let folder =
+            env::current_dir().map_err(|cause| RunError::system("find the working directory", cause))?;
+        let umask = system::umask_of(std::process::id())
+            .map_err(|cause| RunError::system("read the umask", cause))?;
+        Ok(Self { environment: env::vars_os().collect(), folder, umask, limits: Limits::new() })
+    }
+
+    /// The same, in a folder that is given by a path from this one.
+    pub(crate) fn in_folder(&self, path: &Path) -> Result<Self, RunError> {
+        let folder = self.folder.join(path).canonicalize();
+        let folder =
+            folder.map_err(|cause| RunError::system(format_args!("open {}", path.display()), cause))?;
+        Ok(Self { folder, ..self.clone() })
+    }
+
+    /// To the engines, an empty variable is an unset one.
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.environment.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.environment.insert(name.into(), value.into());
+    }
+
+    pub(crate) fn unset(&mut self, name: &str) {
+        self.environment.remove(OsStr::new(name));
+    }
+
+    /// The folders on `PATH`.
+    pub(crate) fn path(&self) -> Vec<PathBuf> {
+        self.variable("PATH").map(|path| env::split_paths(path).collect()).unwrap_or_default()
+    }
+
+    /// Puts a folder first on `PATH`. With no `PATH`, programs have their own default, which then stays.
+    pub(crate) fn put_on_path(&mut self, folder: &Path) {
+        if let Some(path) = self.variable("PATH") {
+            self.set("PATH", [folder.as_os_str(), path].join(OsStr::new(":")));
+        }
+    }
+
+    pub(crate) fn take_off_path(&mut self, folder: &Path) {
+        let path = self.path();
+        if path.iter().any(|entry| entry == folder) {
+            let rest: Vec<_> =
+                path.iter().filter(|entry| *entry != folder).map(|entry| entry.as_os_str()).collect();
+            self.set("PATH", rest.join(OsStr::new(":")));
+        }
+    }
+
+    /// Starts a command in these surroundings. Variables that it has of its own win.
+    pub(crate) fn spawn(
+        &self,
+        command: &mut Command,
+        janitor: &Arc<Janitor>,
+        role: Role,
+    ) -> io::Result<Watched> {
+        let mut environment = self.environment.clone();
+        for (name, value) in command.as_std().get_envs() {
+            match value {
+                Some(value) => environment.insert(name.to_owned(), value.to_owned()),
+                None => environment.remove(name),
+            };
+        }
+        command.env_clear().envs(environment).current_dir(&self.folder);
+        let process = system::with_umask(self.umask, || janitor.spawn(command, role))?;
+        system::set_limits(process.id(), &self.limits)?;
+        Ok(process)
+    }
+
+    /// Runs a command of setwise's own in these surroundings, with no input, and collects what it prints.
+    pub(crate) async fn output(&self, command: &mut Command, janitor: &Arc<Janitor>) -> io::Result<Output> {
+        async fn drain(stream: Option<impl AsyncRead + Unpin>) -> io::Result<Vec<u8>> {
+            let mut bytes = Vec::new();
+            stream.ok_or(io::ErrorKind::BrokenPipe)?.read_to_end(&mut bytes).await?;
+            Ok(bytes)
+        }
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = self.spawn(command, janitor, Role::Plugin)?;
+        let (stdout, stderr) =
+            tokio::try_join!(drain(process.child.stdout.take()), drain(process.child.stderr.take()))?;
+        Ok(Output { status: process.wait().await?, stdout, stderr })
+    }
+}

@@ -1,0 +1,204 @@
+//! What setwise asks the operating system about other processes. Linux answers in `/proc`.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use parking_lot::Mutex;
+use rustix::fs::Mode;
+use rustix::process::{Pid, Resource, Rlimit, Signal};
+
+use super::{Process, Surroundings};
+use crate::RunError;
+
+pub(super) type Limits = Vec<(Resource, Rlimit)>;
+
+/// The limits that a shell's `ulimit` commonly sets, by their lines in `/proc/PID/limits`.
+const LIMITS: [(&str, Resource); 8] = [
+    ("Max cpu time", Resource::Cpu),
+    ("Max file size", Resource::Fsize),
+    ("Max data size", Resource::Data),
+    ("Max stack size", Resource::Stack),
+    ("Max core file size", Resource::Core),
+    ("Max processes", Resource::Nproc),
+    ("Max open files", Resource::Nofile),
+    ("Max address space", Resource::As),
+];
+/// How often to look whether a process that is no child has ended.
+const WATCH_PAUSE: Duration = Duration::from_millis(50);
+
+fn entry(id: u32, name: &str) -> PathBuf {
+    format!("/proc/{id}/{name}").into()
+}
+
+/// Describes a process. It refuses one in whose place setwise could not start a plugin.
+pub(crate) fn inspect(id: u32) -> Result<Process, RunError> {
+    let failed = |cause| RunError::system(format_args!("inspect the process {id}"), cause);
+    if let Some(difference) = confinement(id).map_err(failed)? {
+        return Err(RunError::unsupported(format!(
+            "a wrapper runs the engine with another {difference}, which setwise cannot give to its providers. Put `setwise run --` inside the wrapper, right before the engine"
+        )));
+    }
+    describe(id).map_err(failed)
+}
+
+fn describe(id: u32) -> io::Result<Process> {
+    let mut environment = BTreeMap::new();
+    for variable in strings_in(&entry(id, "environ"))? {
+        let bytes = variable.as_bytes();
+        if let Some(end) = bytes.iter().position(|&byte| byte == b'=') {
+            let (name, value) = (OsStr::from_bytes(&bytes[..end]), OsStr::from_bytes(&bytes[end + 1..]));
+            environment.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+        }
+    }
+    let folder = fs::read_link(entry(id, "cwd"))?;
+    Ok(Process {
+        id,
+        executable: fs::read_link(entry(id, "exe"))?,
+        arguments: strings_in(&entry(id, "cmdline"))?.into_iter().skip(1).collect(),
+        surroundings: Surroundings { environment, folder, umask: umask_of(id)?, limits: other_limits(id)? },
+    })
+}
+
+/// The strings of a file in which each ends with a zero byte.
+fn strings_in(path: &Path) -> io::Result<Vec<OsString>> {
+    let bytes = fs::read(path)?;
+    let strings = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split(|&byte| byte == 0);
+    Ok(strings.map(|string| OsStr::from_bytes(string).to_owned()).collect())
+}
+
+/// The first thing that sets the process apart from setwise, and that a child of setwise cannot be given.
+fn confinement(id: u32) -> io::Result<Option<&'static str>> {
+    let own = std::process::id();
+    for (line, name) in [("Uid", "user"), ("Gid", "group"), ("Groups", "list of groups")] {
+        if status(id, line)? != status(own, line)? {
+            return Ok(Some(name));
+        }
+    }
+    let links = [
+        ("root", "root folder"),
+        ("ns/mnt", "view of the file system"),
+        ("ns/net", "network"),
+        ("ns/user", "user namespace"),
+    ];
+    for (link, name) in links {
+        // A kernel may lack a kind of namespace.
+        if let Ok(ours) = fs::read_link(entry(own, link))
+            && fs::read_link(entry(id, link))? != ours
+        {
+            return Ok(Some(name));
+        }
+    }
+    Ok(None)
+}
+
+/// The value of one line of `/proc/PID/status`.
+fn status(id: u32, name: &str) -> io::Result<String> {
+    let bytes = fs::read(entry(id, "status"))?;
+    let text = String::from_utf8_lossy(&bytes);
+    let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+    value
+        .map(|value| value.trim().to_owned())
+        .ok_or_else(|| io::Error::other(format!("its status has no {name}")))
+}
+
+pub(super) fn umask_of(id: u32) -> io::Result<u32> {
+    u32::from_str_radix(&status(id, "Umask")?, 8).map_err(io::Error::other)
+}
+
+/// Does `work` under another umask. A child can get one only by inheriting it.
+pub(super) fn with_umask<T>(umask: u32, work: impl FnOnce() -> T) -> T {
+    static CHANGING: Mutex<()> = Mutex::new(());
+    let _changing = CHANGING.lock();
+    let own = rustix::process::umask(Mode::from_raw_mode(umask));
+    let result = work();
+    rustix::process::umask(own);
+    result
+}
+
+/// The process's limits, where they are not setwise's.
+fn other_limits(id: u32) -> io::Result<Limits> {
+    let text = fs::read_to_string(entry(id, "limits"))?;
+    let mut limits = Limits::new();
+    for (name, resource) in LIMITS {
+        let Some(line) = text.lines().find_map(|line| line.strip_prefix(name)) else { continue };
+        // The word `unlimited` is no number, and so gives no limit.
+        let mut numbers = line.split_whitespace().map(|number| number.parse().ok());
+        let limit = Rlimit { current: numbers.next().flatten(), maximum: numbers.next().flatten() };
+        let own = rustix::process::getrlimit(resource);
+        // A Go program raises this limit for itself, and gives its children the one that it had.
+        let is_raised_by_go = resource == Resource::Nofile && limit.maximum == own.maximum;
+        if limit != own && !is_raised_by_go {
+            limits.push((resource, limit));
+        }
+    }
+    Ok(limits)
+}
+
+pub(super) fn set_limits(id: u32, limits: &Limits) -> io::Result<()> {
+    let Some(process) = Pid::from_raw(id as i32) else { return Ok(()) };
+    for &(resource, limit) in limits {
+        rustix::process::prlimit(Some(process), resource, limit)?;
+    }
+    Ok(())
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    identity(one) == identity(other)
+}
+
+/// Whether the process has the standard input, output and error that setwise has.
+pub(super) fn has_our_streams(id: u32) -> bool {
+    ["fd/0", "fd/1", "fd/2"]
+        .iter()
+        .all(|stream| is_same_file(&entry(id, stream), &entry(std::process::id(), stream)))
+}
+
+/// Another process that has this file open. The path must have no link in it.
+pub(super) fn holder_of(file: &Path) -> io::Result<Option<u32>> {
+    let ids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let mut ids: Vec<u32> = ids.filter(|&id| id != std::process::id()).collect();
+    // The holder is a young process, and so mostly has one of the highest ids.
+    ids.sort_unstable_by_key(|&id| std::cmp::Reverse(id));
+    Ok(ids.into_iter().find(|&id| {
+        let mut open_files = fs::read_dir(entry(id, "fd")).into_iter().flatten().flatten();
+        open_files.any(|open| fs::read_link(open.path()).is_ok_and(|target| target == file))
+    }))
+}
+
+/// The process's parent, and so on up.
+pub(crate) fn ancestors(id: u32) -> impl Iterator<Item = u32> {
+    let parent = |&id: &u32| status(id, "PPid").ok()?.parse().ok().filter(|&parent| parent != 0);
+    std::iter::successors(parent(&id), parent)
+}
+
+/// A process that has ended, and that nobody has waited for yet, does not run.
+pub(crate) fn is_running(id: u32) -> bool {
+    status(id, "State").is_ok_and(|state| !state.starts_with(['Z', 'X']))
+}
+
+/// Waits for the end of a process that need not be a child.
+pub(crate) async fn ended(id: u32) {
+    while is_running(id) {
+        tokio::time::sleep(WATCH_PAUSE).await;
+    }
+}
+
+/// A process that has just ended needs no signal, so this cannot fail.
+pub(crate) fn signal(id: u32, signal: Signal) {
+    if let Some(process) = Pid::from_raw(id as i32) {
+        _ = rustix::process::kill_process(process, signal);
+    }
+}
+
+/// Signals the group that this process leads.
+pub(crate) fn signal_group(id: u32, signal: Signal) {
+    if let Some(leader) = Pid::from_raw(id as i32) {
+        _ = rustix::process::kill_process_group(leader, signal);
+    }
+}
