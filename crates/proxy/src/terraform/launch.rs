@@ -30,6 +30,8 @@ pub(super) struct Launch {
 
 enum Verdict {
     Admitted,
+    /// The command has ended before its engine came to setwise.
+    NeverCame,
     /// The engine has been killed, and is to be started again in this way.
     TakenOver(Box<Launch>),
 }
@@ -50,15 +52,20 @@ impl Launch {
         if self.plan_to_apply().is_some_and(|plan| !saved_plan::allows_gate(&plan)) {
             return self.run_without_gate(expected?.attachments, session, signals).await;
         }
-        // A wrapper may yet take the engine elsewhere. If not, the same error comes again at the gate.
-        self.expected = expected
-            .inspect_err(|error| log::debug!("event=expectation-failed cause={:?}", error.to_string()))
-            .ok();
+        // A wrapper may yet take the engine elsewhere, so an error counts only if no engine gets through.
+        let mut expected_error = None;
+        match expected {
+            Ok(peer) => self.expected = Some(peer),
+            Err(error) => expected_error = Some(error),
+        }
 
         let mut may_take_over = true;
         loop {
             match self.attempt(may_take_over, session, signals, warn).await? {
                 (status, Verdict::Admitted) => return Ok(status),
+                (status, Verdict::NeverCame) => {
+                    return expected_error.map_or_else(|| require_engine(status, session), Err);
+                }
                 (_, Verdict::TakenOver(launch)) => self = *launch,
             }
             may_take_over = false;
@@ -106,7 +113,10 @@ impl Launch {
         tokio::pin!(running);
         let verdict = tokio::select! {
             verdict = inspection.judge(expected, warn) => verdict,
-            status = &mut running => return Ok((require_engine(status?, session)?, Verdict::Admitted)),
+            status = &mut running => {
+                let verdict = if session.has_admitted() { Verdict::Admitted } else { Verdict::NeverCame };
+                return Ok((status?, verdict));
+            }
         };
         let status = tokio::select! {
             status = running => status?,
