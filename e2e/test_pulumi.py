@@ -93,8 +93,7 @@ def test_a_kept_secret_stays_one_when_the_program_has_none_left(shop, way):
     assert "/hush" not in result.text + shop.saved()
 
 
-@pytest.mark.parametrize("fails", [False, True])
-def test_a_secret_that_is_kept_from_the_outputs_stays_one(shop, fails):
+def test_a_secret_that_is_kept_from_the_outputs_stays_one(shop):
     shop.properties()["origins"][0]["originPath"] = {"fn::secret": "/hush"}
     ignored = shop.options().pop("ignoreChanges")
     shop.bare(*UP).ok()
@@ -107,11 +106,8 @@ def test_a_secret_that_is_kept_from_the_outputs_stays_one(shop, fails):
 
     shop.options()["ignoreChanges"] = ignored
     shop.properties()["origins"].insert(0, NEW_ORIGIN)
-    if fails:
-        (shop.edge / "shop.json").unlink()
-        (shop.edge / "shop.json").mkdir()
-    result = shop.run(*UP, "--diff")
-    assert "is a directory" in result.text if fails else shop.paths()["site"] == "/hush"
+    result = shop.run(*UP, "--diff").ok()
+    assert shop.paths()["site"] == "/hush"
     assert "/hush" not in result.text + shop.saved()
 
 
@@ -126,7 +122,7 @@ def test_a_kept_value_that_was_no_secret_becomes_none(shop):
     assert "ciphertext" in tags["key"] and tags["owner"] == shop.site("shop")["tags"]["owner"] == "web"
 
 
-def test_an_unknown_origin_and_a_failed_update(shop):
+def test_an_unknown_origin_and_a_site_that_cannot_be_read(shop):
     shop.program["resources"]["other"] = {"type": SITE, "properties": {"name": "new"}}
     shop.properties()["origins"].insert(0, NEW_ORIGIN | {"originId": "${other.id}"})
     shop.run("preview").ok()
@@ -134,7 +130,7 @@ def test_an_unknown_origin_and_a_failed_update(shop):
     file.rename(shop.edge / "aside")
     file.mkdir()
     failed = shop.run(*UP)
-    assert failed.status not in (0, 125) and "is a directory" in failed.text
+    assert failed.status == 125 and "is a directory" in failed.text
     file.rmdir()
     (shop.edge / "aside").rename(file)
     shop.run(*UP, "--refresh").ok()

@@ -7,6 +7,7 @@ use prost::Message;
 use tonic::Request;
 
 use super::needs::plugin_for;
+use super::program::Step;
 use super::properties::decode_registered;
 use super::provider::{Answer, Route};
 use super::session::Session;
@@ -32,8 +33,8 @@ impl Session {
         let name = self.program.lock().begin(registration);
         let response = route.send(request, message).await;
         let step = self.program.lock().end(&name);
-        if let Some(step) = step {
-            self.tell(&step.notice, &step.urn).await;
+        if let Some(Step { notice, audience: Some((urn, log)), .. }) = step {
+            self.tell(&notice, &urn, &log).await;
         }
         response
     }

@@ -2,10 +2,37 @@
 
 use std::collections::BTreeSet;
 
+use prost::Message;
 use setwise_model::Value;
+use tokio::sync::OnceCell;
+use tonic::Request;
 
+use super::server::connect;
 use super::wire::LogRequest;
 use crate::logic::Kept;
+use crate::transport::Upstream;
+
+/// Where one plugin logs. The engine has several such addresses, and only a provider's leads to the display of steps.
+pub(super) struct EngineLog {
+    address: String,
+    connection: OnceCell<Upstream>,
+}
+
+impl EngineLog {
+    pub(super) fn at(address: &str) -> Self {
+        Self { address: address.to_owned(), connection: OnceCell::new() }
+    }
+
+    pub(super) async fn send(&self, entry: &LogRequest) -> Result<(), String> {
+        let engine = self
+            .connection
+            .get_or_try_init(|| connect(&self.address))
+            .await
+            .map_err(|cause| cause.to_string())?;
+        let sent = engine.unary("/pulumirpc.Engine/Log", Request::new(entry.encode_to_vec().into())).await;
+        sent.map(drop).map_err(|status| status.message().to_owned())
+    }
+}
 
 /// What there is to say of one resource.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::notices::Notice;
+use super::notices::{EngineLog, Notice};
 use super::wire::{RegisterRequest, TransformRequest, TransformResponse};
 
 const STACK: &str = "pulumi:pulumi:Stack";
@@ -24,8 +24,8 @@ pub(super) struct Step {
     pub(super) old_inputs: Option<Bytes>,
     /// It is sent when the step is over, since only then is it known whether the resource is replaced.
     pub(super) notice: Notice,
-    /// Empty until a provider has been asked about the resource.
-    pub(super) urn: String,
+    /// The resource's URN and its provider's log, once that has been asked about it.
+    pub(super) audience: Option<(String, Arc<EngineLog>)>,
 }
 
 impl Program {
@@ -36,7 +36,7 @@ impl Program {
             registration: Arc::new(request),
             old_inputs: None,
             notice: Notice::default(),
-            urn: String::new(),
+            audience: None,
         };
         self.pending.insert(name.clone(), step);
         name
@@ -68,9 +68,7 @@ impl Program {
     }
 
     pub(super) fn step(&mut self, urn: &str) -> Option<&mut Step> {
-        let step = self.pending.get_mut(end_of(urn))?;
-        urn.clone_into(&mut step.urn);
-        Some(step)
+        self.pending.get_mut(end_of(urn))
     }
 }
 

@@ -15,7 +15,7 @@ use super::carry::Existing;
 use super::ignored::Ignored;
 use super::mapping::ResourceType;
 use super::mapping_cache::MappingCache;
-use super::notices::Notice;
+use super::notices::{EngineLog, Notice};
 use super::program::token_of;
 use super::properties::{Secrets, decode};
 use super::resources::{Checked, Editor, decided, has_copied_values, may_name_parts};
@@ -32,6 +32,7 @@ pub(super) type Answer = Result<Response<Bytes>, Status>;
 
 pub(super) struct Provider {
     session: Arc<Session>,
+    log: Arc<EngineLog>,
     /// What `Handshake` has said, or else `Configure`.
     accepts_secrets: OnceLock<bool>,
     types: Types,
@@ -59,9 +60,10 @@ impl Route<'_> {
 }
 
 impl Provider {
-    pub(super) fn new(session: Arc<Session>, cache: Option<MappingCache>) -> Self {
+    pub(super) fn new(session: Arc<Session>, engine: &str, cache: Option<MappingCache>) -> Self {
         Self {
             session,
+            log: Arc::new(EngineLog::at(engine)),
             accepts_secrets: OnceLock::new(),
             types: Types::new(cache),
             occasions: Mutex::default(),
@@ -186,7 +188,7 @@ impl Provider {
         }
         match occasion {
             Occasion::Update(checked) => self.report(&urn, checked.notice).await,
-            Occasion::Refresh { .. } => self.session.tell(&refresh_notice, &urn).await,
+            Occasion::Refresh { .. } => self.session.tell(&refresh_notice, &urn, &self.log).await,
         }
         Ok(response)
     }
@@ -243,9 +245,10 @@ impl Provider {
     async fn report(&self, urn: &str, notice: Notice) {
         self.session.has_left_undecided.fetch_or(notice.is_undecided, Ordering::Relaxed);
         if let Some(step) = self.session.program.lock().step(urn) {
+            step.audience = Some((urn.to_owned(), Arc::clone(&self.log)));
             return step.notice.add(notice);
         }
-        self.session.tell(&notice, urn).await;
+        self.session.tell(&notice, urn, &self.log).await;
     }
 
     /// Those of the places at which the saved resource has a secret.

@@ -95,20 +95,24 @@ impl Session {
         let Some(port) = port_in(first_line) else {
             return format!("a plugin has printed no port, but: {}", first_line.trim_end());
         };
-        self.log_at(engine);
-        match self.listen(format!("127.0.0.1:{port}"), cache) {
+        match self.listen(format!("127.0.0.1:{port}"), engine, cache) {
             Ok(port) => port.to_string(),
             Err(cause) => self.stop(Failure::NoPort(cause)).message().to_owned(),
         }
     }
 
     /// Opens a port that stands for `target`. Each method names its service, so one server suits them all.
-    fn listen(self: &Arc<Self>, target: String, cache: Option<MappingCache>) -> io::Result<u16> {
+    fn listen(
+        self: &Arc<Self>,
+        target: String,
+        engine: &str,
+        cache: Option<MappingCache>,
+    ) -> io::Result<u16> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let listener = TcpListener::from_std(listener)?;
-        let provider = Arc::new(Provider::new(Arc::clone(self), cache));
+        let provider = Arc::new(Provider::new(Arc::clone(self), engine, cache));
         let session = Arc::clone(self);
         tokio::spawn(async move {
             loop {
@@ -229,7 +233,7 @@ impl Session {
         let port = match ports.get(&target) {
             Some(&port) => port,
             None => {
-                let port = self.listen(target.clone(), None).map_err(Failure::NoPort)?;
+                let port = self.listen(target.clone(), "", None).map_err(Failure::NoPort)?;
                 *ports.entry(target).or_insert(port)
             }
         };

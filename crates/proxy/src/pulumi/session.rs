@@ -2,30 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
 
-use bytes::Bytes;
 use parking_lot::Mutex;
-use prost::Message;
 use setwise_ignore::Ruleset;
 use setwise_model::Schemas;
-use tokio::sync::OnceCell;
 use tokio_util::task::TaskTracker;
-use tonic::{Request, Status};
+use tonic::Status;
 
 use super::engine::Engine;
 use super::home::Home;
 use super::installed::Installer;
-use super::notices::Notice;
+use super::notices::{EngineLog, Notice};
 use super::program::Program;
 use super::rules::Vetting;
-use super::server::connect;
 use super::state::Exporter;
 use super::wire::{Failure, Requirement, RunRequest};
 use crate::logic::Stops;
 use crate::process::Janitor;
-use crate::transport::Upstream;
 use crate::{Run, RunError};
 
 pub(super) struct Session {
@@ -49,9 +44,6 @@ pub(super) struct Session {
     engine: Arc<Engine>,
     installer: Installer,
     vetting: Vetting,
-    /// Where a provider logs, which is where setwise does.
-    log_address: OnceLock<String>,
-    logger: OnceCell<Upstream>,
     outcome: Mutex<Outcome>,
 }
 
@@ -88,8 +80,6 @@ impl Session {
             engine,
             installer,
             vetting: Vetting::default(),
-            log_address: OnceLock::new(),
-            logger: OnceCell::new(),
             outcome: Mutex::default(),
         })
     }
@@ -156,24 +146,10 @@ impl Session {
         self.vetting.check(self).await
     }
 
-    pub(super) fn log_at(&self, address: &str) {
-        _ = self.log_address.set(address.to_owned());
-    }
-
     /// Puts a notice under its resource in the engine's output, or else among the warnings at the end.
-    pub(super) async fn tell(&self, notice: &Notice, urn: &str) {
+    pub(super) async fn tell(&self, notice: &Notice, urn: &str, log: &EngineLog) {
         let Some(entry) = notice.message(urn) else { return };
-        let address = self.log_address.get().map_or("", String::as_str);
-        let sent = match self.logger.get_or_try_init(|| connect(address)).await {
-            Ok(engine) => {
-                let sent = engine
-                    .unary("/pulumirpc.Engine/Log", Request::new(Bytes::from(entry.encode_to_vec())))
-                    .await;
-                sent.map(drop).map_err(|status| status.message().to_owned())
-            }
-            Err(cause) => Err(cause.to_string()),
-        };
-        if let Err(cause) = sent {
+        if let Err(cause) = log.send(&entry).await {
             log::debug!("event=notice-not-sent cause={cause:?}");
             self.warn(format!("{urn}: {}", entry.message));
         }

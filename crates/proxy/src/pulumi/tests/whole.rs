@@ -39,7 +39,7 @@ impl Rig {
     ) -> Self {
         let folder = TempDir::new().unwrap();
         let executable = folder.path().join("bin/pulumi");
-        write_script(&executable, r#"echo '{"deployment": {}}'"#);
+        write_script(&executable, &format!("echo '{}'", export()));
         let mut surroundings = Surroundings::own().unwrap().in_folder(folder.path()).unwrap();
         surroundings.set("XDG_CACHE_HOME", folder.path());
         let engine = Arc::new(Engine { executable, args: Vec::new(), surroundings });
@@ -61,6 +61,12 @@ impl Rig {
         let path = format!("/pulumirpc.ResourceProvider/{method}");
         Ok(self.connection.unary(&path, Request::new(message.encode_to_vec().into())).await?.into_inner())
     }
+}
+
+/// A state in which the resource's origins are secret.
+fn export() -> serde_json::Value {
+    let inputs = json!({"origins": super::secret("")});
+    json!({"deployment": {"resources": [{"urn": urn(), "type": TOKEN, "inputs": inputs}]}})
 }
 
 fn run() -> Run {
@@ -162,6 +168,33 @@ async fn an_update_keeps_what_has_changed_since_the_last_refresh(
     let sent: UpdateRequest = read(&rig.provider.calls_of("Update")[0].message).unwrap();
     assert_eq!(decode(&sent.inputs).unwrap(), decode(&plain(&[["a", expected]])).unwrap());
     assert_eq!(decode(&sent.outputs).unwrap(), decode(&outputs(expected)).unwrap());
+}
+
+#[tokio::test]
+async fn a_kept_secret_stays_one_in_an_update_that_fails_half_way() {
+    let answer = |call: &Recorded| match call.method.as_str() {
+        "Update" => {
+            let content = PartialFailure { outputs: outputs("/hush") }.encode_to_vec().into();
+            let details = vec![ErrorDetail { type_url: PartialFailure::TYPE.to_owned(), content }];
+            Err(Status::with_details(
+                Code::Unknown,
+                "not ready",
+                ErrorDetails { details }.encode_to_vec().into(),
+            ))
+        }
+        _ => Ok(Bytes::new()),
+    };
+    let rig = Rig::start(enforcing(PATH), answer).await;
+    let request = UpdateRequest {
+        urn: urn(),
+        outputs: outputs("/hush"),
+        inputs: plain(&[["a", "/v1"]]),
+        ..Default::default()
+    };
+    let error = rig.call("Update", request).await.unwrap_err();
+    let ErrorDetails { details } = read(&Bytes::copy_from_slice(error.details())).unwrap();
+    let saved = decode(&read::<PartialFailure>(&details[0].content).unwrap().outputs).unwrap();
+    assert!(saved.view().get("origins").unwrap().has(setwise_model::Mark::Sensitive));
 }
 
 #[tokio::test]
