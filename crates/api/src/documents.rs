@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use setwise_formats::{Document, Syntax};
-use setwise_model::{Builder, Kind, Part, Recognised, Resource, Schema, Shape, Value, ValueRef};
+use setwise_formats::{Document, Part, Recognised, Syntax};
+use setwise_model::{Builder, Kind, Resource, Schema, Shape, Value, ValueRef};
 
 use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
@@ -55,7 +55,8 @@ impl Versions<'_> {
             return None;
         }
         let values = [self.old.value().view(), self.new.value().view()];
-        let mut recognised = settings.schemas.recognise(&values, settings.type_name.as_deref())?;
+        let mut recognised =
+            setwise_formats::recognise(&settings.schemas, &values, settings.type_name.as_deref())?;
         recognised.resource.is_document &= !self.old.is_pulumi() && !self.new.is_pulumi();
         Some(recognised)
     }
@@ -73,7 +74,7 @@ impl Versions<'_> {
             if document.is_stream() || !self.is_guessed {
                 return document.is_stream();
             }
-            match &settings.schemas.parts(document.value().view(), false)[..] {
+            match &setwise_formats::parts(&settings.schemas, document.value().view(), false)[..] {
                 [only] if only.pointer.is_empty() => needs_addresses && only.object.is_some(),
                 _ => true,
             }
@@ -107,7 +108,7 @@ impl Versions<'_> {
     /// A manifest often leaves the namespace to the command that applies it, so only two stated ones can differ.
     pub(crate) fn different_objects(self, settings: &Settings) -> Option<[String; 2]> {
         let address = |document: &Document| {
-            let mut parts = settings.schemas.parts(document.value().view(), false);
+            let mut parts = setwise_formats::parts(&settings.schemas, document.value().view(), false);
             Some(parts.pop()?.object?.address)
         };
         if !self.is_guessed || settings.type_name.is_some() {
@@ -127,7 +128,8 @@ impl Versions<'_> {
         // An array stands for a stream, as JSON has no other way to write one. One YAML document is one document.
         let is_stream = document.is_stream() || document.syntax() != Syntax::Yaml;
         let is_nothing = value.kind() == Kind::Object && value.children().len() == 0;
-        let parts = if is_nothing { Vec::new() } else { settings.schemas.parts(value, is_stream) };
+        let parts =
+            if is_nothing { Vec::new() } else { setwise_formats::parts(&settings.schemas, value, is_stream) };
         let mut objects = Vec::new();
         let mut other_pointers = Vec::new();
         let mut others = Builder::new();
@@ -173,7 +175,8 @@ impl Collections {
 /// The schema for each document of two streams, if they show what they are. It hides a template's secrets.
 fn shared_schema(old: &Value, new: &Value, settings: &Settings) -> Option<Schema> {
     let documents: Vec<_> = old.view().children().chain(new.view().children()).collect();
-    let recognised = settings.schemas.recognise(&documents, None).filter(Recognised::fits_as_written)?;
+    let recognised = setwise_formats::recognise(&settings.schemas, &documents, None)
+        .filter(Recognised::fits_as_written)?;
     // Only the schema of an object also serves an array of them.
     recognised.resource.schema.filter(|schema| schema.view().shape() == Shape::Object)
 }

@@ -1,9 +1,9 @@
 use std::fmt;
 
 use serde::Serialize;
-use setwise_formats::{Document, Input, Syntax};
+use setwise_formats::{Document, Input, Recognised, Syntax};
 use setwise_ignore::Carry;
-use setwise_model::{Recognised, Resource, Tool, Value};
+use setwise_model::{Resource, Tool, Value};
 
 use crate::documents::Versions;
 use crate::error::{Error, ErrorKind};

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use setwise_diff::{Reason, Rules, diff};
+use setwise_formats::Recognised;
 use setwise_ignore::{Carried, Carry, Ruleset, carry_over};
-use setwise_model::{Builder, Kind, Recognised, Resource, Value, ValueRef, pointer_token};
+use setwise_model::{Builder, Kind, Resource, Value, ValueRef, functions, pointer_token};
 use setwise_paths::Segment;
 
 use crate::documents::Collections;
@@ -34,8 +35,7 @@ impl Merged {
     pub(crate) fn warn_of_functions(&mut self, recognised: &Recognised, old: &Value, rules: &Ruleset) {
         let (old, new) = (recognised.comparable(old), recognised.comparable(&self.value));
         let options = rules.options(&recognised.resource, Some(old.view()), Some(new.view()));
-        let is_function =
-            |step: &Segment| matches!(step, Segment::Key(key) if key == "Ref" || key.starts_with("Fn::"));
+        let is_function = |step: &Segment| matches!(step, Segment::Key(key) if functions::is_name(key, true));
         for left in diff(&old, &new, &options.resource(&recognised.resource).explain(true)).set_aside() {
             let path = left.difference().path();
             if left.reason() == Reason::Ignored && path.segments().iter().any(is_function) {

@@ -14,6 +14,8 @@ mod format;
 mod input;
 
 mod detect;
+mod recognise;
+
 mod reader;
 
 pub use codec::text::{MAX_BYTES, decode_text, gunzip};
@@ -24,3 +26,4 @@ pub use error::{ReadError, ReadErrorKind};
 pub use format::Format;
 pub use input::Input;
 pub use reader::Reader;
+pub use recognise::{Part, Recognised, parts, recognise};

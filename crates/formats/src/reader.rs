@@ -13,6 +13,7 @@ use crate::error::ReadError;
 use crate::fields::items;
 use crate::format::Format;
 use crate::input::Input;
+use crate::recognise::describe_objects;
 use crate::{pulumi, terraform};
 
 /// Reads files into the model, and gives each resource its schema.
@@ -82,7 +83,7 @@ impl<'s> Reader<'s> {
             }
             Input::Mismatch(_) | Input::Document(_) => {}
         }
-        self.context.schemas.describe_objects(resources, embedded_document);
+        describe_objects(self.context.schemas, resources, embedded_document);
         input
     }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use setwise_model::{Builder, Kind, Mark, Plan, State, Value, ValueRef};
+use setwise_model::{Builder, Kind, Mark, Plan, State, Value, ValueRef, functions};
 
 use super::holder_text::seems_to_hold;
 
@@ -106,10 +106,10 @@ impl Role {
     }
 }
 
-/// Whether the value is the arguments of CloudFormation's `Fn::Join`, and they put a holder's text together.
+/// Whether the value is the arguments of a template's function that joins texts, and they put a holder's text together.
 fn is_joined_holder(value: ValueRef<'_>) -> bool {
     value.kind() == Kind::Array
-        && matches!(value.key(), "Fn::Join" | "!Join")
+        && functions::is_join(value.key())
         && seems_to_hold(&value.descendants().filter_map(ValueRef::as_str).collect::<String>())
 }
 

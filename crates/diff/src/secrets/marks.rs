@@ -1,6 +1,6 @@
 //! Which values a file or a schema calls secret.
 
-use setwise_model::{Field, Kind, Mark, SchemaRef, Shape, ValueRef};
+use setwise_model::{Field, Kind, Mark, SchemaRef, Shape, ValueRef, functions};
 
 use crate::Position;
 use crate::side::Side;
@@ -13,32 +13,9 @@ pub(crate) fn is_withheld(at: &Position<'_>) -> bool {
 #[inline]
 pub(super) fn is_marked(value: ValueRef<'_>, at: &Position<'_>) -> bool {
     value.has(Mark::Sensitive)
-        || at.field().is_some_and(Field::is_sensitive) && !(at.options.is_document && is_reference(value))
+        || at.field().is_some_and(Field::is_sensitive)
+            && !(at.options.is_document && functions::is_reference(value))
         || at.schema.is_some_and(|schema| schema.holds_secrets() && hides_whole(schema, value, at))
-}
-
-/// Whether the value of a template's field only says where CloudFormation is to get the secret from.
-fn is_reference(value: ValueRef<'_>) -> bool {
-    let mut members = value.children();
-    let function = match (value.kind(), members.next(), members.next()) {
-        (Kind::Object, Some(only), None) => only,
-        _ => return value.as_str().is_some_and(is_dynamic_reference),
-    };
-    match function.key() {
-        "Ref" | "Fn::GetAtt" | "Fn::ImportValue" => true,
-        "Fn::Sub" => function.at(0).unwrap_or(function).as_str().is_some_and(is_dynamic_reference),
-        "Fn::Join" => {
-            let pieces = function.at(1).into_iter().flat_map(ValueRef::children);
-            is_dynamic_reference(&pieces.filter_map(ValueRef::as_str).collect::<String>())
-        }
-        _ => false,
-    }
-}
-
-/// Whether the text is one `{{resolve:…}}` and nothing more.
-fn is_dynamic_reference(text: &str) -> bool {
-    let inside = text.strip_prefix("{{resolve:").and_then(|rest| rest.strip_suffix("}}"));
-    inside.is_some_and(|inside| !inside.contains("}}"))
 }
 
 /// Whether a schema that has secrets leaves no part of the value safe. Where the value has another shape

@@ -16,7 +16,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::schema::{Node, NodeId};
-use crate::{Schema, SchemaError, SchemaErrorKind};
+use crate::{PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, Tool};
 use kubernetes::Kinds;
 use pack::Pack;
 
@@ -176,7 +176,7 @@ impl Schemas {
     }
 
     /// Whether [`Schemas::for_value`] would give a JSON Schema that was added.
-    pub(crate) fn has_json_schema(&self, type_name: Option<&str>) -> bool {
+    pub fn has_json_schema(&self, type_name: Option<&str>) -> bool {
         self.json_schema(|name| name.is_none() || type_name.is_none() || name == type_name).is_some()
     }
 
@@ -207,12 +207,8 @@ impl Schemas {
         let is_token = type_name.contains(':');
         let names = self.sources.iter().flat_map(Source::names);
         let name = if is_token { pulumi::terraform_type(type_name, names)? } else { type_name };
-        let (mut nodes, root) = self.tree(name)?;
-        let own = facts::apply(name, &mut nodes, root);
-        if is_token {
-            pulumi::rename(&mut nodes[..own]);
-        }
-        Some(Schema::new(nodes, root))
+        let tool = if is_token { Tool::Pulumi } else { Tool::Terraform };
+        Some(with_facts(self.tree(name)?, name, tool))
     }
 }
 
@@ -234,44 +230,26 @@ impl fmt::Debug for Schemas {
     }
 }
 
-/// Collects nodes, and gives equal ones the same id.
-#[derive(Default)]
-struct Interner {
-    nodes: Vec<Node>,
-    ids: foldhash::HashMap<Node, NodeId>,
+impl SchemaBuilder {
+    /// The schema of a Terraform type, with the keys, secrets and documents that the catalogue knows of it.
+    ///
+    /// The fields must have Terraform's names. For [`Tool::Pulumi`] they get those of a bridged provider.
+    pub fn finish_type(self, root: PartId, type_name: &str, tool: Tool) -> Schema {
+        with_facts((self.nodes, root.0), type_name, tool)
+    }
 }
 
-impl Interner {
-    fn add(&mut self, node: Node) -> NodeId {
-        *self.ids.entry(node).or_insert_with_key(|node| {
-            self.nodes.push(node.clone());
-            self.nodes.len() as NodeId - 1
-        })
+fn with_facts((mut nodes, root): Tree, type_name: &str, tool: Tool) -> Schema {
+    let own = facts::apply(type_name, &mut nodes, root);
+    if tool == Tool::Pulumi {
+        pulumi::rename(&mut nodes[..own]);
     }
+    Schema::new(nodes, root)
+}
 
-    /// Adds `root` and all that it uses from `nodes`, in which children come before parents.
-    fn import(&mut self, nodes: &[Node], root: NodeId) -> NodeId {
-        let (mut used, mut pending) = (BTreeSet::new(), vec![root]);
-        while let Some(id) = pending.pop() {
-            if used.insert(id) {
-                let node = &nodes[id as usize];
-                pending.extend(node.element.into_iter().chain(node.fields.iter().map(|field| field.node)));
-            }
-        }
-        let mut moved = foldhash::HashMap::default();
-        for id in used {
-            let mut node = nodes[id as usize].clone();
-            for inner in node.element.iter_mut().chain(node.fields.iter_mut().map(|field| &mut field.node)) {
-                *inner = moved[inner];
-            }
-            moved.insert(id, self.add(node));
-        }
-        moved[&root]
-    }
-
-    fn extract(nodes: &[Node], root: NodeId) -> Tree {
-        let mut interner = Self::default();
-        let root = interner.import(nodes, root);
-        (interner.nodes, root)
-    }
+/// One type out of the nodes of many, in which children come before parents.
+fn extract(nodes: &[Node], root: NodeId) -> Tree {
+    let mut builder = SchemaBuilder::new();
+    let root = builder.add_tree(nodes, root);
+    (builder.nodes, root)
 }

@@ -8,9 +8,9 @@ use std::sync::OnceLock;
 use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Interner, Tree};
+use super::{Tree, extract};
 use crate::schema::{FieldDef, Node, NodeId, flag};
-use crate::{SchemaError, SchemaErrorKind, Shape};
+use crate::{SchemaBuilder, SchemaError, SchemaErrorKind, Shape};
 
 pub(super) const MAGIC: &[u8] = b"setwise-schemas\0";
 const VERSION: u8 = 1;
@@ -18,6 +18,8 @@ const VERSION: u8 = 1;
 const TYPES_PER_CHUNK: usize = 32;
 /// For the whole file. The catalogue unpacks to under a tenth of this.
 const MAX_UNPACKED: u64 = 64 << 20;
+/// The flags of a field that format 1 has.
+const STORED_FLAGS: u8 = flag::OPTIONAL | flag::COMPUTED | flag::SENSITIVE;
 /// A shape is stored as its position here.
 const SHAPES: [Shape; 8] = [
     Shape::Dynamic,
@@ -99,7 +101,7 @@ impl Pack {
         let chunk = &self.chunks[after.checked_sub(1)?];
         let position = chunk.names.split(' ').position(|known| known == name)?;
         let (nodes, roots) = self.decoded(chunk, &mut { MAX_UNPACKED })?;
-        Some(Interner::extract(nodes, roots[position]))
+        Some(extract(nodes, roots[position]))
     }
 
     fn decoded<'a>(&self, chunk: &'a Chunk, budget: &mut u64) -> Option<&'a (Vec<Node>, Vec<NodeId>)> {
@@ -110,13 +112,12 @@ impl Pack {
     fn decode(&self, chunk: &Chunk, budget: &mut u64) -> Option<(Vec<Node>, Vec<NodeId>)> {
         let (stored, roots): (Vec<StoredNode>, Vec<NodeId>) =
             inflate(&self.bytes[chunk.bytes.clone()], budget)?;
-        let known_flags = flag::OPTIONAL | flag::COMPUTED | flag::SENSITIVE;
         let mut nodes = Vec::with_capacity(stored.len());
         for (StoredNode(shape, single, element, fields), id) in stored.into_iter().zip(0..) {
             let fields: Vec<_> =
                 fields.into_iter().map(|(name, node, flags)| FieldDef { name, node, flags }).collect();
             let is_sound = element.is_none_or(|inner| inner < id)
-                && fields.iter().all(|field| field.node < id && field.flags <= known_flags);
+                && fields.iter().all(|field| field.node < id && field.flags <= STORED_FLAGS);
             if !is_sound {
                 return None;
             }
@@ -133,11 +134,16 @@ pub(super) fn write<'a>(types: impl Iterator<Item = (&'a str, Tree)>) -> Vec<u8>
     let mut types = types.filter(|(name, _)| !name.contains(' ')).peekable();
     let (mut index, mut body) = (Vec::new(), Vec::new());
     while types.peek().is_some() {
-        let mut interner = Interner::default();
-        let chunk = types.by_ref().take(TYPES_PER_CHUNK);
-        let (names, roots): (Vec<_>, Vec<_>) =
-            chunk.map(|(name, (nodes, root))| (name, interner.import(&nodes, root))).unzip();
-        let stored = interner.nodes.into_iter().map(|node| {
+        let mut builder = SchemaBuilder::new();
+        let (mut names, mut roots) = (Vec::new(), Vec::new());
+        for (name, (mut nodes, root)) in types.by_ref().take(TYPES_PER_CHUNK) {
+            for field in nodes.iter_mut().flat_map(|node| &mut node.fields) {
+                field.flags &= STORED_FLAGS;
+            }
+            names.push(name);
+            roots.push(builder.add_tree(&nodes, root));
+        }
+        let stored = builder.nodes.into_iter().map(|node| {
             let shape = SHAPES.iter().position(|shape| *shape == node.shape).unwrap_or(0);
             let fields = node.fields.into_iter().map(|field| (field.name, field.node, field.flags));
             StoredNode(shape, node.single, node.element, fields.collect())

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::{Interner, Tree};
-use crate::schema::{FieldDef, Node, NodeId, flag};
-use crate::{SchemaError, SchemaErrorKind, Shape};
+use super::{Tree, extract};
+use crate::schema::{Node, NodeId};
+use crate::{Form, NewField, PartId, SchemaBuilder, SchemaError, SchemaErrorKind, Shape};
 
 #[derive(Deserialize)]
 struct File {
@@ -47,6 +47,7 @@ struct Attribute {
     optional: bool,
     computed: bool,
     sensitive: bool,
+    write_only: bool,
 }
 
 pub(super) fn invalid(error: serde_json::Error) -> SchemaError {
@@ -73,17 +74,17 @@ impl Types {
             let cause = "the schema format is of a later major version; upgrade setwise";
             return Err(SchemaError::new(SchemaErrorKind::Unsupported, cause));
         }
-        let (mut interner, mut roots) = (Interner::default(), BTreeMap::new());
+        let (mut builder, mut roots) = (SchemaBuilder::new(), BTreeMap::new());
         for provider in providers.values() {
             for (prefix, types) in
                 [("", &provider.resource_schemas), ("data.", &provider.data_source_schemas)]
             {
                 for (name, schema) in types {
-                    roots.insert(format!("{prefix}{name}"), nested(&mut interner, schema));
+                    roots.insert(format!("{prefix}{name}"), nested(&mut builder, schema).0);
                 }
             }
         }
-        Ok(Some(Self { nodes: interner.nodes, roots }))
+        Ok(Some(Self { nodes: builder.nodes, roots }))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
@@ -91,60 +92,29 @@ impl Types {
     }
 
     pub(super) fn tree(&self, name: &str) -> Option<Tree> {
-        Some(Interner::extract(&self.nodes, *self.roots.get(name)?))
+        Some(extract(&self.nodes, *self.roots.get(name)?))
     }
 }
 
-fn nested(interner: &mut Interner, schema: &Nested) -> NodeId {
-    let mut object = Node::new(Shape::Object, None);
+fn nested(builder: &mut SchemaBuilder, schema: &Nested) -> PartId {
+    let mut fields = Vec::new();
     for (name, attribute) in schema.block.attributes.iter().chain(&schema.attributes) {
-        let id = match &attribute.nested_type {
-            Some(inner) => nested(interner, inner),
-            None => typed(interner, &attribute.r#type),
+        let field = match &attribute.nested_type {
+            Some(inner) => NewField::new(name, nested(builder, inner)).form(Form::Nested),
+            None => NewField::new(name, builder.cty_type(&attribute.r#type)),
         };
-        let flags = (u8::from(attribute.optional) * flag::OPTIONAL)
-            | (u8::from(attribute.computed) * flag::COMPUTED)
-            | (u8::from(attribute.sensitive) * flag::SENSITIVE);
-        object.fields.push(FieldDef::new(name.clone(), id, flags));
+        let &Attribute { optional, computed, sensitive, write_only, .. } = attribute;
+        fields.push(field.optional(optional).computed(computed).sensitive(sensitive).write_only(write_only));
     }
     for (name, block) in &schema.block.block_types {
-        object.fields.push(FieldDef::new(name.clone(), nested(interner, block), flag::OPTIONAL));
+        fields.push(NewField::new(name, nested(builder, block)).form(Form::Block).optional(true));
     }
-    object.fields.sort_by(|a, b| a.name.cmp(&b.name));
-    let object = interner.add(object);
-    match collection(&schema.nesting_mode) {
-        Some(shape) => interner.add(Node { single: schema.max_items == 1, ..Node::new(shape, Some(object)) }),
-        None => object,
-    }
-}
-
-fn collection(name: &str) -> Option<Shape> {
-    match name {
-        "list" => Some(Shape::List),
-        "set" => Some(Shape::Set),
-        "map" => Some(Shape::Map),
-        _ => None,
-    }
-}
-
-/// A type in the notation of cty. One that is not understood is dynamic, so nothing in it is set aside.
-fn typed(interner: &mut Interner, notation: &Json) -> NodeId {
-    let node = match (notation.as_str(), notation[0].as_str(), &notation[1]) {
-        (Some("string"), ..) => Node::new(Shape::String, None),
-        (Some("number"), ..) => Node::new(Shape::Number, None),
-        (Some("bool"), ..) => Node::new(Shape::Bool, None),
-        (_, Some("object"), Json::Object(fields)) => {
-            let mut fields: Vec<_> = fields
-                .iter()
-                .map(|(name, inner)| FieldDef::new(name.clone(), typed(interner, inner), 0))
-                .collect();
-            fields.sort_by(|a, b| a.name.cmp(&b.name));
-            Node { fields, ..Node::new(Shape::Object, None) }
-        }
-        (_, kind, element) => match kind.and_then(collection) {
-            Some(shape) => Node::new(shape, Some(typed(interner, element))),
-            None => Node::default(),
-        },
+    let object = builder.object(fields);
+    let collection = match schema.nesting_mode.as_str() {
+        "list" => builder.collection(Shape::List, object),
+        "set" => builder.collection(Shape::Set, object),
+        "map" => builder.collection(Shape::Map, object),
+        _ => return object,
     };
-    interner.add(node)
+    if schema.max_items == 1 { builder.single(collection) } else { collection }
 }

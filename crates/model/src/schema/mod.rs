@@ -1,5 +1,6 @@
 //! Schemas: a graph of nodes, in which equal blocks are shared and a type may contain itself.
 
+mod builder;
 mod error;
 mod json_schema;
 mod keywords;
@@ -14,6 +15,7 @@ pub(crate) use json_schema::{Dialect, convert_all};
 pub(crate) use template::Template;
 
 use crate::{Kind, Value, ValueRef};
+pub use builder::{NewField, PartId, SchemaBuilder};
 pub use error::{SchemaError, SchemaErrorKind};
 
 /// What a schema says about a value.
@@ -39,6 +41,18 @@ pub enum Shape {
     Set,
 }
 
+/// How a Terraform configuration writes a field.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// An attribute that the engine takes as a whole, or a part of one.
+    #[default]
+    Plain,
+    /// An attribute whose own attributes can each be optional or computed.
+    Nested,
+    /// A block.
+    Block,
+}
+
 pub(crate) type NodeId = u32;
 
 /// Bits of `FieldDef::flags`. Packed schemas store the first three, so those never change.
@@ -48,6 +62,9 @@ pub(crate) mod flag {
     pub(crate) const SENSITIVE: u8 = 4;
     pub(crate) const VOLATILE: u8 = 8;
     pub(crate) const ALIAS: u8 = 16;
+    pub(crate) const WRITE_ONLY: u8 = 32;
+    pub(crate) const BLOCK: u8 = 64;
+    pub(crate) const NESTED: u8 = 128;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -159,12 +176,6 @@ impl Schema {
     /// The schema of a value in which every difference counts. See [`Shape::Dynamic`].
     pub fn dynamic() -> Self {
         Self::new(vec![Node::default()], 0)
-    }
-
-    /// The nodes, and which of them is the root.
-    #[cfg(feature = "providers")]
-    pub(crate) fn parts(&self) -> (&[Node], NodeId) {
-        (&self.graph.nodes, self.root)
     }
 
     /// Borrows the schema for reading.
@@ -295,6 +306,20 @@ impl<'a> SchemaRef<'a> {
         self.node().meaningful == Meaningful::Everything
     }
 
+    /// The name of a write-only field inside, at any depth.
+    pub fn write_only_field(self) -> Option<&'a str> {
+        let mut seen = foldhash::HashSet::default();
+        let mut pending = vec![self.id];
+        while let Some(id) = pending.pop() {
+            let node = &self.graph.nodes[id as usize];
+            if let Some(field) = node.fields.iter().find(|field| field.flags & flag::WRITE_ONLY != 0) {
+                return Some(&field.name);
+            }
+            pending.extend(node.children().filter(|&inner| seen.insert(inner)));
+        }
+        None
+    }
+
     /// Whether this is a resource of Terraform's legacy SDK, which cannot tell null from a zero value.
     pub fn is_legacy(self) -> bool {
         self.field("id").is_some_and(|id| id.is_optional() && id.is_computed())
@@ -350,6 +375,28 @@ impl<'a> Field<'a> {
     #[inline]
     pub fn is_sensitive(self) -> bool {
         self.def.flags & flag::SENSITIVE != 0
+    }
+
+    /// Whether only the provider sets it.
+    #[inline]
+    pub fn is_computed_only(self) -> bool {
+        self.is_computed() && !self.is_optional()
+    }
+
+    /// Whether no plan or state keeps its value. Packed schemas, and so the catalogue, do not say.
+    pub fn is_write_only(self) -> bool {
+        self.def.flags & flag::WRITE_ONLY != 0
+    }
+
+    /// How a configuration writes it. Packed schemas, and so the catalogue, call every field plain.
+    pub fn form(self) -> Form {
+        if self.def.flags & flag::BLOCK != 0 {
+            Form::Block
+        } else if self.def.flags & flag::NESTED != 0 {
+            Form::Nested
+        } else {
+            Form::Plain
+        }
     }
 
     /// Whether it is computed-only and changes with every write, like a lock token.

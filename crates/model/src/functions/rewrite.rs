@@ -1,23 +1,19 @@
-//! CloudFormation's intrinsic functions, each in one form that can be compared.
+//! Gives each function one form, in which it can be compared.
 
+use super::call;
 use crate::{Builder, Kind, Mark, Value, ValueRef};
 
 /// The functions whose long name has no `Fn::` before it.
 const WITHOUT_PREFIX: [&str; 2] = ["Ref", "Condition"];
 
 /// A template as JSON has it, with `Ref` for `!Ref`.
-pub(super) fn in_long_form(template: &Value) -> Value {
+pub fn in_long_form(template: &Value) -> Value {
     rebuilt(template, write_long)
 }
 
 /// A template in which a document that `Fn::Join` has in pieces is one string, with `${Name}` for each function.
-pub(super) fn with_whole_documents(template: &Value) -> Value {
+pub fn with_whole_documents(template: &Value) -> Value {
     rebuilt(template, write_joined)
-}
-
-/// AWS reads a date such as a policy's `Version` as text, with quotes or without.
-pub(super) fn with_plain_dates(value: &Value) -> Value {
-    if value.view().contains(Mark::Unquoted) { rebuilt(value, write_plain_dates) } else { value.clone() }
 }
 
 /// A value that would pass a limit stays as it is, and so is compared as it was written.
@@ -25,24 +21,6 @@ fn rebuilt(value: &Value, write: fn(&mut Builder, ValueRef<'_>)) -> Value {
     let mut builder = Builder::new();
     write(&mut builder, value.view());
     builder.finish().unwrap_or_else(|_| value.clone())
-}
-
-fn unquoted_date(value: ValueRef<'_>) -> Option<&str> {
-    let text = value.as_str().filter(|_| value.has(Mark::Unquoted))?;
-    let is_date = text.split('-').map(str::len).eq([4, 2, 2]);
-    is_date.then_some(text)
-}
-
-fn write_plain_dates(builder: &mut Builder, value: ValueRef<'_>) {
-    match unquoted_date(value) {
-        Some(date) => builder.string(date),
-        None => builder.map(value, write_plain_dates),
-    }
-}
-
-/// The one member of an object that may be a function call.
-fn call(value: ValueRef<'_>) -> Option<ValueRef<'_>> {
-    if value.kind() == Kind::Object && value.children().len() == 1 { value.children().next() } else { None }
 }
 
 fn long_name(call: ValueRef<'_>, is_tag: bool) -> String {
@@ -54,9 +32,6 @@ fn long_name(call: ValueRef<'_>, is_tag: bool) -> String {
 }
 
 fn write_long(builder: &mut Builder, value: ValueRef<'_>) {
-    if let Some(date) = unquoted_date(value) {
-        return builder.string(date);
-    }
     let Some(arguments) = call(value) else { return builder.map(value, write_long) };
     let name = long_name(arguments, value.has(Mark::Tagged));
     let attribute = arguments.as_str().and_then(|text| text.split_once('.'));

@@ -1,10 +1,9 @@
 //! The documents that `data/documents.toml` describes by their signs, such as a WAF web ACL.
 
-use super::compose::Composer;
+use setwise_model::{Kind, NewField, Schema, SchemaBuilder, Schemas, Shape, ValueRef};
+
 use super::data::{DOCUMENTS, DocumentKind, Signs};
-use super::{Form, Recognised, document};
-use crate::schema::{FieldDef, flag};
-use crate::{Kind, Schema, Schemas, ValueRef};
+use super::{Form, Recognised, document, field, open_object};
 
 pub(super) fn recognise(
     schemas: &Schemas,
@@ -82,23 +81,24 @@ fn elements_fit(signs: &Signs, value: ValueRef<'_>) -> bool {
 }
 
 fn schema(schemas: &Schemas, kind: &DocumentKind, envelope: Option<&str>) -> Option<Schema> {
-    let mut composer = Composer::new();
-    let mut root = composer.import_as_written(&schemas.get(&kind.type_name)?);
-    match &kind.field {
-        Some(name) => root = composer.node(root).fields.iter().find(|field| field.name == *name)?.node,
-        None => root = composer.opened(root),
+    let of_type = schemas.get(&kind.type_name)?;
+    let mut meant = of_type.view();
+    if let Some(name) = &kind.field {
+        meant = meant.field(name)?.schema();
     }
     if kind.is_element {
-        root = composer.node(root).element?;
+        meant = meant.element()?;
     }
-    if let Some(path) = envelope {
-        for name in path.rsplit('.') {
-            let mut fields = vec![FieldDef::new(name, root, flag::OPTIONAL)];
-            for volatile in &kind.volatile {
-                fields.push(FieldDef::new(volatile, Composer::DYNAMIC, flag::COMPUTED | flag::VOLATILE));
-            }
-            root = composer.open_object(fields);
-        }
+    let mut builder = SchemaBuilder::new();
+    let mut root = builder.import_as_written(meant);
+    if kind.field.is_none() {
+        root = builder.opened(root);
     }
-    Some(composer.finish_plain(root))
+    let dynamic = builder.scalar(Shape::Dynamic);
+    for name in envelope.into_iter().flat_map(|path| path.rsplit('.')) {
+        let mut fields = vec![field(name, root)];
+        fields.extend(kind.volatile.iter().map(|name| NewField::new(name, dynamic).volatile()));
+        root = open_object(&mut builder, fields);
+    }
+    Some(builder.finish_plain(root))
 }

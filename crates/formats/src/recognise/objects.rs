@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::compose::Composer;
+use setwise_model::{Kind, Resource, Schema, SchemaBuilder, Schemas, Shape, Value, ValueRef};
+
 use super::data::DOCUMENTS;
 use super::{Form, Recognised, document, text_of};
-use crate::schema::Node;
-use crate::{Kind, Resource, Schema, Schemas, Shape, Value, ValueRef};
 
-/// One document of a stream, or one item of a Kubernetes list. See [`Schemas::parts`].
+/// One document of a stream, or one item of a Kubernetes list. See [`parts`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Part {
@@ -99,85 +98,83 @@ fn list_items(value: ValueRef<'_>) -> Option<(ValueRef<'_>, Option<ObjectType<'_
     Some((items, if kind.is_empty() { None } else { Some(ObjectType { kind, ..list }) }))
 }
 
-impl Schemas {
-    /// The documents in a value, in order. A Kubernetes list stands for its items, and so does an array that
-    /// `is_stream` or that has nothing but Kubernetes objects. Anything else is its own one part.
-    pub fn parts(&self, value: ValueRef<'_>, is_stream: bool) -> Vec<Part> {
-        let is_object =
-            |item: ValueRef<'_>| ObjectType::of(item).is_some_and(|stated| stated.address(item).is_some());
-        let has_only_objects = value.children().len() > 0 && value.children().all(is_object);
-        let mut parts = Vec::new();
-        if value.kind() == Kind::Array && (is_stream || has_only_objects) {
-            for (index, document) in value.children().enumerate() {
-                self.add_parts(document, format!("/{index}"), None, &mut parts);
-            }
-        } else {
-            self.add_parts(value, String::new(), None, &mut parts);
+/// The documents in a value, in order. A Kubernetes list stands for its items, and so does an array that
+/// `is_stream` or that has nothing but Kubernetes objects. Anything else is its own one part.
+pub fn parts(schemas: &Schemas, value: ValueRef<'_>, is_stream: bool) -> Vec<Part> {
+    let is_object =
+        |item: ValueRef<'_>| ObjectType::of(item).is_some_and(|stated| stated.address(item).is_some());
+    let has_only_objects = value.children().len() > 0 && value.children().all(is_object);
+    let mut parts = Vec::new();
+    if value.kind() == Kind::Array && (is_stream || has_only_objects) {
+        for (index, document) in value.children().enumerate() {
+            add_parts(schemas, document, format!("/{index}"), None, &mut parts);
         }
-        parts
+    } else {
+        add_parts(schemas, value, String::new(), None, &mut parts);
     }
+    parts
+}
 
-    fn add_parts(
-        &self,
-        value: ValueRef<'_>,
-        pointer: String,
-        implied: Option<ObjectType<'_>>,
-        parts: &mut Vec<Part>,
-    ) {
-        if let Some((items, implied)) = list_items(value) {
-            for (index, item) in items.children().enumerate() {
-                self.add_parts(item, format!("{pointer}/items/{index}"), implied, parts);
-            }
-            return;
+fn add_parts(
+    schemas: &Schemas,
+    value: ValueRef<'_>,
+    pointer: String,
+    implied: Option<ObjectType<'_>>,
+    parts: &mut Vec<Part>,
+) {
+    if let Some((items, implied)) = list_items(value) {
+        for (index, item) in items.children().enumerate() {
+            add_parts(schemas, item, format!("{pointer}/items/{index}"), implied, parts);
         }
-        let object = ObjectType::of(value)
-            .or(implied)
-            .and_then(|stated| Some(document(stated.address(value)?, stated.kind, stated.schema(self))));
-        parts.push(Part { pointer, value: value.to_value(), object });
+        return;
     }
+    let object = ObjectType::of(value)
+        .or(implied)
+        .and_then(|stated| Some(document(stated.address(value)?, stated.kind, stated.schema(schemas))));
+    parts.push(Part { pointer, value: value.to_value(), object });
+}
 
-    /// Adds to the schemas of resources such as `kubernetes_manifest` that of the Kubernetes object in their values.
-    ///
-    /// Each resource comes with its versions, the newest last. `read` gives the document in a string.
-    pub fn describe_objects<'r>(
-        &self,
-        resources: impl IntoIterator<Item = (&'r mut Resource, [Option<&'r Value>; 2])>,
-        read: impl Fn(&str) -> Option<Value>,
-    ) {
-        let mut made = HashMap::new();
-        for (resource, versions) in resources {
-            let name =
-                if resource.is_data { &format!("data.{}", resource.type_name) } else { &resource.type_name };
-            let (Some(fields), Some(schema)) = (DOCUMENTS.objects.get(name), &resource.schema) else {
-                continue;
-            };
-            let members = versions.iter().flatten().flat_map(|value| value.view().children());
-            let objects: Vec<_> = members
-                .filter(|member| fields.iter().any(|field| field == member.key()))
-                .filter(|member| !matches!(member.kind(), Kind::Null | Kind::Unknown))
-                .map(|member| member.as_str().and_then(&read).unwrap_or_else(|| member.to_value()))
-                .collect();
-            let objects: Vec<_> = objects.iter().map(Value::view).collect();
-            let Some(stated) = shared_type(&objects) else { continue };
-            let key = format!("{name} {} {}", stated.api_version, stated.kind);
-            let described =
-                made.entry(key).or_insert_with(|| with_object(schema, fields, &stated.schema(self)));
-            resource.schema = Some(described.clone());
-        }
+/// Adds to the schemas of resources such as `kubernetes_manifest` that of the Kubernetes object in their values.
+///
+/// Each resource comes with its versions, the newest last. `read` gives the document in a string.
+pub(crate) fn describe_objects<'r>(
+    schemas: &Schemas,
+    resources: impl IntoIterator<Item = (&'r mut Resource, [Option<&'r Value>; 2])>,
+    read: impl Fn(&str) -> Option<Value>,
+) {
+    let mut made = HashMap::new();
+    for (resource, versions) in resources {
+        let name =
+            if resource.is_data { &format!("data.{}", resource.type_name) } else { &resource.type_name };
+        let (Some(fields), Some(schema)) = (DOCUMENTS.objects.get(name), &resource.schema) else {
+            continue;
+        };
+        let members = versions.iter().flatten().flat_map(|value| value.view().children());
+        let objects: Vec<_> = members
+            .filter(|member| fields.iter().any(|field| field == member.key()))
+            .filter(|member| !matches!(member.kind(), Kind::Null | Kind::Unknown))
+            .map(|member| member.as_str().and_then(&read).unwrap_or_else(|| member.to_value()))
+            .collect();
+        let objects: Vec<_> = objects.iter().map(Value::view).collect();
+        let Some(stated) = shared_type(&objects) else { continue };
+        let key = format!("{name} {} {}", stated.api_version, stated.kind);
+        let described =
+            made.entry(key).or_insert_with(|| with_object(schema, fields, &stated.schema(schemas)));
+        resource.schema = Some(described.clone());
     }
 }
 
 fn with_object(schema: &Schema, fields: &[String], object: &Schema) -> Schema {
-    let mut composer = Composer::new();
-    let root = composer.import(schema);
-    let object = composer.import_as_data(object);
-    let in_string = composer.add(Node { document: Some(object), ..Node::new(Shape::String, None) });
+    let mut builder = SchemaBuilder::new();
+    let mut root = builder.import(schema.view());
+    let object = builder.import_as_data(object.view());
+    let in_string = builder.string_holding(object);
     for name in fields {
         match schema.view().field(name).map(|field| field.schema().shape()) {
-            Some(Shape::Dynamic) => composer.set_field(root, name, object),
-            Some(Shape::String) => composer.set_field(root, name, in_string),
+            Some(Shape::Dynamic) => root = builder.with_field(root, name, object),
+            Some(Shape::String) => root = builder.with_field(root, name, in_string),
             _ => {}
         }
     }
-    composer.finish(root)
+    builder.finish(root)
 }
