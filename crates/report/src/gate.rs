@@ -20,8 +20,12 @@ pub enum FailOn {
 }
 
 impl Report {
-    /// Whether any of the conditions holds for what no rule allows. Ask [`Report::is_incomplete`] first.
+    /// Whether any of the conditions holds for what no rule allows. An [incomplete](Report::is_incomplete) report
+    /// fails whatever the conditions, since it may lack the very change that they look for.
     pub fn fails(&self, conditions: &[FailOn]) -> bool {
+        if self.is_incomplete() {
+            return true;
+        }
         let destroys = || self.has_action(Action::Delete) || self.has_action(Action::Replace);
         conditions.iter().any(|condition| match condition {
             FailOn::Change => {
@@ -33,7 +37,7 @@ impl Report {
         })
     }
 
-    /// Whether a plan errored, or a run failed or was interrupted. Then no gate should pass.
+    /// Whether a plan errored, or a run failed or was interrupted.
     pub fn is_incomplete(&self) -> bool {
         self.sources.iter().any(|source| source.review.status != Status::Complete)
     }

@@ -152,3 +152,15 @@ fn a_detailed_diff_has_the_index_of_the_edited_element() {
     let listed: Vec<_> = entries.iter().map(|(path, kind)| format!("{kind} {path}")).collect();
     assert_eq!(listed, ["update rules[1].limit"]);
 }
+
+#[rstest]
+fn a_plan_that_did_not_run_to_its_end_fails_every_gate(
+    #[values(Status::Failed, Status::Interrupted)] status: Status,
+    #[values(&[], &[FailOn::Change], &[FailOn::Delete])] conditions: &[FailOn],
+) {
+    let mut plan = Plan::default();
+    plan.status = status;
+    let mut report = Report::new();
+    report.add("plan", Review::of_plan(&plan, &Options::new()));
+    assert!(report.fails(conditions));
+}
