@@ -31,13 +31,15 @@ pub(crate) fn printable_json(json: String) -> String {
 pub(crate) struct PrintableJson<W> {
     out: W,
     lines: Vec<u8>,
+    /// The length of `lines` at which the next batch goes out.
+    limit: usize,
 }
 
 impl<W> PrintableJson<W> {
     const BATCH_BYTES: usize = 64 << 10;
 
     pub(crate) fn new(out: W) -> Self {
-        Self { out, lines: Vec::new() }
+        Self { out, lines: Vec::new(), limit: Self::BATCH_BYTES }
     }
 }
 
@@ -48,20 +50,30 @@ impl<W: io::Write> io::Write for PrintableJson<W> {
 
     #[inline(always)]
     fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        // A batch ends before the separator of two entries. Nothing that needs an escape spans that.
-        if self.lines.len() >= Self::BATCH_BYTES && bytes.starts_with(b",\n") {
-            self.flush()?;
-        }
         self.lines.extend_from_slice(bytes);
-        Ok(())
+        if self.lines.len() >= self.limit { self.pass_whole_lines() } else { Ok(()) }
     }
 
-    #[cold]
     fn flush(&mut self) -> io::Result<()> {
-        let text = str::from_utf8(&self.lines).map_err(io::Error::other)?;
-        self.out.write_all(escape(text, true).as_bytes())?;
-        self.lines.clear();
+        self.pass(self.lines.len())?;
         self.out.flush()
+    }
+}
+
+impl<W: io::Write> PrintableJson<W> {
+    /// Nothing that needs an escape spans a line break.
+    #[cold]
+    fn pass_whole_lines(&mut self) -> io::Result<()> {
+        let last_break = self.lines.iter().rposition(|&byte| byte == b'\n');
+        self.pass(last_break.map_or(0, |position| position + 1))
+    }
+
+    fn pass(&mut self, length: usize) -> io::Result<()> {
+        let text = str::from_utf8(&self.lines[..length]).map_err(io::Error::other)?;
+        self.out.write_all(escape(text, true).as_bytes())?;
+        self.lines.drain(..length);
+        self.limit = self.lines.len() + Self::BATCH_BYTES;
+        Ok(())
     }
 }
 
@@ -102,4 +114,23 @@ pub(crate) fn code(text: &str) -> String {
     let fence = fence(text, 1);
     let pad = if fence.len() > 1 || text.is_empty() { " " } else { "" };
     format!("{fence}{pad}{text}{pad}{fence}")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn json_is_escaped_alike_wherever_its_writes_end() {
+        let json = "  \"##vso[task] \u{202e}\",\n".repeat(10_000);
+        let mut written = Vec::new();
+        let mut out = PrintableJson::new(&mut written);
+        for piece in json.as_bytes().chunks(7) {
+            out.write_all(piece).unwrap();
+        }
+        out.flush().unwrap();
+        assert_eq!(String::from_utf8(written).unwrap(), printable_json(json));
+    }
 }
