@@ -41,7 +41,7 @@ fn read_and_review(bytes: &[u8]) {
     match reader.read(bytes) {
         Ok(Input::Document(document)) => {
             // What is written back must read as the same value.
-            let Ok(text) = document.write(document.value(), document.syntax(), Tool::Pulumi) else { return };
+            let Ok(text) = document.write(document.value(), document.syntax(), Some(Tool::Pulumi)) else { return };
             if let Ok(Input::Document(again)) = reader.read(text.as_bytes()) {
                 assert_eq!(again.value(), document.value(), "{text}");
             }

@@ -1,6 +1,6 @@
 use setwise_diff::Review;
 use setwise_formats::Input;
-use setwise_model::{Kind, State};
+use setwise_model::{Kind, State, Stored};
 use setwise_report::Report;
 
 use crate::documents::{Collection, Collections, Versions};
@@ -47,7 +47,6 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
         Input::State(state) => {
             let mut empty = state.clone();
             empty.resources.clear();
-            empty.inputs.clear();
             return Ok(Named { name: named.name.clone(), input: Input::State(empty), is_guessed: false });
         }
         Input::Document(document) if document.value().view().kind() == Kind::Array => "[]",
@@ -117,10 +116,10 @@ fn each_document(
     let as_state = |collection: &Collection| {
         let mut state = State::default();
         for object in &collection.objects {
-            state.resources.push((object.resource.clone(), object.value.clone()));
+            state.resources.push(Stored::new(object.resource.clone(), object.value.clone()));
         }
         if let Some(resource) = &collections.others {
-            state.resources.push((resource.clone(), collection.others.clone()));
+            state.resources.push(Stored::new(resource.clone(), collection.others.clone()));
         }
         state
     };

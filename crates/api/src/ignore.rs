@@ -109,11 +109,7 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
         (merged, tool)
     };
     warnings.extend(merged.warnings);
-    let result = &merged.value;
-    let text = match tool {
-        Some(tool) => document.write(result, syntax(document, settings), tool),
-        None => document.write_back(result, syntax(document, settings)),
-    };
+    let text = document.write(&merged.value, syntax(document, settings), tool);
     let text = text.map_err(|error| refusal(&new.name, &error))?;
     let drops_comments = document.loses_comments_in(&text);
     Ok(Rewritten { text, carries: merged.carries, warnings, drops_comments })

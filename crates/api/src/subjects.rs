@@ -21,14 +21,14 @@ impl<'i> Subjects<'i> {
         for change in plan.changes.iter().chain(&plan.drift) {
             self.add(
                 &change.resource,
-                [&change.before, &change.after, &change.old_outputs].into_iter().flatten(),
+                [&change.before, &change.after, &change.pulumi.old_outputs].into_iter().flatten(),
             );
         }
     }
 
     pub(crate) fn add_state(&mut self, state: &'i State) {
-        for (resource, value) in &state.resources {
-            self.add(resource, [value]);
+        for stored in &state.resources {
+            self.add(&stored.resource, [&stored.value]);
         }
     }
 

@@ -94,7 +94,7 @@ pub struct Passed {
 }
 
 /// How sure it is that the elements around a change are the same on both sides.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Certainty {
     /// Every pair around it [is sure](crate::Pair::is_sure).
@@ -110,6 +110,36 @@ impl Certainty {
             Self::Sure => "sure",
             Self::Likely => "likely",
         }
+    }
+}
+
+/// An element that a [`Change`] lies in.
+#[derive(Clone, Copy, Debug)]
+pub struct Enclosing<'c> {
+    element: &'c Element,
+    /// From the element outward.
+    steps: &'c [Step],
+}
+
+impl<'c> Enclosing<'c> {
+    /// Where the element is.
+    pub fn path(self) -> Path {
+        path_of(self.steps)
+    }
+
+    /// Why it was paired. None if it is added or removed, or a one-item block.
+    pub fn pairing(self) -> Option<&'c Pairing> {
+        self.element.pairing.as_ref().filter(|_| self.element.label.is_some())
+    }
+
+    /// How sure its pair is. None if it has no pair, or is a one-item block that is in no doubt.
+    pub fn certainty(self) -> Option<Certainty> {
+        if self.element.is_likely { Some(Certainty::Likely) } else { self.pairing().map(|_| Certainty::Sure) }
+    }
+
+    /// An object of the unchanged fields that tell it from its siblings or give the change its meaning.
+    pub fn context(self) -> Option<&'c Value> {
+        self.element.context.as_ref()
     }
 }
 
@@ -228,13 +258,10 @@ impl Change {
         }
     }
 
-    /// For the elements around the change, outermost first: the path, and an object of the unchanged fields
-    /// that tell the element from its siblings or give the change its meaning.
-    pub fn contexts(&self) -> impl Iterator<Item = (Path, &Value)> {
+    /// The elements that the change lies in, outermost first.
+    pub fn elements(&self) -> impl Iterator<Item = Enclosing<'_>> {
         self.steps.iter().enumerate().rev().filter_map(|(depth, step)| match step {
-            Step::Element(element) => {
-                element.context.as_ref().map(|context| (path_of(&self.steps[depth..]), context))
-            }
+            Step::Element(element) => Some(Enclosing { element, steps: &self.steps[depth..] }),
             _ => None,
         })
     }
@@ -249,38 +276,9 @@ impl Change {
         self.steps.iter().any(|step| matches!(step, Step::Document))
     }
 
-    /// Why each element around the change was paired, outermost first, with the element's path.
-    pub fn pairings(&self) -> impl Iterator<Item = (Path, &Pairing)> {
-        self.steps.iter().enumerate().rev().filter_map(|(depth, step)| match step {
-            Step::Element(element) if element.label.is_some() => {
-                element.pairing.as_ref().map(|pairing| (path_of(&self.steps[depth..]), pairing))
-            }
-            _ => None,
-        })
-    }
-
     /// How sure the pairs around the change are. None if it lies in no paired element but one-item blocks.
     pub fn certainty(&self) -> Option<Certainty> {
-        let mut certainty = None;
-        for step in &self.steps {
-            let Step::Element(element) = step else { continue };
-            if element.is_likely {
-                return Some(Certainty::Likely);
-            }
-            if element.pairing.is_some() && element.label.is_some() {
-                certainty = Some(Certainty::Sure);
-            }
-        }
-        certainty
-    }
-
-    /// The path of the outermost element around the change whose pair is only likely.
-    pub fn likely_element(&self) -> Option<Path> {
-        let depth = self
-            .steps
-            .iter()
-            .rposition(|step| matches!(step, Step::Element(element) if element.is_likely))?;
-        Some(path_of(&self.steps[depth..]))
+        self.elements().filter_map(Enclosing::certainty).max()
     }
 
     /// Something to know about the change.

@@ -14,11 +14,10 @@ mod rearrange;
 mod reason;
 mod review;
 mod secrets;
-mod serialize;
 mod side;
 mod walk;
 
-pub use change::{Certainty, Change, ChangeKind, Passed};
+pub use change::{Certainty, Change, ChangeKind, Enclosing, Passed};
 pub use diff::{Diff, SetAside};
 pub use encoded::decode_embedded_text;
 pub use hint::Hint;

@@ -149,7 +149,7 @@ impl Options {
         Self { explain, ..self }
     }
 
-    /// Gives the whole of each element that a change lies in as its [context](crate::Change::contexts).
+    /// Gives the whole of each element that a change lies in as its [context](crate::Enclosing::context).
     #[must_use]
     pub fn whole_elements(self, whole_elements: bool) -> Self {
         Self { whole_elements, ..self }

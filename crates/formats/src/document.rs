@@ -103,12 +103,7 @@ impl Document {
         self.syntax
     }
 
-    /// Whether it has YAML comments. [`Document::loses_comments_in`] tells whether a written copy keeps them.
-    pub fn has_comments(&self) -> bool {
-        self.loses_comments_in("")
-    }
-
-    /// Whether `written`, which [`Document::write`] or [`Document::write_back`] gave, lacks one of this
+    /// Whether `written`, which [`Document::write`] gave, lacks one of this
     /// document's comments. JSON has none, and in YAML those inside a removed part go with it.
     #[cfg_attr(not(feature = "yaml"), expect(unused_variables))]
     pub fn loses_comments_in(&self, written: &str) -> bool {
@@ -129,22 +124,21 @@ impl Document {
         self.encoded.as_ref().is_some_and(|written| written.view().get(pulumi::DEFAULTS).is_some())
     }
 
-    /// Writes an edited copy of this document's value, with a final line break.
+    /// Writes an edited copy of this document's value in this document's manner, with a final line break.
     ///
-    /// Secrets stay in the form that their tool gives them: in Pulumi's wrapper, or **in clear** for Terraform.
-    pub fn write(&self, value: &Value, syntax: Syntax, secrets_of: Tool) -> Result<String, ReadError> {
-        let new_secrets = if secrets_of == Tool::Pulumi { NewSecrets::Wrapped } else { NewSecrets::InClear };
-        let written = pulumi::encode(value.view(), self.encoded.as_ref().map(Value::view), new_secrets)?;
-        Ok(self.print(&written, syntax))
-    }
-
-    /// Writes an edited copy of this document's value in this document's own manner, with a final line break.
-    ///
-    /// A Pulumi document has its secrets wrapped. A plain one has them **in clear**, and has no form for an
-    /// unknown or encrypted value, so that is an error.
-    pub fn write_back(&self, value: &Value, syntax: Syntax) -> Result<String, ReadError> {
-        if self.is_pulumi() {
-            return self.write(value, syntax, Tool::Pulumi);
+    /// `taken_from` is the tool whose plan or state the copy has values from, if any. Secrets have the form that
+    /// their tool gives them: Pulumi's wrapper, or **in clear** for Terraform and in a plain document. That has no
+    /// form for an unknown or encrypted value, so one is an error.
+    pub fn write(
+        &self,
+        value: &Value,
+        syntax: Syntax,
+        taken_from: Option<Tool>,
+    ) -> Result<String, ReadError> {
+        if let Some(tool) = taken_from.or(self.is_pulumi().then_some(Tool::Pulumi)) {
+            let new_secrets = if tool == Tool::Pulumi { NewSecrets::Wrapped } else { NewSecrets::InClear };
+            let written = pulumi::encode(value.view(), self.encoded.as_ref().map(Value::view), new_secrets)?;
+            return Ok(self.print(&written, syntax));
         }
         if value.view().descendants().any(|part| matches!(part.kind(), Kind::Unknown | Kind::Sealed)) {
             let cause = "plain JSON or YAML cannot hold a value that is unknown, masked or encrypted";

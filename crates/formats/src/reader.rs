@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use setwise_model::{Plan, Schemas, Value};
+use setwise_model::{Plan, Schemas, Stored, Value};
 
 use crate::codec::pieces::Pieces;
 use crate::codec::text::{gunzip, to_text};
@@ -77,7 +77,7 @@ impl<'s> Reader<'s> {
                 }
             }
             Input::State(state) => {
-                for (resource, value) in &mut state.resources {
+                for Stored { resource, value, .. } in &mut state.resources {
                     resources.push((resource, [None, Some(&*value)]));
                 }
             }

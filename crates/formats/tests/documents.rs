@@ -105,7 +105,7 @@ fn yaml_is_written_as_it_came(#[case] text: &str) {
 fn a_key_keeps_its_quotes_when_its_value_comes_from_elsewhere() {
     let document = document("- 80: a\n  on: b\n  \"no\": c\n");
     let edited = yaml::decode("- \"80\": d\n  \"on\": e\n  no: f\n").unwrap();
-    assert_eq!(document.write_back(&edited, Syntax::Yaml).unwrap(), "- 80: d\n  on: e\n  \"no\": f\n");
+    assert_eq!(document.write(&edited, Syntax::Yaml, None).unwrap(), "- 80: d\n  on: e\n  \"no\": f\n");
 }
 
 fn random_text(rng: &mut Rng) -> String {
@@ -155,6 +155,7 @@ fn a_carried_secret_has_the_form_that_fits(#[case] target: Json, #[case] from: &
     let one = |form| if form == "value" { json!(1) } else { json!("1") };
     let source = document(&json!({"a": {SIGNATURE: SECRET, from: one(from)}}).to_string());
     assert!(source.value().view().contains(Mark::Sensitive));
-    let written = document(&target.to_string()).write(source.value(), Syntax::Json, Tool::Pulumi).unwrap();
+    let written =
+        document(&target.to_string()).write(source.value(), Syntax::Json, Some(Tool::Pulumi)).unwrap();
     assert_eq!(written.parse::<Json>().unwrap(), json!({"a": {SIGNATURE: SECRET, to: one(to)}}));
 }

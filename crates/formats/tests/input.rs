@@ -162,7 +162,7 @@ fn bad_yaml_is_refused_without_quoting_it(#[case] yaml: &str, #[case] kind: Kind
 #[case("- text: |\n    one\n\n      two\n  list:\n    - - 1\n      - []\n- \"a: b\"\n- \" c\\n\"\n")]
 fn yaml_is_written_as_it_came(#[case] yaml: &str) {
     let document = document(yaml);
-    assert_eq!(document.write(document.value(), Syntax::Yaml, Tool::Pulumi).unwrap(), yaml);
+    assert_eq!(document.write(document.value(), Syntax::Yaml, Some(Tool::Pulumi)).unwrap(), yaml);
 }
 
 #[test]
@@ -172,9 +172,9 @@ fn the_flat_form_is_rebuilt_and_typed() {
     let resources = json!({"aws_security_group.web.0": {"type": "aws_security_group", "primary": {"attributes": attributes}}});
     let state = json!({"version": 3, "terraform_version": "0.11.14", "modules": [{"path": ["root", "net"], "resources": resources}]});
     let Input::State(state) = read(state.to_string()).unwrap() else { panic!("no state") };
-    assert_eq!(state.resources[0].0.address, "module.net.aws_security_group.web[0]");
+    assert_eq!(state.resources[0].resource.address, "module.net.aws_security_group.web[0]");
     let expected = json!({"ingress": [{"cidr_blocks": ["10.0.0.0/8"], "from_port": 22, "self": false}], "later": "2", "tags": {"a.b": "1"}});
-    assert_eq!(serde_json::Value::from(&state.resources[0].1), expected);
+    assert_eq!(serde_json::Value::from(&state.resources[0].value), expected);
 }
 
 fn event(kind: &str, op: &str) -> serde_json::Value {
@@ -222,7 +222,7 @@ fn plain_formats_apply_no_tools_decoding(
 ) {
     let Input::Document(document) = read_as(format, &text).unwrap() else { panic!("no plain value") };
     assert!(!document.is_pulumi());
-    assert_eq!(document.write_back(document.value(), Syntax::CompactJson).unwrap(), text + "\n");
+    assert_eq!(document.write(document.value(), Syntax::CompactJson, None).unwrap(), text + "\n");
 }
 
 #[test]
@@ -233,7 +233,7 @@ fn pulumis_decoding_can_be_asked_for() {
     assert!(document.is_pulumi());
     assert_eq!(document.value().to_string(), r#"{"a":"(sensitive)"}"#);
     let plain = self::document("a: 1");
-    assert_eq!(plain.write_back(document.value(), Syntax::Yaml).unwrap_err().kind(), Kind::WrongKind);
+    assert_eq!(plain.write(document.value(), Syntax::Yaml, None).unwrap_err().kind(), Kind::WrongKind);
 }
 
 #[test]

@@ -46,11 +46,11 @@ fn a_plan_gives_the_secrets_that_its_changes_copy(
 #[rstest]
 fn each_invocation_has_its_configured_values(#[values("tfplan", "json.gz")] extension: &str) {
     let plan = real("terraform-invocations", extension);
-    let calls: Vec<_> = plan.changes.iter().filter(|change| change.is_invocation).collect();
+    let calls: Vec<_> = plan.changes.iter().filter(|change| change.action == Action::Invoke).collect();
     let addresses: Vec<_> = calls.iter().map(|call| call.resource.address.as_str()).collect();
     let [counted, single] = ["action.aws_sns_publish.a[0]", "action.aws_sns_publish.p"];
     assert_eq!(addresses, [counted, counted, single, single]);
-    assert_eq!((calls[0].action, calls[0].resource.type_name.as_str()), (Action::Read, "aws_sns_publish"));
+    assert_eq!((calls[0].action, calls[0].resource.type_name.as_str()), (Action::Invoke, "aws_sns_publish"));
     let member = |call: usize, key| calls[call].after.as_ref().unwrap().view().get(key).unwrap();
     assert_eq!(member(2, "message").to_string(), r#""(sensitive)""#);
     assert!(member(2, "subject").contains_unknown());
@@ -87,7 +87,7 @@ fn a_deferred_invocation_is_listed() {
     let plan =
         json!({"format_version": "1.2", "planned_values": {}, "deferred_action_invocations": deferred});
     let change = read(plan.to_string().as_bytes()).changes.remove(0);
-    assert!(change.deferred && change.is_invocation);
+    assert!(change.deferred && change.action == Action::Invoke);
 }
 
 #[rstest]
@@ -112,6 +112,6 @@ fn an_instance_key_has_hcls_escapes(#[case] key: &str, #[case] quoted: &str) {
     let resource = json!({"type": "a_b", "name": "c", "instances": [{"index_key": key, "attributes": {}}]});
     let state = json!({"version": 4, "terraform_version": "1.15.5", "resources": [resource]}).to_string();
     let Input::State(state) = Reader::new(&Schemas::new()).read(state.as_bytes()).unwrap() else { panic!() };
-    let (resource, _) = &state.resources[0];
+    let resource = &state.resources[0].resource;
     assert_eq!(resource.address, format!("a_b.c[{quoted}]"));
 }

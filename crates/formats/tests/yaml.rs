@@ -36,8 +36,8 @@ fn a_stream_is_the_array_of_its_documents(#[case] text: &str, #[case] json: &str
     let Ok(Input::Document(named)) = named else { panic!("{named:?}") };
     for read in [document(text), named] {
         assert_eq!((read.value().to_string().as_str(), read.is_stream()), (json, is_stream));
-        assert_eq!(read.write_back(read.value(), Syntax::CompactJson).unwrap().trim_end(), json);
-        let again = document(&read.write_back(read.value(), Syntax::Yaml).unwrap());
+        assert_eq!(read.write(read.value(), Syntax::CompactJson, None).unwrap().trim_end(), json);
+        let again = document(&read.write(read.value(), Syntax::Yaml, None).unwrap());
         assert_eq!((again.value(), again.is_stream()), (read.value(), is_stream));
     }
 }

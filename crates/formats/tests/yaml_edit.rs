@@ -67,7 +67,7 @@ fn only_what_changes_is_written(
 ) {
     let [text, expected] = [text, expected].map(|text| text.replace('\n', ending));
     let original = document(&text);
-    let written = original.write_back(document(&expected).value(), Syntax::Yaml).unwrap();
+    let written = original.write(document(&expected).value(), Syntax::Yaml, None).unwrap();
     assert_eq!(written, expected);
     assert!(!original.loses_comments_in(&written));
 }
@@ -76,7 +76,7 @@ fn only_what_changes_is_written(
 fn only_a_document_gets_a_final_line_break() {
     let wanted = yaml::decode("a: 1").unwrap();
     assert_eq!(yaml::edit("a: 2\nb: 3", wanted.view(), None).unwrap(), "a: 1");
-    assert_eq!(document("a: 2\nb: 3").write_back(&wanted, Syntax::Yaml).unwrap(), "a: 1\n");
+    assert_eq!(document("a: 2\nb: 3").write(&wanted, Syntax::Yaml, None).unwrap(), "a: 1\n");
 }
 
 #[test]
@@ -95,15 +95,15 @@ fn a_value_is_spelled_as_in_the_other_text() {
 #[case("a: |\n  # x\n", false)]
 fn a_hash_in_a_string_is_no_comment(#[case] text: &str, #[case] has_comments: bool) {
     let document = document(text);
-    assert_eq!(document.has_comments(), has_comments);
-    let json = document.write_back(document.value(), Syntax::Json).unwrap();
+    assert_eq!(document.loses_comments_in(""), has_comments);
+    let json = document.write(document.value(), Syntax::Json, None).unwrap();
     assert_eq!(document.loses_comments_in(&json), has_comments);
 }
 
 #[test]
 fn the_comment_of_a_removed_member_goes_with_it() {
     let original = document("a: 1 # why\nb: 2 # why\n");
-    let written = original.write_back(&yaml::decode("b: 2").unwrap(), Syntax::Yaml).unwrap();
+    let written = original.write(&yaml::decode("b: 2").unwrap(), Syntax::Yaml, None).unwrap();
     assert_eq!(written, "b: 2 # why\n");
     assert!(original.loses_comments_in(&written));
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod functions;
+mod pulumi;
 mod resource;
 mod schema;
 mod value;
@@ -10,7 +11,8 @@ mod providers;
 
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
-pub use resource::{Action, Claim, Plan, Record, Resource, ResourceChange, State, Status, Tool};
+pub use pulumi::{Claim, PulumiStep, Record};
+pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{
     Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,
 };

@@ -1,9 +1,8 @@
 //! Plans and states, in one form for Terraform, OpenTofu and Pulumi.
 
-use std::collections::HashMap;
 use std::fmt;
 
-use crate::{Schema, Value};
+use crate::{PulumiStep, Record, Schema, Value};
 
 /// The family of tools that wrote a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,10 +34,12 @@ pub enum Action {
     Read,
     /// It leaves the state and stays alive.
     Forget,
+    /// It is no resource, but one of a provider's actions, which the plan invokes.
+    Invoke,
 }
 
 impl Action {
-    /// The action's name in reports.
+    /// The action's name in reports. They list an invocation as a read, with the reason `action_invoked`.
     pub fn name(self) -> &'static str {
         match self {
             Self::NoOp => "no-op",
@@ -46,7 +47,7 @@ impl Action {
             Self::Update => "update",
             Self::Replace => "replace",
             Self::Delete => "delete",
-            Self::Read => "read",
+            Self::Read | Self::Invoke => "read",
             Self::Forget => "forget",
         }
     }
@@ -69,6 +70,17 @@ pub enum Status {
     Failed,
     /// It stopped early, so the plan may lack changes.
     Interrupted,
+}
+
+impl Status {
+    /// The status's name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Failed => "failed",
+            Self::Interrupted => "interrupted",
+        }
+    }
 }
 
 /// Which resource or output a value belongs to, and what is known about its type.
@@ -100,41 +112,6 @@ pub struct Resource {
     pub record: Option<Box<Record>>,
 }
 
-/// What Pulumi records of a resource beside its inputs and outputs.
-#[derive(Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Record {
-    /// The provider's name for the object, if it has one yet.
-    pub id: Option<String>,
-    /// The reference to the provider that manages it.
-    pub provider: Option<String>,
-    /// When the object was created, as the state writes it.
-    pub created: Option<String>,
-    /// The URNs that it was known by before.
-    pub aliases: Vec<String>,
-    /// The option `protect`: Pulumi refuses to delete it.
-    pub is_protected: bool,
-    /// The option `retainOnDelete`: the object stays alive when it leaves the stack.
-    pub is_retained: bool,
-    /// Whether the stack only reads it.
-    pub is_external: bool,
-    /// Whether it was deleted for a replacement that is still to be created.
-    pub is_pending_replacement: bool,
-    /// Whether the object exists, and its creation or last update failed.
-    pub has_init_errors: bool,
-}
-
-/// Leaves out the id. Pulumi cannot mark one, though it may repeat a secret.
-impl fmt::Debug for Record {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Record")
-            .field("is_protected", &self.is_protected)
-            .field("is_retained", &self.is_retained)
-            .field("has_init_errors", &self.has_init_errors)
-            .finish_non_exhaustive()
-    }
-}
-
 impl Resource {
     /// A resource with no schema.
     pub fn new(address: impl Into<String>, type_name: impl Into<String>) -> Self {
@@ -150,18 +127,6 @@ impl Resource {
     pub fn is_pulumi_stack(&self) -> bool {
         self.type_name == "pulumi:pulumi:Stack"
     }
-}
-
-/// One entry of the diff that a Pulumi provider gave for a step.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Claim {
-    /// The property path, in Pulumi's grammar.
-    pub path: String,
-    /// Whether the provider says that it deletes the property.
-    pub deletes: bool,
-    /// Whether the provider says that the property forces a replacement.
-    pub replaces: bool,
 }
 
 /// What a plan does to one resource.
@@ -186,8 +151,6 @@ pub struct ResourceChange {
     pub creates_first: bool,
     /// Whether a replacement forgets the old object, which stays alive, and does not destroy it.
     pub forgets_old: bool,
-    /// Whether this is an action that the plan invokes, and no resource. Its action is [`Action::Read`].
-    pub is_invocation: bool,
     /// The tool's own word for why it chose the action, such as `replace_by_request`.
     pub reason: Option<String>,
     /// The keys and indexes that lead to each value that forces a replacement.
@@ -196,17 +159,8 @@ pub struct ResourceChange {
     pub configuration: Option<Value>,
     /// The top-level fields that the configuration sets to the result of one data source, each with its address.
     pub sources: Vec<(String, String)>,
-    /// Pulumi: the old outputs of a step whose `before` and `after` are inputs.
-    pub old_outputs: Option<Value>,
-    /// Pulumi: what the old state records beside the properties.
-    pub old_record: Option<Box<Record>>,
-    /// Pulumi: whether `before` and `after` are outputs, as in a refresh. An update with equal outputs and no
-    /// claims is drift that Pulumi found and the file does not show.
-    pub compares_outputs: bool,
-    /// Pulumi: the provider's diff.
-    pub claims: Vec<Claim>,
-    /// Pulumi: the `ignoreChanges` that the engine has already applied to `after`.
-    pub ignore_changes: Vec<String>,
+    /// What only a Pulumi step has. It is empty for Terraform.
+    pub pulumi: PulumiStep,
 }
 
 impl ResourceChange {
@@ -217,7 +171,7 @@ impl ResourceChange {
 
     /// Whether a Pulumi step switches `protect` or `retainOnDelete`, which even one with no action may do.
     pub fn changes_options(&self) -> bool {
-        let (Some(old), Some(new)) = (&self.old_record, &self.resource.record) else { return false };
+        let (Some(old), Some(new)) = (&self.pulumi.old_record, &self.resource.record) else { return false };
         old.is_protected != new.is_protected || old.is_retained != new.is_retained
     }
 }
@@ -253,10 +207,37 @@ pub struct Plan {
 pub struct State {
     /// The tool that wrote it.
     pub tool: Tool,
-    /// The resources and outputs with their values: for Pulumi the outputs, or the inputs if it has none.
-    pub resources: Vec<(Resource, Value)>,
-    /// Pulumi: the inputs, perhaps empty, of those resources that have outputs.
-    pub inputs: Vec<(Resource, Value)>,
+    /// The resources and outputs.
+    pub resources: Vec<Stored>,
+}
+
+/// One resource or output of a [`State`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The resource.
+    pub resource: Resource,
+    /// Its value: for Pulumi the outputs, or the inputs if it has none.
+    pub value: Value,
+    /// Pulumi: the inputs, perhaps empty, if `value` is the outputs.
+    pub inputs: Option<Value>,
+}
+
+impl Stored {
+    /// A resource with one value.
+    pub fn new(resource: Resource, value: Value) -> Self {
+        Self { resource, value, inputs: None }
+    }
+
+    /// The value, and the inputs if there are any.
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        [&self.value].into_iter().chain(&self.inputs)
+    }
+
+    /// The inputs, unless they are empty.
+    pub fn stated_inputs(&self) -> Option<&Value> {
+        self.inputs.as_ref().filter(|inputs| inputs.view().children().len() > 0)
+    }
 }
 
 impl Plan {
@@ -273,14 +254,7 @@ impl Plan {
 impl State {
     /// Each resource with the value that a configuration is held against: for Pulumi, its inputs.
     pub fn current_values(&self) -> impl Iterator<Item = (&Resource, &Value)> {
-        let mut inputs = HashMap::new();
-        for (resource, value) in &self.inputs {
-            if resource.deposed.is_none() && value.view().children().len() > 0 {
-                inputs.insert(&resource.address, value);
-            }
-        }
-        let current = self.resources.iter().filter(|(resource, _)| resource.deposed.is_none());
-        current
-            .map(move |(resource, value)| (resource, inputs.get(&resource.address).copied().unwrap_or(value)))
+        let current = self.resources.iter().filter(|stored| stored.resource.deposed.is_none());
+        current.map(|stored| (&stored.resource, stored.stated_inputs().unwrap_or(&stored.value)))
     }
 }

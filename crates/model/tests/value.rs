@@ -67,8 +67,6 @@ fn converts_from_and_to_serde() {
     let value = Value::try_from(&json).unwrap();
     assert_eq!(serde_json::Value::from(&value), json);
     assert_eq!(value.view().pointer("/b~0~1/c").unwrap().as_str(), Some("d"));
-    let wide = Value::from_serialize(&BTreeMap::from([("n", u128::MAX)])).unwrap();
-    assert_eq!(wide.to_string(), format!(r#"{{"n":{}}}"#, u128::MAX));
 }
 
 #[test]

@@ -315,7 +315,7 @@ impl Report {
             file.inputs.push(Input {
                 source: self.name_of(source),
                 kind: review.kind.name(),
-                status: review.status_name(),
+                status: review.status.name(),
                 read_as: review.read_as.as_deref(),
                 summary: self.name_of(source).map(|_| Summary::of_sources(std::slice::from_ref(source))),
             });
@@ -397,11 +397,13 @@ impl<'r> Converter<'r> {
         let is_pulumi = self.source.review.tool == Some(Tool::Pulumi);
         let mut paired = Vec::new();
         if self.report.explain {
-            paired.extend(
-                change.pairings().map(|(path, by)| Paired { path: path.to_string(), by: by.to_string() }),
-            );
+            paired.extend(change.elements().filter_map(|element| {
+                let by = element.pairing()?.to_string();
+                Some(Paired { path: element.path().to_string(), by })
+            }));
         }
-        let context = change.contexts().filter_map(|(path, fields)| {
+        let context = change.elements().filter_map(|element| {
+            let (fields, path) = (element.context()?, element.path());
             Some(Context { path: path.to_string(), fields: self.shown(fields)? })
         });
         let passed = change.passed().map(|passed| Passed {

@@ -63,6 +63,20 @@ impl Report {
     }
 
     /// The reviews with their names, less what a filter left out.
+    ///
+    /// ```
+    /// use setwise_diff::{Options, Review};
+    /// use setwise_model::Resource;
+    ///
+    /// let (old, new) = (r#"{"limit": 100}"#.parse()?, r#"{"limit": 50}"#.parse()?);
+    /// let mut report = setwise_report::Report::new();
+    /// report.add("example", Review::of_values(&Resource::default(), &old, &new, &Options::new()));
+    ///
+    /// let resources = report.reviews().flat_map(|(_, review)| &review.resources);
+    /// let paths: Vec<_> = resources.flat_map(|entry| entry.diff.changes()).map(|change| change.path_text()).collect();
+    /// assert_eq!(paths, ["limit"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn reviews(&self) -> impl Iterator<Item = (&str, &Review)> {
         self.sources.iter().map(|source| (source.name.as_str(), &source.review))
     }

@@ -96,7 +96,7 @@ impl Summary {
                 Action::Create => self.create += 1,
                 Action::Replace => self.replace += 1,
                 Action::Delete => self.delete += 1,
-                Action::Read => self.read += 1,
+                Action::Read | Action::Invoke => self.read += 1,
                 Action::Forget => self.forget += 1,
                 _ => self.update += usize::from(!entry.diff.changes().is_empty()),
             }

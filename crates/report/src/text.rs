@@ -124,7 +124,7 @@ fn symbol(entry: &Entry) -> (Style, &'static str) {
         Action::Create => (GREEN, "+ "),
         Action::Delete => (RED, "- "),
         Action::Replace => (RED, "-/+ "),
-        Action::Read => (DIM, "<= "),
+        Action::Read | Action::Invoke => (DIM, "<= "),
         Action::Forget => (DIM, ". "),
         _ if entry.is_real => (YELLOW, "~ "),
         _ => (DIM, "= "),

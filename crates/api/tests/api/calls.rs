@@ -39,9 +39,7 @@ fn no_form_of_an_outcome_has_a_string_of_a_secret_yaml_text() {
     let values = |copy: &str| json!({"values": "db:\n  password: correct-horse\n", "copy": copy});
     let plan = plan("update", values("none"), values("correct-horse"), json!({"values": true}));
     let outcome = setwise_api::plan([source("p", &plan)], &Settings::new()).unwrap();
-    let reviews: Vec<_> = outcome.report().reviews().map(|(_, review)| review).collect();
-    let serialized = [serde_json::to_string(&outcome).unwrap(), serde_json::to_string(&reviews).unwrap()];
-    for text in serialized.into_iter().chain([outcome.render(), format!("{outcome:?}")]) {
+    for text in [serde_json::to_string(&outcome).unwrap(), outcome.render(), format!("{outcome:?}")] {
         assert!(text.contains("copy") && !text.contains("correct-horse"), "{text}");
     }
 }
@@ -56,9 +54,6 @@ fn an_outcome_serializes_as_its_json_report() {
         serde_json::to_value(&outcome).unwrap(),
         json!({"verdict": "fail", "warnings": [], "report": report})
     );
-
-    let (_, review) = outcome.report().reviews().next().unwrap();
-    assert_eq!(serde_json::to_value(review).unwrap()["resources"], report["resources"]);
 }
 
 #[test]

@@ -99,8 +99,7 @@ fn plan(rng: &mut Rng, secret: &str) -> Json {
 }
 
 fn all_that_shows(outcome: &Outcome) -> String {
-    let reviews: Vec<_> = outcome.report().reviews().collect();
-    format!("{}{outcome:?}{}{}", outcome.render(), json!(outcome), json!(reviews))
+    format!("{}{outcome:?}{}", outcome.render(), json!(outcome))
 }
 
 #[test]

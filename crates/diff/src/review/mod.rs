@@ -69,14 +69,3 @@ pub struct Review {
     /// What an ordinary plan found changed outside the tool.
     pub drift: Vec<ResourceDiff>,
 }
-
-impl Review {
-    /// The name of [`Review::status`] in reports.
-    pub fn status_name(&self) -> &'static str {
-        match self.status {
-            Status::Complete => "complete",
-            Status::Interrupted => "interrupted",
-            _ => "failed",
-        }
-    }
-}

@@ -127,11 +127,12 @@ impl Reviewer<'_> {
                 result
             }
             action => {
-                let value = if action == Action::Read { &change.after } else { &change.before };
+                let is_to_come = matches!(action, Action::Read | Action::Invoke);
+                let value = if is_to_come { &change.after } else { &change.before };
                 ResourceDiff::with_values(resource, action, value.as_ref(), &secrets, options)
             }
         };
-        if change.compares_outputs {
+        if change.pulumi.compares_outputs {
             result.mark_as_from_outputs();
         }
         if change.action == Action::Replace {
@@ -143,7 +144,6 @@ impl Reviewer<'_> {
             deferred: change.deferred,
             creates_first: change.creates_first,
             forgets_old: change.forgets_old,
-            is_invocation: change.is_invocation,
             reason: change.reason.clone(),
             ..result
         }
@@ -175,7 +175,7 @@ fn is_listed(change: &ResourceChange) -> bool {
 /// Marks the changes at, above or below a place that the plan names as a cause of the replacement.
 fn mark_causes(change: &ResourceChange, outcome: &mut Outcome) {
     let named: Places = change.replace_paths.iter().cloned().collect();
-    let claims = pulumi::Claims::new(&change.claims);
+    let claims = pulumi::Claims::new(&change.pulumi.claims);
     for finding in outcome.findings.iter_mut().filter(|finding| finding.is_real()) {
         let found = &mut finding.change;
         let is_named =
@@ -187,7 +187,7 @@ fn mark_causes(change: &ResourceChange, outcome: &mut Outcome) {
 /// Only top-level fields are named, since deeper steps may be keys inside a secret.
 fn forcing_fields(change: &ResourceChange) -> Vec<String> {
     let mut fields: Vec<_> = change.replace_paths.iter().filter_map(|path| path.first().cloned()).collect();
-    fields.extend(pulumi::Claims::new(&change.claims).replacing_properties());
+    fields.extend(pulumi::Claims::new(&change.pulumi.claims).replacing_properties());
     fields.sort();
     fields.dedup();
     fields

@@ -31,8 +31,6 @@ pub struct ResourceDiff {
     pub creates_first: bool,
     /// Whether a Terraform replacement forgets the old object, which stays alive, and does not destroy it.
     pub forgets_old: bool,
-    /// Whether this is an action that the plan invokes, and no resource.
-    pub is_invocation: bool,
     /// In a verification, the deletion or the replacement that the later plan has and nobody approved.
     pub unapproved: Option<Action>,
     /// The tool's own word for why it chose the action.
@@ -59,7 +57,7 @@ impl ResourceDiff {
         match self.action {
             _ if self.deferred => true,
             Action::Create | Action::Delete | Action::Replace => true,
-            Action::Read | Action::Forget => false,
+            Action::Read | Action::Invoke | Action::Forget => false,
             _ => !self.diff.changes.is_empty(),
         }
     }

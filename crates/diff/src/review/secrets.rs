@@ -22,7 +22,8 @@ impl<'i> InputSecrets<'i> {
         for plan in plans {
             gathering.learn_loose(&plan.secrets);
             for change in plan.changes.iter().chain(&plan.drift) {
-                for value in [&change.before, &change.after, &change.old_outputs].into_iter().flatten() {
+                for value in [&change.before, &change.after, &change.pulumi.old_outputs].into_iter().flatten()
+                {
                     gathering.learn(&change.resource.address, &change.resource, value);
                     if let Some(previous) = &change.previous_address {
                         gathering.learn(previous, &change.resource, value);
@@ -31,8 +32,10 @@ impl<'i> InputSecrets<'i> {
             }
         }
         for state in states {
-            for (resource, value) in state.resources.iter().chain(&state.inputs) {
-                gathering.learn(&resource.address, resource, value);
+            for stored in &state.resources {
+                for value in stored.values() {
+                    gathering.learn(&stored.resource.address, &stored.resource, value);
+                }
             }
         }
         let mut for_outputs = Local::default();

@@ -1,7 +1,7 @@
 //! Two states, or two values of one resource.
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Action, Resource, State, Value};
+use setwise_model::{Action, Resource, State, Stored, Value};
 
 use super::Review;
 use super::note::Note;
@@ -28,14 +28,14 @@ impl Review {
     pub fn of_states(old: &State, new: &State, rules: &dyn Rules) -> Self {
         let comparer = StateComparer { secrets: InputSecrets::new(&[], &[old, new], rules), rules };
         let (old, new) = (holders::marked_state(old), holders::marked_state(new));
-        let (old_entries, new_entries) = (Entry::all_of(&old), Entry::all_of(&new));
+        let (old_entries, new_entries) = (&old.resources, &new.resources);
         let old_urns =
-            exports::renamed(&only_in(&old_entries, &new_entries), &only_in(&new_entries, &old_entries));
+            exports::renamed(&only_in(old_entries, new_entries), &only_in(new_entries, old_entries));
         let mut unmatched: HashMap<_, _> =
-            old_entries.iter().map(|entry| (identity(entry.resource), entry)).collect();
+            old_entries.iter().map(|entry| (identity(&entry.resource), entry)).collect();
         let mut resources = Vec::new();
-        for entry in &new_entries {
-            let was = old_urns.get(&identity(entry.resource)).copied().unwrap_or(entry.resource);
+        for entry in new_entries {
+            let was = old_urns.get(&identity(&entry.resource)).copied().unwrap_or(&entry.resource);
             let result = match unmatched.remove(&identity(was)) {
                 Some(old_entry) => comparer.pair(old_entry, entry),
                 None => comparer.creation(entry),
@@ -45,41 +45,18 @@ impl Review {
                 resources.push(result);
             }
         }
-        for entry in old_entries.iter().filter(|entry| unmatched.contains_key(&identity(entry.resource))) {
+        for entry in old_entries.iter().filter(|entry| unmatched.contains_key(&identity(&entry.resource))) {
             resources.push(comparer.deletion(entry));
         }
         Self { tool: Some(new.tool), resources, ..Self::default() }
     }
 }
 
-/// One resource of a state.
-struct Entry<'s> {
-    resource: &'s Resource,
-    value: &'s Value,
-    /// Pulumi: its inputs, if `value` is its outputs.
-    inputs: Option<&'s Value>,
-}
-
-impl<'s> Entry<'s> {
-    fn all_of(state: &'s State) -> Vec<Self> {
-        let inputs: HashMap<_, _> =
-            state.inputs.iter().map(|(resource, value)| (identity(resource), value)).collect();
-        let entries = state.resources.iter();
-        entries
-            .map(|(resource, value)| Self {
-                resource,
-                value,
-                inputs: inputs.get(&identity(resource)).copied(),
-            })
-            .collect()
-    }
-}
-
-fn only_in<'s>(entries: &[Entry<'s>], others: &[Entry<'s>]) -> Vec<&'s Resource> {
-    let others: HashSet<_> = others.iter().map(|entry| identity(entry.resource)).collect();
+fn only_in<'s>(entries: &'s [Stored], others: &[Stored]) -> Vec<&'s Resource> {
+    let others: HashSet<_> = others.iter().map(|entry| identity(&entry.resource)).collect();
     entries
         .iter()
-        .map(|entry| entry.resource)
+        .map(|entry| &entry.resource)
         .filter(|resource| !others.contains(&identity(resource)))
         .collect()
 }
@@ -90,19 +67,19 @@ struct StateComparer<'r> {
 }
 
 impl StateComparer<'_> {
-    fn creation(&self, entry: &Entry<'_>) -> ResourceDiff {
-        let options = options_for(self.rules, entry.resource, None, None);
-        let secrets = self.secrets.of(entry.resource);
-        ResourceDiff::of_creation(entry.resource, Some(entry.value), Walk::new(&secrets), options)
+    fn creation(&self, entry: &Stored) -> ResourceDiff {
+        let options = options_for(self.rules, &entry.resource, None, None);
+        let secrets = self.secrets.of(&entry.resource);
+        ResourceDiff::of_creation(&entry.resource, Some(&entry.value), Walk::new(&secrets), options)
     }
 
-    fn deletion(&self, entry: &Entry<'_>) -> ResourceDiff {
-        let options = options_for(self.rules, entry.resource, None, None);
-        let secrets = self.secrets.of(entry.resource);
-        ResourceDiff::with_values(entry.resource, Action::Delete, Some(entry.value), &secrets, options)
+    fn deletion(&self, entry: &Stored) -> ResourceDiff {
+        let options = options_for(self.rules, &entry.resource, None, None);
+        let secrets = self.secrets.of(&entry.resource);
+        ResourceDiff::with_values(&entry.resource, Action::Delete, Some(&entry.value), &secrets, options)
     }
 
-    fn pair(&self, old: &Entry<'_>, new: &Entry<'_>) -> ResourceDiff {
+    fn pair(&self, old: &Stored, new: &Stored) -> ResourceDiff {
         let mut result = self.values(old, new);
         let mut notes = Vec::new();
         if new.resource.is_tainted && !old.resource.is_tainted {
@@ -133,20 +110,20 @@ impl StateComparer<'_> {
         result
     }
 
-    fn values(&self, old: &Entry<'_>, new: &Entry<'_>) -> ResourceDiff {
-        let resource = &either_lacks_marks(new.resource, old.resource);
-        let inputs = old.inputs.zip(new.inputs).map(|(old, new)| Both { old, new });
+    fn values(&self, old: &Stored, new: &Stored) -> ResourceDiff {
+        let resource = &either_lacks_marks(&new.resource, &old.resource);
+        let inputs = old.inputs.as_ref().zip(new.inputs.as_ref()).map(|(old, new)| Both { old, new });
         let edited_inputs = inputs.filter(|inputs| !inputs.old.view().is_identical(inputs.new.view()));
         if old.value.view().is_identical(new.value.view()) && edited_inputs.is_none() {
             return ResourceDiff::without_changes(resource, Action::NoOp);
         }
-        let options = options_for(self.rules, resource, Some(old.value), Some(new.value));
+        let options = options_for(self.rules, resource, Some(&old.value), Some(&new.value));
         let secrets = self.secrets.of(resource);
         let walk = Walk::new(&secrets);
-        let mut outcome = walk.between(old.value, new.value, &options);
+        let mut outcome = walk.between(&old.value, &new.value, &options);
         let mut edits = Vec::new();
         if let Some(inputs) = edited_inputs {
-            let outputs = Both { old: old.value, new: new.value };
+            let outputs = Both { old: &old.value, new: &new.value };
             edits = exports::unechoed_edits(resource, inputs, outputs, &outcome, walk, self.rules);
         }
         for finding in &mut outcome.findings {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use setwise_model::{Builder, Kind, Mark, Plan, State, Value, ValueRef, functions};
+use setwise_model::{Builder, Kind, Mark, Plan, State, Stored, Value, ValueRef, functions};
 
 use super::holder_text::seems_to_hold;
 
@@ -186,7 +186,7 @@ pub(crate) fn marked(value: &Value) -> Value {
 pub(crate) fn marked_plan(plan: &Plan) -> Cow<'_, Plan> {
     let changes = plan.changes.iter().chain(&plan.drift);
     if !changes
-        .flat_map(|change| [&change.before, &change.after, &change.old_outputs])
+        .flat_map(|change| [&change.before, &change.after, &change.pulumi.old_outputs])
         .flatten()
         .any(lacks_marks)
     {
@@ -194,7 +194,9 @@ pub(crate) fn marked_plan(plan: &Plan) -> Cow<'_, Plan> {
     }
     let mut plan = plan.clone();
     for change in plan.changes.iter_mut().chain(&mut plan.drift) {
-        for value in [&mut change.before, &mut change.after, &mut change.old_outputs].into_iter().flatten() {
+        for value in
+            [&mut change.before, &mut change.after, &mut change.pulumi.old_outputs].into_iter().flatten()
+        {
             *value = marked(value);
         }
     }
@@ -203,12 +205,13 @@ pub(crate) fn marked_plan(plan: &Plan) -> Cow<'_, Plan> {
 
 /// Like [`marked`], for all the values of a state.
 pub(crate) fn marked_state(state: &State) -> Cow<'_, State> {
-    if !state.resources.iter().chain(&state.inputs).any(|(_, value)| lacks_marks(value)) {
+    if !state.resources.iter().flat_map(Stored::values).any(lacks_marks) {
         return Cow::Borrowed(state);
     }
     let mut state = state.clone();
-    for (_, value) in state.resources.iter_mut().chain(&mut state.inputs) {
-        *value = marked(value);
+    for stored in &mut state.resources {
+        stored.value = marked(&stored.value);
+        stored.inputs = stored.inputs.as_ref().map(marked);
     }
     Cow::Owned(state)
 }

@@ -3,7 +3,7 @@
 use rstest::rstest;
 use serde_json::{Value as Json, json};
 use setwise_diff::{Note, Options, Review};
-use setwise_model::{Action, Builder, Plan, ResourceChange, State, Tool};
+use setwise_model::{Action, Builder, Plan, ResourceChange, State, Stored, Tool};
 
 use crate::{resource, value};
 
@@ -25,7 +25,7 @@ fn a_creation_that_ends_tainted_contradicts_its_plan(#[case] is_tainted: bool, #
     let mut created = resource("a_b");
     created.is_tainted = is_tainted;
     let mut state = State::default();
-    state.resources.push((created, value(&json!({"size": 1}))));
+    state.resources.push(Stored::new(created, value(&json!({"size": 1}))));
     let planned = plan(Action::Create, &Json::Null, &json!({"size": 1}));
     let review = Review::of_later_state(&planned, &state, &Options::new());
     assert_eq!(notes(&review), expected);

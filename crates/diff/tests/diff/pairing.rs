@@ -207,7 +207,10 @@ fn a_declared_key_beats_similarity() {
     let new = json!([{"zone": "a", "port": 2, "to": "x.example.com"}, {"zone": "a", "port": 1, "to": "y.example.com"}]);
     let diff = compare(&old, &new, &with_sets(&[""]).key(&"".parse().unwrap(), ["zone", "port"]));
     assert_eq!(listed(&diff), [r#"update [zone="a",port=1].to"#, r#"update [zone="a",port=2].to"#]);
-    assert!(matches!(diff.changes()[0].pairings().next(), Some((_, Pairing::Key(_)))));
+    assert!(matches!(
+        diff.changes()[0].elements().find_map(|element| element.pairing()),
+        Some(Pairing::Key(_))
+    ));
     assert_eq!(
         (diff.changes()[0].old_pointer().unwrap(), diff.changes()[0].new_pointer().unwrap()),
         ("/0/to".into(), "/1/to".into())

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rstest::rstest;
 use serde_json::{Value as Json, json};
 use setwise_diff::{Options, Review};
-use setwise_model::{Action, Plan, ResourceChange, State};
+use setwise_model::{Action, Plan, ResourceChange, State, Stored};
 
 use crate::generator::{SEEDS, TYPE, alter, distribution, noisy, pointers};
 use crate::{listed, resource, typed, value, with_sets};
@@ -149,7 +149,7 @@ fn a_later_state_has_what_was_planned(
     #[case] expected: Option<&str>,
 ) {
     let mut state = State::default();
-    state.resources.extend(exists.then(|| (resource("x_y"), value(&json!({"a": 1})))));
+    state.resources.extend(exists.then(|| Stored::new(resource("x_y"), value(&json!({"a": 1})))));
     assert_eq!(note(&Review::of_later_state(&plan(Some(approved)), &state, &Options::new())), expected);
 }
 
@@ -174,7 +174,7 @@ fn the_legacy_sdk_fills_defaults_in_an_apply(
         plan
     };
     let mut state = State::default();
-    state.resources.push((repository.clone(), value(&stored)));
+    state.resources.push(Stored::new(repository.clone(), value(&stored)));
     assert_eq!(
         !Review::of_later_state(&plan_of(&planned), &state, &Options::new()).resources[0].is_real(),
         is_valid

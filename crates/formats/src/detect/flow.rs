@@ -34,7 +34,7 @@ pub(super) fn is_meant_as_yaml(text: &str, document: &Document) -> bool {
         }
         follow(&event, &mut expected);
     }
-    has_sign || document.has_comments()
+    has_sign || document.loses_comments_in("")
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use setwise_model::{Kind, State, Tool, ValueRef};
+use setwise_model::{Kind, State, Stored, Tool, ValueRef};
 
 use super::resource::{Properties, has_members, record, with_schema};
 use crate::context::Context;
@@ -41,10 +41,11 @@ pub(crate) fn read_export(file: ValueRef<'_>, context: Context<'_>) -> Result<St
         let Properties { inputs, outputs } =
             Properties::of(Some(entry)).map_err(|error| error.within(&resource.address))?;
         if outputs.view().kind() == Kind::Object && !has_members(outputs.view()) {
-            state.resources.push((resource, inputs));
+            state.resources.push(Stored::new(resource, inputs));
         } else {
-            state.inputs.push((resource.clone(), inputs));
-            state.resources.push((resource, outputs));
+            let mut stored = Stored::new(resource, outputs);
+            stored.inputs = Some(inputs);
+            state.resources.push(stored);
         }
     }
     Ok(state)

@@ -56,7 +56,7 @@ fn drop_followed_paths(plan: &mut Plan, file: ValueRef<'_>) {
     }
     for change in &mut plan.changes {
         let urn = Some(change.resource.address.as_str());
-        change.ignore_changes.retain(|path| !followed.contains(&(urn, path.as_str())));
+        change.pulumi.ignore_changes.retain(|path| !followed.contains(&(urn, path.as_str())));
     }
 }
 

@@ -49,7 +49,7 @@ pub(super) fn plan(
         let mut change = step.change(context).map_err(|error| error.within(step.urn))?;
         // In a preview, a refresh that finds its resource gone turns into a step that looks like a deletion.
         let may_be_gone = step.is_refresh || !refreshed.is_empty() && !refreshed.contains(step.urn);
-        let is_retained = change.old_record.as_ref().is_some_and(|old| old.is_retained);
+        let is_retained = change.pulumi.old_record.as_ref().is_some_and(|old| old.is_retained);
         if change.action == Action::Delete && is_retained && !may_be_gone {
             change.action = Action::Forget;
         }
@@ -142,7 +142,7 @@ fn add_unshown_drift(plan: &mut Plan, counted: usize) -> Result<(), ReadError> {
     let Properties { inputs, outputs } = Properties::of(None)?;
     let mut change =
         ResourceChange::new(named(&holder.resource.address), Action::Update, Some(inputs), Some(outputs));
-    change.compares_outputs = true;
+    change.pulumi.compares_outputs = true;
     plan.changes.push(change);
     Ok(())
 }

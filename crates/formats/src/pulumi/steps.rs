@@ -113,21 +113,21 @@ impl<'v> Step<'v> {
             change.resource.deposed = Some(self.old_id().to_owned());
         }
         self.read_values(&mut change)?;
-        change.old_record = self.old.map(record);
+        change.pulumi.old_record = self.old.map(record);
         change.resource.record = self.new.or(self.old).map(record);
         if self.old_urn() != self.urn {
             change.previous_address = Some(self.old_urn().to_owned());
         }
         if change.action == Action::Replace {
-            change.forgets_old = change.old_record.as_ref().is_some_and(|old| old.is_retained);
+            change.forgets_old = change.pulumi.old_record.as_ref().is_some_and(|old| old.is_retained);
             if self.old.is_some_and(|state| is_true(state, "taint")) {
                 change.reason = Some("replace_because_tainted".to_owned());
             }
         }
         change.imported = self.op.starts_with("import");
-        change.claims = self.claims();
+        change.pulumi.claims = self.claims();
         change.replace_paths = strings(self.forcing).map(|name| vec![name.to_owned()]).collect();
-        change.ignore_changes =
+        change.pulumi.ignore_changes =
             strings(self.new.and_then(|state| state.get("ignoreChanges"))).map(str::to_owned).collect();
         Ok(change)
     }
@@ -148,12 +148,12 @@ impl<'v> Step<'v> {
             change.action = Action::Delete;
         } else if outputs_differ && tells_outputs {
             change.action = Action::Update;
-            change.compares_outputs = true;
+            change.pulumi.compares_outputs = true;
         } else if matches!(change.action, Action::Update | Action::Replace) && !has_states {
             let cause = format!("the op is {}, but the old or the new state is missing", self.op);
             return Err(ReadError::malformed(cause));
         } else if self.is_refresh {
-            change.compares_outputs = outputs_differ || old.inputs == new.inputs;
+            change.pulumi.compares_outputs = outputs_differ || old.inputs == new.inputs;
             // With `--run-program`, the engine calls it an update when it passes over a component or a provider.
             let is_read = self.is_custom() && !change.resource.type_name.starts_with("pulumi:providers:");
             if !is_read && !outputs_differ && old.inputs == new.inputs && change.action == Action::Update {
@@ -161,9 +161,9 @@ impl<'v> Step<'v> {
             }
         }
 
-        let (before, after) = if !change.compares_outputs {
+        let (before, after) = if !change.pulumi.compares_outputs {
             if has_members(old.outputs.view()) && !self.is_refresh {
-                change.old_outputs = Some(old.outputs);
+                change.pulumi.old_outputs = Some(old.outputs);
             }
             (old.inputs, new.inputs)
         } else if self.has_final_outputs {

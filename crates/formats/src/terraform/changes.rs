@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, State, Value};
+use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, State, Stored, Value};
 
 use super::address::Mode;
 use crate::context::Context;
@@ -42,11 +42,9 @@ pub(super) struct Invocation {
 }
 
 impl Invocation {
-    /// It changes no resource, so it is listed like a read.
     pub(super) fn new(resource: Resource, configured: Option<Value>, triggered_by: String) -> Self {
-        let mut change = ResourceChange::new(resource, Action::Read, None, configured);
+        let mut change = ResourceChange::new(resource, Action::Invoke, None, configured);
         change.reason = Some("action_invoked".to_owned());
-        change.is_invocation = true;
         Self { change, triggered_by }
     }
 }
@@ -79,8 +77,8 @@ pub(super) fn listed_addresses(changes: &[ResourceChange]) -> HashSet<&str> {
 /// Adds as unchanged what only the prior state lists: data sources, and resources outside the targets.
 pub(super) fn add_unlisted(plan: &mut Plan, mut prior: State) {
     let listed = listed_addresses(&plan.changes);
-    prior.resources.retain(|(resource, _)| !listed.contains(resource.address.as_str()));
-    for (resource, value) in prior.resources {
+    prior.resources.retain(|stored| !listed.contains(stored.resource.address.as_str()));
+    for Stored { resource, value, .. } in prior.resources {
         plan.changes.push(ResourceChange::new(resource, Action::NoOp, Some(value.clone()), Some(value)));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use setwise_model::{Kind, Resource, Schema, SchemaRef, State, Value, ValueRef};
+use setwise_model::{Kind, Resource, Schema, SchemaRef, State, Stored, Value, ValueRef};
 
 use super::address::{self, Mode};
 use super::changes::{self, schema_of};
@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::error::ReadError;
 use crate::fields::{integer, is_true, items, required_text, section, text};
 
-type Entries = Vec<(Resource, Value)>;
+type Entries = Vec<Stored>;
 
 pub(crate) fn read_shown_state(file: ValueRef<'_>, context: Context<'_>) -> Result<State, ReadError> {
     let format = text(file, "format_version");
@@ -37,7 +37,7 @@ pub(crate) fn read_shown_state(file: ValueRef<'_>, context: Context<'_>) -> Resu
             let sensitive = marks.map(Places::of_value).unwrap_or_default();
             let value =
                 Overlay::sensitive(&sensitive).apply(entry.get("values").unwrap_or(Value::null().view()))?;
-            entries.push((resource, value));
+            entries.push(Stored::new(resource, value));
         }
         let children: Vec<_> = section(module, "child_modules", Kind::Array)?.collect();
         modules.extend(children.into_iter().rev());
@@ -93,7 +93,7 @@ fn read_version_4(file: ValueRef<'_>, context: Context<'_>) -> Result<State, Rea
             resource.is_tainted = is_tainted(instance);
             let value = raw_attributes(instance, resource.schema.as_ref().map(Schema::view))
                 .map_err(|error| error.within(&resource.address))?;
-            entries.push((resource, value));
+            entries.push(Stored::new(resource, value));
         }
     }
     finish(entries, Some(file))
@@ -145,7 +145,7 @@ fn read_version_3(file: ValueRef<'_>, context: Context<'_>) -> Result<State, Rea
                 let mut resource = primary.clone();
                 resource.deposed = deposed;
                 resource.is_tainted = is_tainted(instance);
-                entries.push((resource, value));
+                entries.push(Stored::new(resource, value));
             }
         }
     }
@@ -162,10 +162,10 @@ fn finish(mut entries: Entries, holder: Option<ValueRef<'_>>) -> Result<State, R
     for output in section(holder.unwrap_or(null.view()), "outputs", Kind::Object)? {
         let value = output.get("value").unwrap_or(null.view());
         let value = if is_true(output, "sensitive") { secrets::marked(value)? } else { value.to_value() };
-        entries.push((Resource::output(output.key()), value));
+        entries.push(Stored::new(Resource::output(output.key()), value));
     }
     let mut seen = HashSet::new();
-    for (resource, _) in &entries {
+    for Stored { resource, .. } in &entries {
         if !seen.insert((&resource.address, &resource.deposed)) {
             return Err(ReadError::malformed("the state lists this resource twice").within(&resource.address));
         }

@@ -1,18 +1,8 @@
 //! Conversions from and to Rust's own types and `serde_json::Value`.
 
-use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::{Builder, Kind, Value, ValueError, ValueErrorKind, ValueRef};
-
-impl Value {
-    /// Converts anything that `serde_json` can write, by its rules: NaN and the infinities become null.
-    pub fn from_serialize<T: Serialize + ?Sized>(value: &T) -> Result<Self, ValueError> {
-        serde_json::to_string(value)
-            .map_err(|error| ValueError::new(ValueErrorKind::Syntax, error.to_string()))?
-            .parse()
-    }
-}
+use super::{Builder, Kind, Value, ValueError, ValueRef};
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {

@@ -1,6 +1,6 @@
 //! Changes under the names of the elements that they lie in.
 
-use setwise_diff::Change;
+use setwise_diff::{Certainty, Change};
 use setwise_model::{Action, Value};
 use setwise_paths::{Path, Segment};
 
@@ -24,27 +24,31 @@ pub(super) fn by_element(items: Vec<Item<'_>>, action: Action, report: &Report) 
         }
         let mut heading = Line::new(0, Sign::None, text_of(&path[..length]));
         // A doubt about the outermost element is said once, beside its name.
-        if length > 0 && change.likely_element().is_some_and(|element| element.segments().len() <= length) {
+        if length > 0 && doubted_from(change) <= length {
             head.remarks.retain(|remark| remark != LIKELY);
             heading.remarks.push(LIKELY.to_owned());
         }
         if report.explain {
             explain_pairings(change, length, &mut heading, &mut head);
         }
+        let contexts: Vec<_> = change
+            .elements()
+            .filter_map(|element| element.context().map(|context| (element.path(), context)))
+            .collect();
         let mut whole = Vec::new();
-        for (element, context) in change.contexts() {
+        for (element, context) in &contexts {
             let inner = element.segments().get(length..).unwrap_or_default();
             match (report.whole_elements, inner.is_empty()) {
                 (true, true) => whole = values::unchanged(context.view()),
                 (false, true) => heading.remarks.insert(0, fields(context)),
                 (false, false) if element.segments() == path => head.remarks.push(fields(context)),
-                (false, false) if !described.contains(&element) => {
+                (false, false) if !described.contains(element) => {
                     head.remarks.push(format!("{} has {}", text_of(inner), fields(context)));
                 }
                 _ => {}
             }
         }
-        described = change.contexts().map(|(element, _)| element).collect();
+        described = contexts.into_iter().map(|(element, _)| element).collect();
         if length > 0 && current_element != path[..length] {
             lines.push(heading);
             lines.extend(whole);
@@ -72,10 +76,18 @@ fn fields(context: &Value) -> String {
     context.view().children().map(values::member).collect::<Vec<_>>().join(", ")
 }
 
+/// How many segments lead to the outermost element whose pair is only likely. With none, more than any path has.
+fn doubted_from(change: &Change) -> usize {
+    let likely = change.elements().find(|element| element.certainty() == Some(Certainty::Likely));
+    likely.map_or(usize::MAX, |element| element.path().segments().len())
+}
+
 /// Says why the outermost element, whose path has `length` segments, was paired, and why those inside it were.
 fn explain_pairings(change: &Change, length: usize, heading: &mut Line, head: &mut Line) {
-    let doubted_from = change.likely_element().map_or(usize::MAX, |element| element.segments().len());
-    for (element, by) in change.pairings() {
+    let doubted_from = doubted_from(change);
+    for element in change.elements() {
+        let Some(by) = element.pairing() else { continue };
+        let element = element.path();
         let paired = if element.segments().len() < doubted_from { "surely paired" } else { "paired" };
         match element.segments().get(length..) {
             Some([]) => heading.remarks.push(format!("{paired} by {by}")),

@@ -94,7 +94,9 @@ fn remarks(result: &ResourceDiff, kind: ReviewKind) -> Vec<String> {
     if result.action == Action::Forget {
         remarks.push("forgotten, not destroyed".to_owned());
     } else if result.action == Action::Read {
-        remarks.push(if result.is_invocation { "invoked" } else { "read" }.to_owned());
+        remarks.push("read".to_owned());
+    } else if result.action == Action::Invoke {
+        remarks.push("invoked".to_owned());
     } else if !result.is_real() && (result.action == Action::Update || kind != ReviewKind::Plan) {
         remarks.push(why_not_real(result));
     }

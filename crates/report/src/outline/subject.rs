@@ -19,7 +19,7 @@ pub(super) fn values(result: &ResourceDiff, report: &Report) -> Vec<Line> {
         return vec![template.showing(values::brief(value))];
     }
     let members: Vec<_> = values::shown(value).collect();
-    if result.action == Action::Read {
+    if matches!(result.action, Action::Read | Action::Invoke) {
         return arguments(members);
     }
     if report.whole_elements {

@@ -1,7 +1,7 @@
 //! The actions that a later plan invokes. One action may be invoked several times, once for each trigger.
 
 use foldhash::HashMap;
-use setwise_model::{Plan, ResourceChange, Value};
+use setwise_model::{Action, Plan, ResourceChange, Value};
 
 use super::{Checker, Completion};
 use crate::ChangeKind;
@@ -20,10 +20,11 @@ pub(super) fn check(checker: &Checker<'_>, plan: &Plan, later: &Plan) -> Vec<Res
     for actual in invocations(later) {
         let approved = unused.entry(action_of(actual)).or_default();
         if approved.is_empty() {
-            let mut result =
-                ResourceDiff::of_whole(&actual.resource, ChangeKind::Add, Note::UnapprovedInvocation);
-            result.is_invocation = true;
-            results.push(result);
+            results.push(ResourceDiff::of_whole(
+                &actual.resource,
+                ChangeKind::Add,
+                Note::UnapprovedInvocation,
+            ));
             continue;
         }
         let fitting = approved.iter().position(|planned| !values(checker, planned, actual).has_real());
@@ -39,7 +40,7 @@ pub(super) fn check(checker: &Checker<'_>, plan: &Plan, later: &Plan) -> Vec<Res
 }
 
 fn invocations(plan: &Plan) -> impl Iterator<Item = &ResourceChange> {
-    plan.changes.iter().filter(|change| change.is_invocation)
+    plan.changes.iter().filter(|change| change.action == Action::Invoke)
 }
 
 /// The address and the type.

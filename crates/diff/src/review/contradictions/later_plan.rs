@@ -90,7 +90,7 @@ impl Checker<'_> {
         let resource = either_lacks_marks(&planned.resource, &actual.resource);
         let mut outcome = Outcome::default();
         if let (Some(expected), Some(value)) = (&planned.after, &actual.after) {
-            let is_outputs = actual.compares_outputs && !planned.compares_outputs;
+            let is_outputs = actual.pulumi.compares_outputs && !planned.pulumi.compares_outputs;
             let completion = Completion {
                 sides: if is_outputs { Sides::InputsToOutputs } else { Sides::Alike },
                 configuration: actual.configuration.as_ref(),
@@ -157,12 +157,12 @@ fn as_uncovered(mut outcome: Outcome) -> Outcome {
 }
 
 fn resource_changes(plan: &Plan) -> impl Iterator<Item = &ResourceChange> {
-    plan.changes.iter().filter(|change| !change.is_invocation)
+    plan.changes.iter().filter(|change| change.action != Action::Invoke)
 }
 
 /// Whether a plan will do something to the resource. A refresh only records what has happened.
 fn acts(change: &ResourceChange, plan: &Plan) -> bool {
-    !plan.is_refresh && !matches!(change.action, Action::NoOp | Action::Read)
+    !plan.is_refresh && !matches!(change.action, Action::NoOp | Action::Read | Action::Invoke)
 }
 
 fn destroys(change: &ResourceChange) -> bool {
@@ -237,7 +237,10 @@ fn other_differences(planned: &ResourceChange, actual: &ResourceChange) -> Vec<F
     let differences = [
         ("(action)", planned.action != actual.action),
         ("(reason)", planned.reason != actual.reason),
-        ("(forced by)", planned.replace_paths != actual.replace_paths || planned.claims != actual.claims),
+        (
+            "(forced by)",
+            planned.replace_paths != actual.replace_paths || planned.pulumi.claims != actual.pulumi.claims,
+        ),
         ("(move)", planned.previous_address != actual.previous_address),
         ("(import)", planned.imported != actual.imported),
         ("(deferral)", planned.deferred != actual.deferred),

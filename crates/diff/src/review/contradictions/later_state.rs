@@ -1,7 +1,7 @@
 //! A state or a stack export against the plan that was applied.
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Action, Plan, Resource, ResourceChange, State, Tool, Value};
+use setwise_model::{Action, Plan, ResourceChange, State, Stored, Tool};
 
 use super::{
     Checker, Completion, contradiction, goes, has_other_mark, may_be_absent, missing, review, still_there,
@@ -14,41 +14,27 @@ use crate::review::secrets::InputSecrets;
 use crate::review::{Review, pulumi};
 use crate::secrets::holders;
 
-/// One resource of the state.
-#[derive(Clone, Copy)]
-struct Stored<'s> {
-    resource: &'s Resource,
-    value: &'s Value,
-    /// The inputs of a Pulumi resource, whose `value` is its outputs.
-    inputs: Option<&'s Value>,
-}
-
 impl Review {
     /// Checks a state or a stack export against the plan that was applied.
     pub fn of_later_state(plan: &Plan, later: &State, rules: &dyn Rules) -> Self {
         let checker =
             Checker { tool: plan.tool, secrets: InputSecrets::new(&[plan], &[later], rules), rules };
         let (plan, later) = (&*holders::marked_plan(plan), &*holders::marked_state(later));
-        let inputs: HashMap<_, _> =
-            later.inputs.iter().map(|(resource, value)| (identity(resource), value)).collect();
-        let mut found = HashMap::default();
-        for (resource, value) in &later.resources {
-            let inputs =
-                inputs.get(&identity(resource)).copied().filter(|inputs| inputs.view().children().len() > 0);
-            found.insert(identity(resource), Stored { resource, value, inputs });
-        }
+        let found: HashMap<_, _> =
+            later.resources.iter().map(|stored| (identity(&stored.resource), stored)).collect();
         let planned: HashSet<_> = plan.changes.iter().map(|change| identity(&change.resource)).collect();
         let unplanned: Vec<_> = later
             .resources
             .iter()
-            .map(|(resource, _)| resource)
+            .map(|stored| &stored.resource)
             .filter(|resource| !planned.contains(&identity(resource)))
             .collect();
         // An object whose deletion failed or is pending stays at its address, under a key of its own.
         let lingering: HashSet<_> = unplanned.iter().map(|resource| resource.address.as_str()).collect();
 
         let mut resources = Vec::new();
-        for change in plan.changes.iter().filter(|change| !change.deferred && !change.is_invocation) {
+        for change in plan.changes.iter().filter(|change| !change.deferred && change.action != Action::Invoke)
+        {
             let resource = &change.resource;
             let destroys =
                 change.action == Action::Delete || change.action == Action::Replace && !change.forgets_old;
@@ -69,7 +55,7 @@ impl Review {
 }
 
 impl Checker<'_> {
-    fn against_stored(&self, planned: &ResourceChange, stored: Stored<'_>) -> Option<ResourceDiff> {
+    fn against_stored(&self, planned: &ResourceChange, stored: &Stored) -> Option<ResourceDiff> {
         if goes(planned) {
             return Some(still_there(planned));
         }
@@ -81,7 +67,7 @@ impl Checker<'_> {
         {
             return Some(contradiction(&planned.resource, note));
         }
-        let resource = either_lacks_marks(&planned.resource, stored.resource);
+        let resource = either_lacks_marks(&planned.resource, &stored.resource);
         let expected = planned.after.as_ref()?;
         let stage = match planned.action {
             Action::Read => Stage::Read,
@@ -89,15 +75,15 @@ impl Checker<'_> {
             Action::Create | Action::Replace if self.tool == Tool::Terraform => Stage::Created,
             _ => Stage::Replanned,
         };
-        let is_outputs = self.tool == Tool::Pulumi && !planned.compares_outputs;
+        let is_outputs = self.tool == Tool::Pulumi && !planned.pulumi.compares_outputs;
         let sides = if is_outputs { Sides::InputsToOutputs } else { Sides::Alike };
         let mut outcome =
-            self.check(&resource, Completion { sides, ..Completion::new(expected, stored.value, stage) });
-        if is_outputs && let Some(inputs) = stored.inputs {
+            self.check(&resource, Completion { sides, ..Completion::new(expected, &stored.value, stage) });
+        if is_outputs && let Some(inputs) = stored.stated_inputs() {
             let of_inputs = self.check(&resource, Completion::new(expected, inputs, Stage::Replanned));
             pulumi::verify::add_those_of_inputs(&mut outcome, of_inputs);
         }
-        if !outcome.has_real() && resource.is_output && has_other_mark(planned, stored.value) {
+        if !outcome.has_real() && resource.is_output && has_other_mark(planned, &stored.value) {
             return Some(contradiction(&resource, Note::MarkChanged));
         }
         self.listed(&resource, outcome)

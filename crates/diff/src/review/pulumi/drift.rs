@@ -22,7 +22,7 @@ pub(super) struct Drift {
 
 /// `edits` is what the old and the new inputs differ in.
 pub(super) fn to_be_undone(step: &Step<'_>, edits: &Outcome) -> Drift {
-    let Some(outputs) = &step.change.old_outputs else { return Drift::default() };
+    let Some(outputs) = &step.change.pulumi.old_outputs else { return Drift::default() };
     let changed = edits.findings.iter().filter(|edit| edit.is_change());
     let edited_properties: HashSet<_> = changed.filter_map(|edit| edit.change.keys().next()).collect();
     let mut findings = compare(step, outputs, step.inputs.new);

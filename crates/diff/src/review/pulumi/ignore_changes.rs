@@ -18,14 +18,14 @@ pub(super) fn after_second_pass<'c>(
     options: &Options,
 ) -> (Value, Vec<&'c str>) {
     let (mut applied, mut moving) = (inputs.clone(), Vec::new());
-    let Some(outputs) = &change.old_outputs else { return (applied, moving) };
+    let Some(outputs) = &change.pulumi.old_outputs else { return (applied, moving) };
     if super::has_filled_defaults(inputs) {
         return (applied, moving);
     }
-    for text in &change.ignore_changes {
+    for text in &change.pulumi.ignore_changes {
         let Ok(path) = text.parse::<Path>() else { continue };
         // A provider that has named other places in the array has seen no such move.
-        let is_claimed = change.claims.iter().any(|claim| {
+        let is_claimed = change.pulumi.claims.iter().any(|claim| {
             keys(text).first() == Some(&claim.path)
                 || place_of_path(&claim.path).starts_with(&place_of_path(text))
         });

@@ -41,18 +41,24 @@ pub(super) fn judge(
 ) -> (Outcome, Vec<Note>) {
     let (Some(old), Some(new)) = (&change.before, &change.after) else { return Default::default() };
     let (mut old, mut new, mut moving) = (old.clone(), new.clone(), Vec::new());
-    if let Some(outputs) = &change.old_outputs {
+    if let Some(outputs) = &change.pulumi.old_outputs {
         if change.action == Action::Update {
             (new, moving) = ignore_changes::after_second_pass(change, &new, options);
         }
         old = saved_inputs::mended(&old, outputs, &new, &options.clone().outputs_against_inputs(true));
     }
     let (old, new) = (&old, &new);
-    let step =
-        Step { change, inputs: Both { old, new }, claims: Claims::new(&change.claims), walk, options, rules };
+    let step = Step {
+        change,
+        inputs: Both { old, new },
+        claims: Claims::new(&change.pulumi.claims),
+        walk,
+        options,
+        rules,
+    };
 
     let mut outcome = Walk { masks: Masks::Listed, ..walk }.between(old, new, options);
-    let mut notes = ignore_changes::warnings(&change.ignore_changes, &moving, &outcome);
+    let mut notes = ignore_changes::warnings(&change.pulumi.ignore_changes, &moving, &outcome);
 
     // With no word from the provider and no edit, anything that cannot be read may be the cause.
     let is_blind = step.claims.is_empty() && step.lacks_cause(&outcome);
@@ -116,9 +122,9 @@ fn group_by_path(findings: &mut Vec<Finding>) {
 impl Step<'_> {
     /// Whether an update is planned, and nothing that was found explains it.
     fn lacks_cause(&self, outcome: &Outcome) -> bool {
-        let is_retry = self.change.old_record.as_ref().is_some_and(|old| old.has_init_errors);
+        let is_retry = self.change.pulumi.old_record.as_ref().is_some_and(|old| old.has_init_errors);
         self.change.action == Action::Update
-            && !self.change.compares_outputs
+            && !self.change.pulumi.compares_outputs
             && !is_retry
             && !outcome.has_changes()
     }
@@ -126,7 +132,7 @@ impl Step<'_> {
     /// Whether a refresh found a change of which the file has no trace, as in a masked secret.
     fn is_unshown_drift(&self, outcome: &Outcome) -> bool {
         self.change.action == Action::Update
-            && self.change.compares_outputs
+            && self.change.pulumi.compares_outputs
             && self.claims.is_empty()
             && self.inputs.old == self.inputs.new
             && !outcome.has_changes()

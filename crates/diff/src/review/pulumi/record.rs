@@ -19,9 +19,11 @@ pub(in crate::review) fn changed_options(old: &Record, new: &Record) -> Vec<Note
 
 /// What a step changes that its values do not show.
 pub(super) fn of_step(change: &ResourceChange) -> Vec<Note> {
-    let (Some(old), Some(new)) = (&change.old_record, &change.resource.record) else { return Vec::new() };
+    let (Some(old), Some(new)) = (&change.pulumi.old_record, &change.resource.record) else {
+        return Vec::new();
+    };
     let mut notes = changed_options(old, new);
-    if change.compares_outputs {
+    if change.pulumi.compares_outputs {
         if is_another_object(old, new) {
             notes.push(Note::AnotherObject);
         }

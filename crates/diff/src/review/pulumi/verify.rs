@@ -14,7 +14,7 @@ pub(in crate::review) fn report_newly_claimed_secrets(
     planned: &ResourceChange,
     later: &ResourceChange,
 ) {
-    let (approved, claimed) = (Claims::new(&planned.claims), Claims::new(&later.claims));
+    let (approved, claimed) = (Claims::new(&planned.pulumi.claims), Claims::new(&later.pulumi.claims));
     for finding in &mut outcome.findings {
         if finding.verdict == Verdict::Unreadable
             && claimed.name(&finding.change)
@@ -39,7 +39,7 @@ pub(in crate::review) fn add_those_of_inputs(of_outputs: &mut Outcome, of_inputs
 /// The first option that a later step sets otherwise than the approved one. A preview leaves out the steps that
 /// change nothing, so with no approved step the option was to stay as it is.
 pub(in crate::review) fn unapproved_option(planned: &ResourceChange, later: &ResourceChange) -> Option<Note> {
-    let approved = planned.resource.record.as_deref().or(later.old_record.as_deref())?;
+    let approved = planned.resource.record.as_deref().or(later.pulumi.old_record.as_deref())?;
     record::changed_options(approved, later.resource.record.as_deref()?).into_iter().next()
 }
 
@@ -53,5 +53,5 @@ pub(in crate::review) fn unplanned_in_export(planned: &ResourceChange, stored: &
 
 /// The id of the object that a step starts from.
 pub(in crate::review) fn old_id(step: &ResourceChange) -> Option<&str> {
-    step.old_record.as_ref()?.id.as_deref()
+    step.pulumi.old_record.as_ref()?.id.as_deref()
 }
