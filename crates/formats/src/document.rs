@@ -7,7 +7,7 @@ use std::sync::Arc;
 use setwise_model::{Kind, Tool, Value};
 
 use crate::codec::json::Span;
-use crate::codec::pulumi::{self, NewSecrets};
+use crate::codec::pulumi::{self, Secrets};
 #[cfg(feature = "yaml")]
 use crate::codec::yaml;
 use crate::error::ReadError;
@@ -136,7 +136,7 @@ impl Document {
         taken_from: Option<Tool>,
     ) -> Result<String, ReadError> {
         if let Some(tool) = taken_from.or(self.is_pulumi().then_some(Tool::Pulumi)) {
-            let new_secrets = if tool == Tool::Pulumi { NewSecrets::Wrapped } else { NewSecrets::InClear };
+            let new_secrets = if tool == Tool::Pulumi { Secrets::Wrapped } else { Secrets::Bare };
             let written = pulumi::encode(value.view(), self.encoded.as_ref().map(Value::view), new_secrets)?;
             return Ok(self.print(&written, syntax));
         }

@@ -25,5 +25,6 @@ pub use document::{Document, Syntax};
 pub use error::{ReadError, ReadErrorKind};
 pub use format::Format;
 pub use input::Input;
+pub use pulumi::SavedResource;
 pub use reader::Reader;
 pub use recognise::{Part, Recognised, parts, recognise};

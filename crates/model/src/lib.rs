@@ -11,7 +11,7 @@ mod providers;
 
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
-pub use pulumi::{Claim, PulumiStep, Record};
+pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record};
 pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{
     Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::Value;
 
+/// The key under which an object of a resource's inputs lists the members that a provider gave their defaults.
+pub const PULUMI_DEFAULTS: &str = "__defaults";
+
 /// What a step has beside the values of its [`ResourceChange`](crate::ResourceChange).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

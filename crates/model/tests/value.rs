@@ -1,7 +1,5 @@
 //! Values: exactness, limits, conversions, and what printing hides.
 
-use std::collections::BTreeMap;
-
 use rstest::rstest;
 use serde_json::json;
 use setwise_model::{Builder, Mark, Value, ValueErrorKind};

@@ -6,7 +6,9 @@
 pub mod cty;
 pub(crate) mod json;
 pub(crate) mod pieces;
-pub(crate) mod pulumi;
+#[cfg(feature = "protobuf")]
+pub mod protobuf;
+pub mod pulumi;
 pub(crate) mod text;
 #[cfg(feature = "yaml")]
 pub mod yaml;

@@ -226,7 +226,9 @@ pub(super) fn is_pulumi_value(value: ValueRef<'_>) -> bool {
     // A bridged provider keeps its schema's version there, and its timeouts under a fixed UUID.
     let is_providers =
         |meta: &str| meta.starts_with("{\"schema_version\"") || meta.starts_with("{\"e2bfb730-");
-    if text(value, "__meta").is_some_and(is_providers) || value.get("__pulumi_raw_state_delta").is_some() {
+    if text(value, pulumi::PRIVATE_STATE).is_some_and(is_providers)
+        || value.get(pulumi::RAW_STATE_DELTA).is_some()
+    {
         return true;
     }
     if !value.may_contain_key(pulumi::SIGNATURE) && !value.may_contain_key(pulumi::DEFAULTS) {

@@ -4,14 +4,10 @@ use std::collections::HashMap;
 
 use setwise_model::{Builder, Kind, Mark, Record, Resource, Value, ValueRef};
 
-use crate::codec::pulumi::{UNKNOWN, decode};
+use crate::codec::pulumi::{RAW_STATE_DELTA, UNKNOWN, decode};
 use crate::context::Context;
 use crate::error::ReadError;
 use crate::fields::{is_true, items, present, text};
-
-/// The bridge's notes on how to rebuild Terraform's state. They are left out, since they wrap plain values as
-/// secrets, which would hide the same values everywhere else.
-const RAW_STATE_DELTA: &str = "__pulumi_raw_state_delta";
 
 /// The resource that a URN names. A URN reads `urn:pulumi:stack::project::parentType$type::name`.
 pub(super) fn named(urn: &str) -> Resource {
@@ -60,6 +56,8 @@ impl Properties {
 }
 
 /// A state's `inputs` or `outputs`, which are left out when empty.
+///
+/// The bridge's notes are dropped. They wrap plain values as secrets, which would hide the same values everywhere.
 fn properties(state: Option<ValueRef<'_>>, key: &str) -> Result<Value, ReadError> {
     if let Some(properties) = state.and_then(|state| present(state, key)) {
         if properties.get(RAW_STATE_DELTA).is_none() {
