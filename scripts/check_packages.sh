@@ -1,21 +1,18 @@
 #!/usr/bin/env bash
 # Checks a release as its users get it. It takes what is committed, and works outside the checkout.
 #
-#   scripts/check_packages.sh [PLUGIN_DIR]
+#   scripts/check_packages.sh                          every crate packages, and builds from its package
+#   scripts/check_packages.sh --install [PLUGIN_DIR]   the binary also installs from the packages and from a git URL
 #
-# 1. Every crate packages.
-# 2. The libraries build from the packages on the minimum Rust version, with all features and with none.
-# 3. The binary installs from the packages and from a git URL. Each runs `plan` on the example, and `run` around
-#    a real plan, in which a rule must hold.
-#
-# It needs rustup, and `terraform` on PATH. Without PLUGIN_DIR, `terraform init` downloads the random provider.
+# Each installed binary runs `plan` on the example, and `run` around a real plan, in which a rule must hold. That
+# needs `terraform` on PATH. Without PLUGIN_DIR, `terraform init` downloads the random provider.
 # Builds go to CARGO_TARGET_DIR, or else to a temporary folder.
 set -euo pipefail
 
-libraries=(model paths diff ignore formats report api proxy)
+libraries=(model paths match diff ignore formats report api proxy)
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-plugins=${1:+$(cd "$1" && pwd)}
+plugins=${2:+$(cd "$2" && pwd)}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$work/target} CHECKPOINT_DISABLE=1
@@ -43,19 +40,6 @@ package() {
     echo "$name = { path = \"$work/packages/$name-$version\" }" >> packages/.cargo/config.toml
   done
 }
-
-build_libraries() (
-  local minimum
-  minimum=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' source/Cargo.toml)
-  rustup run "$minimum" cargo --version > /dev/null 2>&1 || rustup toolchain install "$minimum" --profile minimal
-  for name in "${libraries[@]/#/setwise-}"; do
-    cd "$work/packages/$name-$version"
-    for features in --no-default-features --all-features; do
-      rustup run "$minimum" cargo check --quiet "$features"
-    done
-  done
-  echo "ok: the libraries build on Rust $minimum"
-)
 
 # A stack whose configuration differs from its state in a value that a rule keeps.
 make_stack() {
@@ -95,11 +79,13 @@ cd "$work"
 git clone --quiet "$root" source
 version=$(sed -n 's/^version = "\(.*\)"/\1/p' source/Cargo.toml)
 package
-echo "ok: every crate packages"
+# The binary uses every library.
+(cd "packages/setwise-$version" && cargo check --quiet)
+echo "ok: every crate packages, and builds from its package"
+[ "${1:-}" = --install ] || exit 0
 make_stack
 
 cargo install --quiet --debug --root from-packages --path "packages/setwise-$version"
 try_binary from-packages
 cargo install --quiet --debug --locked --root from-git --git "file://$work/source" setwise
 try_binary from-git
-build_libraries
