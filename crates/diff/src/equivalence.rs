@@ -3,15 +3,11 @@
 //! The walk applies them in `walk/set_aside.rs` and `walk/text.rs`. Fingerprints use them too, and may take
 //! more for equal, which costs time and never correctness, because the walk judges every pair again.
 
-use setwise_model::{Kind, Mark, SchemaRef, Shape, ValueRef};
+use setwise_model::{Kind, Mark, SchemaRef, Shape, ValueRef, is_unset};
 
 use crate::options::Defaults;
 use crate::position::Slot;
 use crate::{Position, Reason};
-
-pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
-    value.is_none_or(|value| value.kind() == Kind::Null)
-}
 
 #[inline]
 pub(crate) fn is_container(value: ValueRef<'_>) -> bool {
@@ -82,7 +78,7 @@ impl Position<'_> {
     /// Whether this is `0` or `false` in a resource that writes them for null.
     #[inline]
     pub(crate) fn is_legacy_zero(&self, value: ValueRef<'_>) -> bool {
-        self.options.is_legacy && is_zero(value) && self.field().is_some() && self.has_zero_values()
+        self.options.is_legacy && value.is_zero() && self.field().is_some() && self.has_zero_values()
     }
 
     /// The catalogued canonical spelling of a string.
@@ -103,9 +99,4 @@ impl Position<'_> {
             && self.shape() != Some(Shape::Dynamic)
             && !self.schema.is_some_and(SchemaRef::tells_empty_string_from_unset)
     }
-}
-
-#[inline]
-pub(crate) fn is_zero(value: ValueRef<'_>) -> bool {
-    value.as_bool() == Some(false) || value.as_number().is_some_and(|number| number.as_i64() == Some(0))
 }

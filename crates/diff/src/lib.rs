@@ -10,6 +10,7 @@ mod hint;
 mod options;
 mod pairing;
 mod position;
+pub mod pulumi;
 mod rearrange;
 mod reason;
 mod review;

@@ -17,5 +17,6 @@ pub use schema::{
     Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,
 };
 pub use value::{
-    Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, pointer_token,
+    Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, is_unset,
+    pointer_token,
 };

@@ -15,10 +15,10 @@ mod summary;
 mod text;
 mod wording;
 
-pub use detailed_diff::{PropertyDiff, detailed_diff};
 pub use escape::printable;
 pub use gate::FailOn;
 pub use json::report_schema;
 pub use report::{Drift, Report};
 pub use schema_listing::describe_schema;
+pub use setwise_diff::pulumi::{PropertyDiff, detailed_diff};
 pub use wording::Controls;

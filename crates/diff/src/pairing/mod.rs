@@ -102,6 +102,16 @@ impl<'a, 'v> Alignment<'a, 'v> {
         &self.pairs
     }
 
+    /// The index of the old element that the new one at this index is paired with.
+    pub fn old_partner(&self, new: usize) -> Option<usize> {
+        self.pairs.iter().find(|pair| pair.new == new).map(|pair| pair.old)
+    }
+
+    /// The index of the new element that the old one at this index is paired with.
+    pub fn new_partner(&self, old: usize) -> Option<usize> {
+        self.pairs.iter().find(|pair| pair.old == old).map(|pair| pair.new)
+    }
+
     /// The position of the element that has these indexes. Panics if one is out of range.
     pub fn position(&self, old: Option<usize>, new: Option<usize>) -> Position<'a> {
         let side = |elements: &Elements<'v>, index: Option<usize>| {

@@ -1,9 +1,9 @@
 //! What the walk must know of Pulumi: a resource has inputs and outputs, and a preview masks its secrets.
 
-use setwise_model::{Kind, Mark, ValueRef};
+use setwise_model::{Kind, Mark, ValueRef, is_unset};
 
 use crate::Position;
-use crate::equivalence::{is_container, is_unset, is_zero};
+use crate::equivalence::is_container;
 use crate::options::Sides;
 use crate::position::Slot;
 
@@ -66,10 +66,10 @@ pub(super) fn is_unstated_in_outputs(
     let is_field = at.field().is_some() || at.schema.is_none();
     match (input.filter(|value| value.kind() != Kind::Null), output) {
         (None, Some(output)) => {
-            is_field && (is_zero(output) || at.field().is_none_or(|field| field.is_computed()))
+            is_field && (output.is_zero() || at.field().is_none_or(|field| field.is_computed()))
         }
         (Some(_), None) => is_field,
-        (Some(input), _) => is_unset(output) && (is_zero(input) || is_empty_block(input)),
+        (Some(input), _) => is_unset(output) && (input.is_zero() || is_empty_block(input)),
         (None, None) => false,
     }
 }

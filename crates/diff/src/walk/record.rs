@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_model::{Kind, Value, ValueRef, is_unset};
 
 use super::finding::{Finding, Verdict};
 use super::pulumi::Holder;
 use super::terraform;
 use super::walker::{Purpose, Walker};
 use crate::change::Step;
-use crate::equivalence::is_unset;
 use crate::secrets::is_withheld;
 use crate::side::Both;
 use crate::{Change, ChangeKind, Hint, Position, Reason, hint};

@@ -3,12 +3,11 @@
 //! A new rule of this kind is one more function here, and its name in `reason.rs`. The other rules belong to
 //! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
 
-use setwise_model::{Field, Kind, ValueRef};
+use setwise_model::{Field, Kind, ValueRef, is_unset};
 
 use super::finding::Verdict;
 use super::walker::Walker;
 use super::{pulumi, terraform};
-use crate::equivalence::is_unset;
 use crate::options::Mode;
 use crate::{Position, Reason};
 

@@ -1,11 +1,10 @@
 //! What the walk must know of Terraform: what a plan's configuration sets, fields that the provider merges,
 //! fields that it fills in later, and how the files write numbers and dynamic values.
 
-use setwise_model::{Field, Kind, Mark, Number, Value, ValueRef};
+use setwise_model::{Field, Kind, Mark, Number, Value, ValueRef, is_unset};
 
 use crate::Position;
 use crate::change::Step;
-use crate::equivalence::is_unset;
 use crate::options::{Mode, Stage};
 use crate::side::Both;
 

@@ -5,6 +5,7 @@ mod hints;
 mod notes;
 mod pairing;
 mod properties;
+mod pulumi;
 mod rules;
 mod secrets;
 mod verify;

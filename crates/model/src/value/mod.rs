@@ -261,6 +261,12 @@ impl<'a> ValueRef<'a> {
         self.text_of(Kind::Number).map(Number)
     }
 
+    /// Whether this is `0` or `false`.
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        self.as_bool() == Some(false) || self.as_number().is_some_and(|number| number.as_i64() == Some(0))
+    }
+
     /// The string, if it is one. Sensitive strings are returned too.
     #[inline]
     pub fn as_str(self) -> Option<&'a str> {
@@ -372,6 +378,12 @@ impl<'a> ValueRef<'a> {
             && ours[1..].iter().zip(&theirs[1..]).all(|(x, y)| a.is_alike(x, b, y) && a.has_same_key(x, b, y))
             && ((a.marks | b.marks) & QUOTING_BITS == 0 || is_quoted_alike(ours, theirs))
     }
+}
+
+/// Whether a member is absent or null.
+#[inline]
+pub fn is_unset(member: Option<ValueRef<'_>>) -> bool {
+    member.is_none_or(|value| value.kind() == Kind::Null)
 }
 
 /// Compares two values of one shape. The key that a value itself stands under is no part of it.

@@ -6,7 +6,7 @@ use setwise_model::{Kind, Value, ValueRef};
 use super::Step;
 use super::claims::place_of;
 use crate::change::Step as PathStep;
-use crate::equivalence::is_zero;
+use crate::pulumi::lists_defaults;
 use crate::review::places::Places;
 use crate::review::rules::options_for;
 use crate::side::Side;
@@ -151,7 +151,7 @@ fn may_be_default(step: &Step<'_>, finding: &Finding) -> bool {
         && finding.holder == Holder::Field
         && change.steps.len() > 1
         && change.old.as_ref().is_some_and(|old| matches!(old.view().kind(), Kind::Number | Kind::Bool))
-        && !super::has_filled_defaults(step.inputs.new)
+        && !lists_defaults(step.inputs.new)
         && !step.claims.delete_exactly(change)
 }
 
@@ -201,7 +201,7 @@ fn is_secret(change: &Change) -> bool {
 
 /// Whether the old value is one of those with which outputs fill unset fields.
 fn is_filler(change: &Change) -> bool {
-    change.old.as_ref().is_some_and(|old| is_zero(old.view()) || old.view().as_str() == Some(""))
+    change.old.as_ref().is_some_and(|old| old.view().is_zero() || old.view().as_str() == Some(""))
 }
 
 fn adds_empty_block(change: &Change) -> bool {

@@ -1,13 +1,14 @@
 //! Finds the values that `ignoreChanges` moves from one element to another, in the engine or in the bridge.
 
-use setwise_model::{Builder, Kind, ResourceChange, Value, ValueRef};
+use setwise_model::{ResourceChange, Value};
 use setwise_paths::{Path, Segment};
 
 use super::claims::{keys, place_of, place_of_path};
 use crate::change::Step;
+use crate::pulumi::{as_copied_from_outputs, lists_defaults};
 use crate::review::note::Note;
 use crate::walk::Outcome;
-use crate::{Change, Options, Position};
+use crate::{Change, Options};
 
 /// The new inputs as the provider will apply them, with the paths on which that moves a value.
 ///
@@ -19,7 +20,7 @@ pub(super) fn after_second_pass<'c>(
 ) -> (Value, Vec<&'c str>) {
     let (mut applied, mut moving) = (inputs.clone(), Vec::new());
     let Some(outputs) = &change.pulumi.old_outputs else { return (applied, moving) };
-    if super::has_filled_defaults(inputs) {
+    if lists_defaults(inputs) {
         return (applied, moving);
     }
     for text in &change.pulumi.ignore_changes {
@@ -33,9 +34,7 @@ pub(super) fn after_second_pass<'c>(
             continue;
         }
         let options = options.clone().outputs_against_inputs(true).ignore(&path);
-        let mut out = Builder::new();
-        follow(&mut out, outputs.view(), applied.view(), path.segments(), &Position::root(&options));
-        if let Ok(moved) = out.finish()
+        if let Ok(moved) = as_copied_from_outputs(&applied, outputs, &path, &options)
             && moved != applied
         {
             applied = moved;
@@ -43,62 +42,6 @@ pub(super) fn after_second_pass<'c>(
         }
     }
     (applied, moving)
-}
-
-/// Copies `input`. An element that faces another one in `output` takes that one's value, if the two differ.
-fn follow(out: &mut Builder, output: ValueRef<'_>, input: ValueRef<'_>, path: &[Segment], at: &Position<'_>) {
-    match (path, output.kind(), input.kind()) {
-        ([Segment::Key(key), rest @ ..], Kind::Object, Kind::Object) => out.map(input, |out, member| {
-            if member.key() == key
-                && let Some(output) = output.get(key)
-            {
-                follow(out, output, member, rest, &at.member(key));
-            } else {
-                out.value(member);
-            }
-        }),
-        ([Segment::Wildcard, rest @ ..], Kind::Array, Kind::Array) if !rest.is_empty() => {
-            let alignment = at.align(output, input);
-            let outputs: Vec<_> = output.children().collect();
-            let mut partners = vec![None; input.children().len()];
-            for pair in alignment.pairs() {
-                partners[pair.new_index()] = Some(pair.old_index());
-            }
-            let inner: Path = rest.iter().cloned().collect();
-            out.marks_of(input).begin_array();
-            for (index, element) in input.children().enumerate() {
-                match (partners[index], outputs.get(index)) {
-                    (Some(own), Some(&faced)) if own == index => {
-                        follow(out, faced, element, rest, &alignment.position(Some(own), Some(index)));
-                    }
-                    (Some(own), Some(&faced)) if inner.select(faced) != inner.select(outputs[own]) => {
-                        take(out, faced, element, rest);
-                    }
-                    _ => out.value(element),
-                }
-            }
-            out.end();
-        }
-        _ => out.value(input),
-    }
-}
-
-/// Copies `input` with the value that `output` has at a path of keys.
-fn take(out: &mut Builder, output: ValueRef<'_>, input: ValueRef<'_>, path: &[Segment]) {
-    let ([Segment::Key(key), rest @ ..], Kind::Object) = (path, input.kind()) else {
-        return out.value(input);
-    };
-    out.marks_of(input).begin_object();
-    for member in input.children().filter(|member| member.key() != key) {
-        out.key(member.key()).value(member);
-    }
-    match (output.get(key), input.get(key)) {
-        (Some(output), _) if rest.is_empty() => out.key(key).value(output),
-        (Some(output), Some(input)) => take(out.key(key), output, input, rest),
-        (None, Some(input)) if !rest.is_empty() => out.key(key).value(input),
-        _ => {}
-    }
-    out.end();
 }
 
 /// A warning for each path on which something changes in an element that has another index now. The engine

@@ -8,15 +8,15 @@ mod drift;
 pub(super) mod exports;
 mod ignore_changes;
 pub(super) mod record;
-mod saved_inputs;
 mod unconfirmed;
 pub(super) mod verify;
 
 use foldhash::HashMap;
-use setwise_model::{Action, Mark, ResourceChange, Value};
+use setwise_model::{Action, ResourceChange, Value};
 
 use super::note::Note;
 use super::rules::Rules;
+use crate::pulumi::mended;
 use crate::side::Both;
 use crate::walk::{Finding, Masks, Outcome, Verdict, Walk};
 use crate::{Change, ChangeKind, Options};
@@ -45,7 +45,7 @@ pub(super) fn judge(
         if change.action == Action::Update {
             (new, moving) = ignore_changes::after_second_pass(change, &new, options);
         }
-        old = saved_inputs::mended(&old, outputs, &new, &options.clone().outputs_against_inputs(true));
+        old = mended(&old, outputs, &new, &options.clone().outputs_against_inputs(true));
     }
     let (old, new) = (&old, &new);
     let step = Step {
@@ -96,11 +96,6 @@ pub(super) fn judge(
         notes.extend(of_whole);
     }
     (outcome, notes)
-}
-
-/// Whether the provider has put its defaults into these inputs, as the bridge does for the legacy SDK.
-fn has_filled_defaults(inputs: &Value) -> bool {
-    inputs.view().children().any(|member| member.has(Mark::Incidental) && member.key() == "__defaults")
 }
 
 /// Brings together the findings of each element, which keeps the place of its first one.

@@ -3,16 +3,18 @@
 //! A refresh can rebuild the inputs of a set by index, from outputs that are in another order. The elements
 //! then stand as in the outputs, and have lost fields. The outputs stay whole.
 
-use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
+use setwise_model::{Builder, Kind, Mark, SchemaRef, Value, ValueRef};
 
-use crate::equivalence::is_zero;
+use super::fillers::{is_filler, lists_defaults};
 use crate::{Options, Position};
 
 /// The saved inputs, with the outputs' value for each field of an element that only the new inputs state.
-pub(super) fn mended(saved: &Value, outputs: &Value, new: &Value, options: &Options) -> Value {
+pub(crate) fn mended(saved: &Value, outputs: &Value, new: &Value, options: &Options) -> Value {
     let mut out = Builder::new();
-    let part = Part { output: outputs.view(), new: new.view(), is_in_set: false };
-    write_saved(&mut out, saved.view(), part, &Position::root(options));
+    let root = Position::root(options);
+    let is_legacy = lists_defaults(new) || root.schema().is_some_and(SchemaRef::is_legacy);
+    let part = Part { output: outputs.view(), new: new.view(), is_in_set: false, is_legacy };
+    write_saved(&mut out, saved.view(), part, &root);
     out.finish().unwrap_or_else(|_| saved.clone())
 }
 
@@ -22,6 +24,7 @@ struct Part<'v> {
     output: ValueRef<'v>,
     new: ValueRef<'v>,
     is_in_set: bool,
+    is_legacy: bool,
 }
 
 fn write_saved(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Position<'_>) {
@@ -48,7 +51,9 @@ fn write_object(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Pos
     }
     if part.is_in_set && at.holds_fields() {
         for new in part.new.children().filter(|new| saved.get(new.key()).is_none()) {
-            if let Some(output) = part.output.get(new.key()).filter(|&output| is_stated(output)) {
+            if let Some(output) =
+                part.output.get(new.key()).filter(|&output| is_stated(output, part.is_legacy))
+            {
                 write_lost(out.key(new.key()), output, new, &at.member(new.key()));
             }
         }
@@ -69,16 +74,12 @@ fn write_array(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Posi
         return out.value(saved);
     }
     let with_new = at.align(part.output, part.new);
-    let mut partners = vec![None; outputs.len()];
-    for pair in with_new.pairs() {
-        partners[pair.old_index()] = Some(pair.new_index());
-    }
     let is_in_set = part.is_in_set || at.is_set();
     out.marks_of(saved).begin_array();
     for (index, element) in saved.children().enumerate() {
-        match partners[index] {
+        match with_new.new_partner(index) {
             Some(new) => {
-                let inner = Part { output: outputs[index], new: news[new], is_in_set };
+                let inner = Part { output: outputs[index], new: news[new], is_in_set, ..part };
                 write_saved(out, element, inner, &with_new.position(Some(index), Some(new)));
             }
             None => out.value(element),
@@ -98,13 +99,9 @@ fn write_lost(out: &mut Builder, output: ValueRef<'_>, new: ValueRef<'_>, at: &P
         (Kind::Array, Kind::Array) => {
             let alignment = at.align(output, new);
             let news: Vec<_> = new.children().collect();
-            let mut partners = vec![None; output.children().len()];
-            for pair in alignment.pairs() {
-                partners[pair.old_index()] = Some(pair.new_index());
-            }
             out.begin_array();
             for (index, element) in output.children().enumerate() {
-                match partners[index] {
+                match alignment.new_partner(index) {
                     Some(new) => {
                         write_lost(out, element, news[new], &alignment.position(Some(index), Some(new)))
                     }
@@ -118,11 +115,6 @@ fn write_lost(out: &mut Builder, output: ValueRef<'_>, new: ValueRef<'_>, at: &P
 }
 
 /// Whether an output is readable, and more than what fills an unset field.
-fn is_stated(output: ValueRef<'_>) -> bool {
-    let is_filler = match output.kind() {
-        Kind::Null => true,
-        Kind::Array => output.children().len() == 0,
-        _ => is_zero(output) || output.as_str() == Some(""),
-    };
-    !is_filler && !output.contains(Mark::Sensitive) && !output.contains(Mark::PartlyMasked)
+fn is_stated(output: ValueRef<'_>, is_legacy: bool) -> bool {
+    !is_filler(output, is_legacy) && !output.contains(Mark::Sensitive) && !output.contains(Mark::PartlyMasked)
 }
