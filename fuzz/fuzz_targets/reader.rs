@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use setwise_api::{Settings, Source};
 use setwise_diff::{Options, Review};
-use setwise_formats::{Format, Input, Reader, parse_yaml};
+use setwise_formats::{Format, Input, Reader};
 use setwise_model::{Schemas, Tool};
 use setwise_report::Report;
 
@@ -36,7 +36,7 @@ fn compare(text: &str) {
 
 fn read_and_review(bytes: &[u8]) {
     let reader = Reader::new(&SCHEMAS).keep_unchanged(bytes.len().is_multiple_of(2));
-    let (options, mut report) = (Options::new().explain(true).yaml_reader(parse_yaml), Report::new());
+    let (options, mut report) = (Options::new().explain(true).yaml_reader(|text| setwise_formats::codec::yaml::decode(text).ok()), Report::new());
     drop(reader.read_as(Format::ALL[bytes.len() % Format::ALL.len()], bytes));
     match reader.read(bytes) {
         Ok(Input::Document(document)) => {

@@ -87,16 +87,15 @@ fn documents(
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let Versions { old, new, .. } = versions;
-    let is_outputs_against_inputs = new.is_pulumi_inputs() && !old.is_pulumi_inputs();
-    let options = settings.options().outputs_against_inputs(is_outputs_against_inputs);
-    let rules = settings.ruleset(options.untyped_resource(old.is_pulumi() || new.is_pulumi()))?;
-    let (resource, read_as, old, new) = match versions.recognise(settings) {
+    let rules = settings.ruleset(settings.options())?;
+    let (mut resource, read_as, old, new) = match versions.recognise(settings) {
         Some(found) => {
             let (old, new) = (found.comparable(old.value()), found.comparable(new.value()));
             (found.resource, found.description, old, new)
         }
         None => (bare_resource(settings, warnings), None, old.value().clone(), new.value().clone()),
     };
+    versions.describe(&mut resource.semantics);
     let mut subjects = Subjects::default();
     subjects.add(&resource, [&old, &new]);
     warnings.extend(subjects.check(&rules, settings)?);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use setwise_formats::{Document, Part, Recognised, Syntax};
-use setwise_model::{Builder, Kind, Resource, Schema, Shape, Value, ValueRef};
+use setwise_model::{Builder, Kind, Origin, Resource, Schema, Semantics, Shape, Sides, Value, ValueRef};
 
 use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
@@ -57,8 +57,20 @@ impl Versions<'_> {
         let values = [self.old.value().view(), self.new.value().view()];
         let mut recognised =
             setwise_formats::recognise(&settings.schemas, &values, settings.type_name.as_deref())?;
-        recognised.resource.is_document &= !self.old.is_pulumi() && !self.new.is_pulumi();
+        if self.old.is_pulumi() || self.new.is_pulumi() {
+            recognised.resource.semantics.origin = Origin::Resource;
+        }
         Some(recognised)
+    }
+
+    /// Adds to `semantics` what the two documents show of themselves.
+    pub(crate) fn describe(self, semantics: &mut Semantics) {
+        if self.old.is_pulumi() || self.new.is_pulumi() {
+            semantics.narrow_to(Origin::Provider);
+        }
+        if self.new.is_pulumi_inputs() && !self.old.is_pulumi_inputs() {
+            semantics.sides = Sides::OutputsToInputs;
+        }
     }
 
     /// The documents of both versions; none unless either is a stream or a list.
@@ -93,10 +105,12 @@ impl Versions<'_> {
             Some(resource)
         };
         let others = others.map(|mut resource| {
-            resource.is_stream = true;
+            resource.semantics.is_stream = true;
             if resource.schema.is_none() && self.is_guessed {
                 resource.schema = shared_schema(&old.others, &new.others, settings);
-                resource.is_document |= resource.schema.is_some();
+                if resource.schema.is_some() {
+                    resource.semantics.origin = Origin::Document;
+                }
             }
             resource
         });

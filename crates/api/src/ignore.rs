@@ -23,7 +23,6 @@ pub struct Rewritten {
     text: String,
     carries: Vec<Carry>,
     warnings: Vec<Warning>,
-    drops_comments: bool,
 }
 
 impl Rewritten {
@@ -38,14 +37,9 @@ impl Rewritten {
         &self.carries
     }
 
-    /// The rules that fit nothing, and the places where nothing was carried.
+    /// The rules that fit nothing, the places where nothing was carried, and comments that the text lacks.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
-    }
-
-    /// Whether the new value had comments that the text lacks.
-    pub fn drops_comments(&self) -> bool {
-        self.drops_comments
     }
 }
 
@@ -111,8 +105,11 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
     warnings.extend(merged.warnings);
     let text = document.write(&merged.value, syntax(document, settings), tool);
     let text = text.map_err(|error| refusal(&new.name, &error))?;
-    let drops_comments = document.loses_comments_in(&text);
-    Ok(Rewritten { text, carries: merged.carries, warnings, drops_comments })
+    if document.loses_comments_in(&text) {
+        let message = format!("the result lacks comments that {} has", new.name);
+        warnings.push(Warning::new(WarningKind::LostComments, message));
+    }
+    Ok(Rewritten { text, carries: merged.carries, warnings })
 }
 
 fn syntax(new: &Document, settings: &Settings) -> Syntax {

@@ -36,7 +36,7 @@ impl Merged {
         let (old, new) = (recognised.comparable(old), recognised.comparable(&self.value));
         let options = rules.options(&recognised.resource, Some(old.view()), Some(new.view()));
         let is_function = |step: &Segment| matches!(step, Segment::Key(key) if functions::is_name(key, true));
-        for left in diff(&old, &new, &options.resource(&recognised.resource).explain(true)).set_aside() {
+        for left in diff(&old, &new, &options.explain(true)).set_aside() {
             let path = left.difference().path();
             if left.reason() == Reason::Ignored && path.segments().iter().any(is_function) {
                 let message = format!(
@@ -49,7 +49,7 @@ impl Merged {
 }
 
 pub(crate) fn carry(resource: &Resource, old: &Value, new: &Value, rules: &Ruleset) -> Carried {
-    carry_over(old, new, &rules.options(resource, Some(old.view()), Some(new.view())).resource(resource))
+    carry_over(old, new, &rules.options(resource, Some(old.view()), Some(new.view())))
 }
 
 /// `whole` is the new version, which `collections` has in parts.

@@ -34,8 +34,6 @@ pub struct Outcome {
 impl Outcome {
     pub(crate) fn new(mut report: Report, mut warnings: Vec<Warning>, settings: &Settings) -> Self {
         report.filter(&settings.include, &settings.exclude);
-        report.set_explain(settings.explain);
-        report.set_whole_elements(settings.whole_elements);
         report.set_drift(settings.shown_drift());
         report.set_controls(settings.controls.clone());
         if !settings.configs.is_empty() {

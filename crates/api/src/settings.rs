@@ -3,7 +3,8 @@
 use std::io;
 
 use setwise_diff::Options;
-use setwise_formats::{Reader, Syntax, parse_yaml};
+use setwise_formats::codec::yaml;
+use setwise_formats::{Reader, Syntax};
 use setwise_ignore::{Pattern, Rule, Ruleset};
 use setwise_model::Schemas;
 use setwise_report::{Controls, Drift, FailOn};
@@ -46,8 +47,8 @@ pub struct Settings {
     pub(crate) configs: Vec<Config>,
     strict: bool,
     show_sensitive: bool,
-    pub(crate) explain: bool,
-    pub(crate) whole_elements: bool,
+    explain: bool,
+    whole_elements: bool,
     drift: Option<Drift>,
     pub(crate) include: Vec<String>,
     pub(crate) exclude: Vec<String>,
@@ -104,13 +105,8 @@ impl Settings {
     /// Adds the rules of a `setwise.toml`. Where keys disagree, the rules that are set here win, and then the
     /// file that was added first.
     ///
-    /// A configuration that names schema files needs [`Settings::config_with_files`].
-    pub fn config(&mut self, source: Source<'_>) -> Result<&mut Self, Error> {
-        self.config_with_files(source, |_| Err(io::Error::other("files cannot be read here")))
-    }
-
-    /// Like [`Settings::config`]. `read` gives the bytes of each schema file that the configuration names.
-    pub fn config_with_files(
+    /// `read` gives the bytes of each schema file that the configuration names.
+    pub fn config(
         &mut self,
         source: Source<'_>,
         mut read: impl FnMut(&str) -> io::Result<Vec<u8>>,
@@ -252,14 +248,14 @@ impl Settings {
 
     /// What holds for every comparison.
     pub(crate) fn options(&self) -> Options {
-        // The page has a switch that shows what was set aside, so it always needs the list.
-        let explain = self.explain || self.report_format == ReportFormat::Html;
-        Options::new()
+        let options = Options::new()
             .strict(self.strict)
-            .explain(explain)
+            .explain(self.explain)
             .whole_elements(self.whole_elements)
             .show_sensitive(self.show_sensitive)
-            .yaml_reader(parse_yaml)
+            .yaml_reader(|text| yaml::decode(text).ok());
+        // The page has a switch that shows what was set aside, so it always needs the list.
+        if self.report_format == ReportFormat::Html { options.keep_set_aside() } else { options }
     }
 
     /// The rules that were set one by one come first, so that their keys win over the configuration's.

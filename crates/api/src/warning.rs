@@ -31,6 +31,8 @@ pub enum WarningKind {
     NotCarried,
     /// An input that [may be no plan](crate::Source::may_be_no_plan) is none.
     NoPlan,
+    /// A rewritten document lacks comments that the new value had.
+    LostComments,
 }
 
 impl Warning {

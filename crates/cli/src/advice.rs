@@ -30,7 +30,7 @@ pub(crate) fn on_error(error: &anyhow::Error) -> &'static str {
     }
 }
 
-pub(crate) fn warn(warnings: &[Warning]) {
+pub(crate) fn warn<'w>(warnings: impl IntoIterator<Item = &'w Warning>) {
     for warning in warnings {
         let advice = match warning.kind() {
             WarningKind::NoSchema => "; pass one with --schema",

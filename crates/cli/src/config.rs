@@ -36,7 +36,7 @@ pub(crate) fn files(named: &[PathBuf], no_search: bool, folder: &Path) -> Result
 pub(crate) fn add(settings: &mut Settings, files: &[PathBuf]) -> Result<()> {
     for path in files {
         let folder = path.parent().unwrap_or(Path::new(""));
-        settings.config_with_files(input::source(path)?, |file| input::read_file(&folder.join(file)))?;
+        settings.config(input::source(path)?, |file| input::read_file(&folder.join(file)))?;
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use setwise_match::{Both, Side};
 use setwise_model::{Value, pointer_token};
 use setwise_paths::{Path, Segment};
 
-use crate::side::{Both, Side};
 use crate::{Hint, Pairing};
 
 /// What happened to a value.

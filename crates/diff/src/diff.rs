@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use setwise_match::Reason;
+
 use crate::change::Change;
-use crate::reason::{Reason, Tally};
+use crate::tally::Tally;
 
 /// A difference that a rule set aside.
 #[derive(Clone, Debug)]

@@ -19,8 +19,6 @@ mod recognise;
 mod reader;
 
 pub use codec::text::{MAX_BYTES, decode_text, gunzip};
-#[cfg(feature = "yaml")]
-pub use codec::yaml::parse_yaml;
 pub use document::{Document, Syntax};
 pub use error::{ReadError, ReadErrorKind};
 pub use format::Format;

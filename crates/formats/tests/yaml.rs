@@ -3,7 +3,7 @@
 
 use rstest::rstest;
 use setwise_formats::codec::yaml;
-use setwise_formats::{Document, Format, Input, ReadError, ReadErrorKind, Reader, Syntax, parse_yaml};
+use setwise_formats::{Document, Format, Input, ReadError, ReadErrorKind, Reader, Syntax};
 use setwise_model::{Mark, Schemas};
 
 fn read(text: &str) -> Result<Input, ReadError> {
@@ -46,7 +46,7 @@ fn a_stream_is_the_array_of_its_documents(#[case] text: &str, #[case] json: &str
 fn only_decode_stream_takes_several_documents() {
     let text = "a: 1\n---\nb: 2\n";
     assert_eq!(yaml::decode(text).unwrap_err().kind(), ReadErrorKind::WrongKind);
-    assert_eq!(parse_yaml(text), None);
+    assert!(setwise_formats::codec::yaml::decode(text).is_err());
     let counts = [text, "a: 1", "---", "", "~"].map(|text| yaml::decode_stream(text).unwrap().len());
     assert_eq!(counts, [2, 1, 0, 0, 0]);
 }

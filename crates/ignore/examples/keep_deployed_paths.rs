@@ -5,8 +5,8 @@
 
 use std::error::Error;
 
-use setwise_diff::{Rules, Value};
 use setwise_ignore::{Carried, Ruleset, carry_over};
+use setwise_match::{Rules, Value};
 use setwise_model::Resource;
 
 const CONFIG: &str = r#"

@@ -120,7 +120,7 @@ impl SkipReason {
     }
 }
 
-/// A key that would settle a doubt, as [`Options::key`](setwise_diff::Options::key) takes it.
+/// A key that would settle a doubt, as [`Options::key`](setwise_match::Options::key) takes it.
 ///
 /// It fits the data. Only the user knows whether these fields really identify an element.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use setwise_model::{Mark, Resource, Value};
+use setwise_model::{Mark, Origin, Resource, Value};
 use setwise_paths::{Path, Segment};
 
 use crate::fit::{Subject, fit, index_of};
@@ -147,7 +147,8 @@ impl Ruleset {
                 _ => None,
             };
             // The schema of a document is open nearly everywhere, and then only the data can tell.
-            let is_vague = resource.is_document && by_schema.as_ref().is_some_and(|fit| fit.is_vague);
+            let is_vague = resource.semantics.origin == Origin::Document
+                && by_schema.as_ref().is_some_and(|fit| fit.is_vague);
             if let Some(fit) = &by_schema
                 && fit.nearest == *path
                 && !is_vague
@@ -212,7 +213,7 @@ fn path_of_key(array: &Path, field: &str) -> Path {
 }
 
 fn may_hold_secrets(resource: &Resource, values: &[&Value]) -> bool {
-    resource.may_lack_marks
+    resource.semantics.may_lack_marks
         || resource.schema.as_ref().is_some_and(|schema| schema.view().holds_secrets())
         || values.iter().any(|value| value.view().is_secret() || value.view().contains(Mark::Sensitive))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use setwise_diff::{Options, Rules};
+use setwise_match::{Detail, Options, Rules};
 use setwise_model::{Action, Resource, ValueRef};
 
 use crate::allowance::Allowance;
@@ -81,7 +81,7 @@ impl Ruleset {
 
 impl Rules for Ruleset {
     fn options(&self, resource: &Resource, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options {
-        self.options_of(&self.rules_for(resource, old), old, new)
+        self.options_of(&self.rules_for(resource, old), old, new).resource(resource)
     }
 
     fn allowance(&self, resource: &Resource, action: Action) -> Option<String> {
@@ -100,6 +100,10 @@ impl Rules for Ruleset {
             return None;
         }
         rules.retain(|rule| !rule.is_enforced());
-        Some(self.options_of(&rules, old, new))
+        Some(self.options_of(&rules, old, new).resource(resource))
+    }
+
+    fn detail(&self) -> Detail {
+        self.base.detail()
     }
 }

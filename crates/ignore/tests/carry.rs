@@ -14,7 +14,7 @@ fn options(type_name: &str, paths: &[&str], old: &Value, new: &Value) -> Options
     let (mut resource, mut rules) = (Resource::new("", type_name), Ruleset::default());
     resource.schema = SCHEMAS.get(type_name);
     paths.iter().for_each(|path| rules.add(Rule::ignore(path.parse().unwrap())));
-    rules.options(&resource, Some(old.view()), Some(new.view())).resource(&resource)
+    rules.options(&resource, Some(old.view()), Some(new.view()))
 }
 
 fn carry(type_name: &str, path: &str, old: &Json, new: &Json) -> Carried {

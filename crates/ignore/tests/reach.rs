@@ -8,7 +8,8 @@ use setwise_ignore::{Carried, Rule, Ruleset, carry_over};
 use setwise_model::{Resource, Value};
 
 fn options(pattern: &str, old: &Value, new: &Value) -> Options {
-    let mut rules = Ruleset::new(Options::new().yaml_reader(setwise_formats::parse_yaml));
+    let mut rules =
+        Ruleset::new(Options::new().yaml_reader(|text| setwise_formats::codec::yaml::decode(text).ok()));
     rules.add(Rule::ignore(pattern.parse().unwrap()));
     rules.options(&Resource::default(), Some(old.view()), Some(new.view()))
 }

@@ -4,6 +4,7 @@ pub mod functions;
 mod pulumi;
 mod resource;
 mod schema;
+mod semantics;
 mod value;
 
 #[cfg(feature = "providers")]
@@ -16,6 +17,7 @@ pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored
 pub use schema::{
     Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,
 };
+pub use semantics::{Defaults, Origin, Semantics, Sides};
 pub use value::{
     Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, is_unset,
     pointer_token,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{PulumiStep, Record, Schema, Value};
+use crate::{PulumiStep, Record, Schema, Semantics, Value};
 
 /// The family of tools that wrote a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,15 +99,10 @@ pub struct Resource {
     pub is_output: bool,
     /// Whether this is a Terraform data source.
     pub is_data: bool,
-    /// Whether the value is what a person or an API wrote, and no provider's, although it has a type. Null,
-    /// empty and absent then all differ.
-    pub is_document: bool,
-    /// Whether the value is an array of documents, at each of which the path of a rule may start.
-    pub is_stream: bool,
+    /// How its values are to be compared.
+    pub semantics: Semantics,
     /// Whether a state records that creating the object failed, or that it must be replaced.
     pub is_tainted: bool,
-    /// Whether the file may leave unmarked what the provider's schema calls sensitive.
-    pub may_lack_marks: bool,
     /// Pulumi: what the state, or a step's new state, records beside the properties.
     pub record: Option<Box<Record>>,
 }

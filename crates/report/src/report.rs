@@ -57,8 +57,10 @@ impl Report {
         Self::default()
     }
 
-    /// Adds a review. Its name shows only if there are several.
+    /// Adds a review. Its name shows only if there are several. Its `detail` says how much of it is shown.
     pub fn add(&mut self, name: impl Into<String>, review: Review) {
+        self.explain |= review.detail.explain;
+        self.whole_elements |= review.detail.whole_elements;
         self.sources.push(Source { name: name.into(), review });
     }
 
@@ -84,16 +86,6 @@ impl Report {
     /// Names the configuration file in use, so that a reader knows where its rules came from.
     pub fn set_config(&mut self, name: impl Into<String>) {
         self.config = Some(name.into());
-    }
-
-    /// Shows why elements were paired, and what was set aside. The reviews must have been made with `explain`.
-    pub fn set_explain(&mut self, explain: bool) {
-        self.explain = explain;
-    }
-
-    /// Shows changed elements and deleted resources whole. The reviews must have been made with `whole_elements`.
-    pub fn set_whole_elements(&mut self, whole_elements: bool) {
-        self.whole_elements = whole_elements;
     }
 
     /// Chooses which drift the formats for people show.

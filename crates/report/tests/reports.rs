@@ -69,9 +69,11 @@ fn every_format_tells_a_likely_pair_from_a_sure_one(#[case] name: &str, #[case] 
     let rules = |name: &str, limit: u8| {
         value(json!({"rule": [{"name": name, "path": "/login", "host": "a.example.org", "limit": limit}]}))
     };
-    let options = Options::new().set(&"rule".parse().unwrap());
-    let mut report =
-        report_of(Review::of_values(&Resource::default(), &rules("a", 1), &rules(name, 2), &options));
+    let report_with = |explain| {
+        let options = Options::new().set(&"rule".parse().unwrap()).explain(explain);
+        report_of(Review::of_values(&Resource::default(), &rules("a", 1), &rules(name, 2), &options))
+    };
+    let report = report_with(false);
     assert_eq!(resources(&report)[0]["changes"][0]["certainty"], certainty);
     for text in [report.text(), report.markdown(10_000), report.html()] {
         assert_eq!(
@@ -80,8 +82,7 @@ fn every_format_tells_a_likely_pair_from_a_sure_one(#[case] name: &str, #[case] 
             "{text}"
         );
     }
-    report.set_explain(true);
-    assert_eq!(report.text().contains("surely paired by"), certainty == "sure");
+    assert_eq!(report_with(true).text().contains("surely paired by"), certainty == "sure");
 }
 
 /// So many are reviewed on several threads.

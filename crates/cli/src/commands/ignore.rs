@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use setwise_api::Syntax;
+use setwise_api::{Syntax, WarningKind};
 
 use crate::args::{DocumentFormat, IgnoreArgs};
 use crate::{advice, config, input, output, progress, settings};
@@ -24,19 +24,18 @@ pub(super) fn run(args: &IgnoreArgs) -> Result<()> {
     for path in config::files(&args.rules.config, args.rules.no_config, Path::new("."))? {
         output::diagnose("note", &format!("rules from {}", input::name(&path)));
     }
-    advice::warn(rewritten.warnings());
+    // Whoever pipes JSON on expects no comments in it.
+    let pipes_json = args.output.is_none() && matches!(args.format, Some(DocumentFormat::Json));
+    advice::warn(
+        rewritten
+            .warnings()
+            .iter()
+            .filter(|warning| !pipes_json || warning.kind() != WarningKind::LostComments),
+    );
     if args.explain {
         for carry in rewritten.carries() {
             output::diagnose("note", &carry.to_string());
         }
-    }
-    // Whoever pipes JSON on expects no comments in it.
-    let pipes_json = args.output.is_none() && matches!(args.format, Some(DocumentFormat::Json));
-    if rewritten.drops_comments() && !pipes_json {
-        output::diagnose(
-            "warning",
-            &format!("the result lacks comments that {} has", input::name(&args.new)),
-        );
     }
     output::deliver(args.output.as_deref(), rewritten.text().as_bytes())
 }

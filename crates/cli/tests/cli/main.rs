@@ -8,6 +8,7 @@ mod cty;
 mod docs;
 mod documents;
 mod git;
+mod keys;
 mod kubernetes_secrets;
 mod large_files;
 mod pulumi;

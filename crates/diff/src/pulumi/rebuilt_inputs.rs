@@ -1,6 +1,8 @@
 //! What a refresh is to save. The bridge rebuilds the inputs of a set by index, from outputs in another order.
 
-use setwise_model::{Builder, Kind, Mark, PULUMI_DEFAULTS, Shape, Value, ValueError, ValueRef, is_unset};
+use setwise_model::{
+    Builder, Kind, Mark, PULUMI_DEFAULTS, Shape, Sides, Value, ValueError, ValueRef, is_unset,
+};
 
 use super::fillers::{is_filler, is_list_of_defaults, is_vacant, lists_defaults};
 use super::write_with_secrecy;
@@ -30,7 +32,7 @@ pub fn rebuilt_inputs(
     options: &Options,
     is_legacy: bool,
 ) -> Result<Value, ValueError> {
-    let options = options.clone().outputs_against_inputs(true);
+    let options = options.clone().sides(Sides::OutputsToInputs);
     let root = Position::root(&options);
     let rebuilder = Rebuilder { is_legacy, lists_defaults: lists_defaults(saved) };
     let is_rebuilt =

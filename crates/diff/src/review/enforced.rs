@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use setwise_match::Rules;
 use setwise_model::{ResourceChange, Value};
 
 use super::note::Note;
-use super::rules::Rules;
 use crate::Options;
 use crate::walk::{Outcome, Verdict};
 
 pub(super) fn options_without(rules: &dyn Rules, change: &ResourceChange) -> Option<Options> {
     let (before, after) = (change.before.as_ref().map(Value::view), change.after.as_ref().map(Value::view));
-    Some(rules.options_without_enforced(&change.resource, before, after)?.resource(&change.resource))
+    rules.options_without_enforced(&change.resource, before, after)
 }
 
 /// A note for each rule that sets a change aside `with` the enforced rules, and not `without` them.

@@ -87,7 +87,7 @@ fn old_document(
     at: &Position<'_>,
     walk: Walk<'_>,
 ) -> Option<Value> {
-    at.schema?.document()?;
+    at.schema()?.document()?;
     let text = old.as_str()?;
     let is_secret = walk.secrets.cover(old, at) || walk.secrets.cover(unknown, at) || old.is_secret();
     let document = Value::from_embedded_json(text).filter(|document| at.has_room_for(document))?;

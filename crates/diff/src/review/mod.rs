@@ -17,13 +17,13 @@ mod secrets;
 mod states;
 mod terraform;
 
+use setwise_match::Detail;
 use setwise_model::{Status, Tool};
 
 pub use forecast::Forecast;
 pub use note::Note;
 pub use renames::Successor;
 pub use resource::ResourceDiff;
-pub use rules::Rules;
 
 /// What a [`Review`] is of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,6 +64,8 @@ pub struct Review {
     pub read_as: Option<String>,
     /// How the run that wrote the input ended.
     pub status: Status,
+    /// What the rules asked it to hold, and so what a report can show.
+    pub detail: Detail,
     /// Every resource and output that has anything to report.
     pub resources: Vec<ResourceDiff>,
     /// What an ordinary plan found changed outside the tool.

@@ -3,19 +3,18 @@
 use foldhash::HashSet;
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
+use setwise_match::{Mode, Rules, Side};
 use setwise_model::{Action, Plan, ResourceChange, Tool, Value};
 
 use super::forecast::{self, Coming};
 use super::note::Note;
 use super::places::Places;
 use super::resource::ResourceDiff;
-use super::rules::{Rules, options_for};
+use super::rules::options_for;
 use super::secrets::InputSecrets;
 use super::{Review, ReviewKind, enforced, pulumi, renames, terraform};
 use crate::Options;
-use crate::options::Mode;
 use crate::secrets::holders;
-use crate::side::Side;
 use crate::walk::{Lifetime, Outcome, Walk};
 
 /// With fewer resources than this, starting threads costs more than it saves.
@@ -50,7 +49,15 @@ impl Review {
         }
         let mut drift = reviewer.all(&plan.drift, Tense::Happened);
         mark_bearing(&mut drift, &resources, plan);
-        Self { kind, tool: Some(plan.tool), read_as: None, status: plan.status, resources, drift }
+        Self {
+            kind,
+            tool: Some(plan.tool),
+            read_as: None,
+            status: plan.status,
+            detail: rules.detail(),
+            resources,
+            drift,
+        }
     }
 }
 
@@ -98,7 +105,7 @@ impl Reviewer<'_> {
             with_enforced = Some(std::mem::replace(&mut options, without));
         }
         if tense == Tense::Happened {
-            options.mode = Mode::Refresh;
+            options = options.in_mode(Mode::Refresh);
         }
         let secrets = self.secrets.of(resource);
         let walk = Walk {

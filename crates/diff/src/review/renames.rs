@@ -4,13 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use setwise_match::{Both, Rules};
 use setwise_model::{Action, Builder, Kind, Mark, Plan, ResourceChange, Value, ValueRef};
 
 use super::resource::either_lacks_marks;
-use super::rules::{Rules, options_for};
+use super::rules::options_for;
 use super::secrets::InputSecrets;
-use crate::equivalence::is_container;
-use crate::side::Both;
 use crate::walk::{Lifetime, Walk};
 use crate::{ChangeKind, Diff, Options, Path, Position};
 
@@ -103,13 +102,13 @@ fn differences(
 ) -> Option<Diff> {
     let (old, new) = (deleted.before.as_ref()?, created.after.as_ref()?);
     let resource = either_lacks_marks(&deleted.resource, &created.resource);
-    let options = Options { explain: false, ..options_for(rules, &resource, Some(old), Some(new)) };
+    let options = options_for(rules, &resource, Some(old), Some(new)).explain(false);
     let secrets = secrets.of_both(&deleted.resource, &created.resource);
     let mut outcome =
         Walk { lifetime: Lifetime::Restarts, ..Walk::new(&secrets) }.between(old, new, &options);
     outcome.findings.retain(|finding| finding.change.kind != ChangeKind::Unknown);
     let says_something =
-        |part: &ValueRef<'_>| !is_container(*part) && !matches!(part.kind(), Kind::Null | Kind::Unknown);
+        |part: &ValueRef<'_>| !part.is_container() && !matches!(part.kind(), Kind::Null | Kind::Unknown);
     let known = new.view().descendants().filter(says_something).count();
     let differing = outcome.findings.iter().filter(|finding| finding.is_change()).count();
     (2 * differing < known).then(|| outcome.into_diff(&options))

@@ -1,13 +1,13 @@
 //! The result for one resource.
 
+use setwise_match::Both;
 use setwise_model::{Action, Resource, Value};
 
 use super::forecast::Forecast;
 use super::note::Note;
 use super::renames::Successor;
-use crate::reason::Tally;
 use crate::secrets::Secrets;
-use crate::side::Both;
+use crate::tally::Tally;
 use crate::walk::{Outcome, Verdict, Walk};
 use crate::{Change, ChangeKind, Diff, Options, Position, Reason};
 
@@ -100,7 +100,7 @@ impl ResourceDiff {
         secrets: &Secrets,
         options: Options,
     ) -> Self {
-        let options = Options { strict: false, ..options };
+        let options = options.strict(false);
         let sides = Both { old: None, new: value.map(Value::view) };
         let values = secrets.redact(sides, &Position::root(&options), &[]).new;
         let values = values.filter(|values| resource.is_output || values.view().children().len() > 0);
@@ -115,7 +115,7 @@ impl ResourceDiff {
         options: Options,
     ) -> Self {
         let Some(value) = value else { return Self::without_changes(resource, Action::Create) };
-        let options = Options { matcher: Default::default(), strict: false, explain: false, ..options };
+        let options = options.without_rules().strict(false).explain(false);
         let outcome = Outcome { unlisted: Tally::default(), ..walk.run(None, Some(value.view()), &options) };
         Self::new(resource, Action::Create, outcome, &options)
     }
@@ -150,6 +150,6 @@ pub(super) fn identity(resource: &Resource) -> Identity<'_> {
 /// The resource for comparing two files' values of it: if either file may lack marks, both values may.
 pub(super) fn either_lacks_marks(resource: &Resource, other: &Resource) -> Resource {
     let mut resource = resource.clone();
-    resource.may_lack_marks |= other.may_lack_marks;
+    resource.semantics.may_lack_marks |= other.semantics.may_lack_marks;
     resource
 }

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use setwise_match::Rules;
 use setwise_model::{Mark, Plan, Resource, State, Value};
 
-use super::rules::{Rules, options_for};
+use super::rules::options_for;
 use crate::secrets::{Learner, Local, Secrets};
 
 pub(super) struct InputSecrets<'i> {

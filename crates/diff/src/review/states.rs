@@ -1,16 +1,16 @@
 //! Two states, or two values of one resource.
 
 use foldhash::{HashMap, HashSet};
+use setwise_match::{Both, Rules};
 use setwise_model::{Action, Resource, State, Stored, Value};
 
 use super::Review;
 use super::note::Note;
 use super::pulumi::{exports, record};
 use super::resource::{ResourceDiff, either_lacks_marks, identity};
-use super::rules::{Bare, Rules, options_for};
+use super::rules::{defaults_of, options_for};
 use super::secrets::InputSecrets;
 use crate::secrets::{Secrets, holders};
-use crate::side::Both;
 use crate::walk::Walk;
 use crate::{Change, ChangeKind};
 
@@ -21,7 +21,13 @@ impl Review {
     pub fn of_values(resource: &Resource, old: &Value, new: &Value, rules: &dyn Rules) -> Self {
         let secrets = Secrets::of_values(old, new, &options_for(rules, resource, None, None));
         let (old, new) = (holders::marked(old), holders::marked(new));
-        Self { resources: vec![compare(resource, &old, &new, &secrets, &Bare(rules))], ..Self::default() }
+        let mut resource = resource.clone();
+        resource.semantics.defaults = defaults_of(new.view());
+        Self {
+            resources: vec![compare(&resource, &old, &new, &secrets, rules)],
+            detail: rules.detail(),
+            ..Self::default()
+        }
     }
 
     /// Compares two Terraform states, or two Pulumi stack exports.
@@ -48,7 +54,7 @@ impl Review {
         for entry in old_entries.iter().filter(|entry| unmatched.contains_key(&identity(&entry.resource))) {
             resources.push(comparer.deletion(entry));
         }
-        Self { tool: Some(new.tool), resources, ..Self::default() }
+        Self { tool: Some(new.tool), resources, detail: rules.detail(), ..Self::default() }
     }
 }
 

@@ -8,7 +8,6 @@ use setwise_model::{Kind, Mark, ValueRef};
 use super::marks::{children, is_marked, may_hold_marks};
 use super::search::{MIN_INSIDE, Search};
 use super::{Secrets, Shared, holder_text, holders};
-use crate::equivalence::is_container;
 use crate::{Options, Position, encoded};
 
 /// Each line of a secret is a secret too, from this many bytes on.
@@ -72,7 +71,7 @@ impl Learner {
     fn scan(&mut self, value: ValueRef<'_>, at: &Position<'_>, local: &mut Local) {
         if is_marked(value, at) {
             local.has_marks |= value.has(Mark::Sensitive) || value.kind() != Kind::Null;
-            self.add_secret(value, at.options, local);
+            self.add_secret(value, at.options(), local);
         } else if may_hold_marks(value, at) {
             for (at, child) in children(value, at) {
                 // A holder says better than its schema which of its secrets to seek.
@@ -87,7 +86,7 @@ impl Learner {
         for text in secret.descendants().filter_map(telling_text) {
             if text.trim().len() >= MIN_INSIDE {
                 self.add_long(text.trim(), options);
-            } else if is_container(secret) || is_commonplace(text) {
+            } else if secret.is_container() || is_commonplace(text) {
                 local.short.insert(text.into());
             } else {
                 self.short.insert(text.into());

@@ -1,21 +1,21 @@
 //! Which values a file or a schema calls secret.
 
-use setwise_model::{Field, Kind, Mark, SchemaRef, Shape, ValueRef, functions};
+use setwise_match::Side;
+use setwise_model::{Field, Kind, Mark, Origin, SchemaRef, Shape, ValueRef, functions};
 
 use crate::Position;
-use crate::side::Side;
 
 /// Whether values here are left out because nothing says if they are secret. Their paths still show.
 pub(crate) fn is_withheld(at: &Position<'_>) -> bool {
-    at.options.may_lack_marks && at.schema.is_none() && !at.options.show_sensitive
+    at.options().semantics().may_lack_marks && at.schema().is_none() && !at.options().detail().show_sensitive
 }
 
 #[inline]
 pub(super) fn is_marked(value: ValueRef<'_>, at: &Position<'_>) -> bool {
     value.has(Mark::Sensitive)
         || at.field().is_some_and(Field::is_sensitive)
-            && !(at.options.is_document && functions::is_reference(value))
-        || at.schema.is_some_and(|schema| schema.holds_secrets() && hides_whole(schema, value, at))
+            && !(at.options().semantics().origin == Origin::Document && functions::is_reference(value))
+        || at.schema().is_some_and(|schema| schema.holds_secrets() && hides_whole(schema, value, at))
 }
 
 /// Whether a schema that has secrets leaves no part of the value safe. Where the value has another shape
@@ -32,12 +32,12 @@ fn hides_whole(schema: SchemaRef<'_>, value: ValueRef<'_>, at: &Position<'_>) ->
 }
 
 pub(super) fn may_hold_marks(value: ValueRef<'_>, at: &Position<'_>) -> bool {
-    at.schema.is_some_and(SchemaRef::holds_secrets) || value.contains(Mark::Sensitive)
+    at.schema().is_some_and(SchemaRef::holds_secrets) || value.contains(Mark::Sensitive)
 }
 
 /// Whether the keys of an object here are the names of fields. Those come from the provider, and tell nothing.
 pub(super) fn is_block(at: &Position<'_>) -> bool {
-    at.schema.is_some() && at.holds_fields()
+    at.schema().is_some() && at.holds_fields()
 }
 
 /// The members or elements of a value, each with its position.

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
+use setwise_match::{Both, Side};
+
 use super::Secrets;
 use super::learn::MIN_NUMBER_OR_KEY;
 use super::marks::is_block;
 use crate::Position;
-use crate::side::{Both, Side};
 
 pub(super) const MASK: &str = "(sensitive)";
 /// The mask of a new secret that takes the place of another. With one mask for both, the change would not show.
@@ -63,7 +64,11 @@ impl Secrets {
     /// A key of the object at `at` with its secrets masked; `None` if it may show as it is.
     #[inline]
     pub(crate) fn mask_key(&self, key: &str, at: &Position<'_>) -> Option<String> {
-        if self.is_empty() || key.len() < MIN_NUMBER_OR_KEY || at.options.show_sensitive || is_block(at) {
+        if self.is_empty()
+            || key.len() < MIN_NUMBER_OR_KEY
+            || at.options().detail().show_sensitive
+            || is_block(at)
+        {
             return None;
         }
         self.mask(key)

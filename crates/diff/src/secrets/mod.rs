@@ -16,9 +16,9 @@ mod search;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use setwise_match::Both;
 use setwise_model::{Kind, Value, ValueRef};
 
-use crate::side::Both;
 use crate::{Options, Position, encoded};
 use learn::{MIN_NUMBER_OR_KEY, telling_text};
 use marks::{is_block, is_marked};
@@ -65,7 +65,7 @@ impl Secrets {
     /// Whether nothing of this value may show, not even a path into it.
     #[inline]
     pub(crate) fn cover(&self, value: ValueRef<'_>, at: &Position<'_>) -> bool {
-        !at.options.show_sensitive && (is_marked(value, at) || self.is_whole_copy(value))
+        !at.options().detail().show_sensitive && (is_marked(value, at) || self.is_whole_copy(value))
     }
 
     /// Whether the value is a string or a number that is, or holds, a secret.
@@ -97,7 +97,7 @@ impl Secrets {
         if self.is_empty() || old.kind() != Kind::Object || new.kind() != Kind::Object {
             return false;
         }
-        if at.options.show_sensitive || is_block(at) {
+        if at.options().detail().show_sensitive || is_block(at) {
             return false;
         }
         let keys =

@@ -1,13 +1,12 @@
 //! Copies of values that are safe to report.
 
 use foldhash::HashMap;
+use setwise_match::Both;
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 
 use super::marks::{children, is_marked, is_withheld};
 use super::{Secrets, holder_text};
 use crate::Position;
-use crate::equivalence::is_container;
-use crate::side::Both;
 
 impl Secrets {
     /// Copies of the two sides of a change. Secrets are sealed or masked, and members that stand for nothing
@@ -47,7 +46,7 @@ impl Secrets {
     /// Whether the value is a scalar with nothing to hide, in an input that has no secrets to seek. Most are.
     fn is_plain(&self, value: ValueRef<'_>, at: &Position<'_>) -> bool {
         self.is_empty()
-            && !is_container(value)
+            && !value.is_container()
             && !value.is_secret()
             && !is_marked(value, at)
             && !is_withheld(at)
@@ -63,7 +62,9 @@ impl Secrets {
     ) -> Option<Both<Value>> {
         let (old, new) = (values.old?, values.new?);
         let texts = Both { old: old.as_str()?, new: new.as_str()? };
-        if at.options.show_sensitive || self.hides(old, at, counterparts) || self.hides(new, at, counterparts)
+        if at.options().detail().show_sensitive
+            || self.hides(old, at, counterparts)
+            || self.hides(new, at, counterparts)
         {
             return None;
         }
@@ -81,8 +82,8 @@ impl Secrets {
 
     /// Two texts with all their secrets masked; `None` unless either has a holder in it.
     fn mask_holders(&self, texts: Both<&str>, at: &Position<'_>) -> Option<Both<String>> {
-        let old = holder_text::masked(texts.old, None, at.options);
-        let new = holder_text::masked(texts.new, Some(texts.old), at.options);
+        let old = holder_text::masked(texts.old, None, at.options());
+        let new = holder_text::masked(texts.new, Some(texts.old), at.options());
         if old.is_none() && new.is_none() {
             return None;
         }
@@ -92,7 +93,7 @@ impl Secrets {
     }
 
     fn redact_one(&self, value: ValueRef<'_>, at: &Position<'_>, counterparts: &[ValueRef<'_>]) -> Value {
-        let is_plain_scalar = !is_container(value) && !value.is_secret() && self.is_empty();
+        let is_plain_scalar = !value.is_container() && !value.is_secret() && self.is_empty();
         if is_plain_scalar && !self.recur_in(value) && !self.hides(value, at, counterparts) {
             return value.to_value();
         }
@@ -104,7 +105,7 @@ impl Secrets {
         match value.kind() {
             Kind::Sealed => return true,
             Kind::Null | Kind::Unknown => return false,
-            _ if at.options.show_sensitive => return false,
+            _ if at.options().detail().show_sensitive => return false,
             _ => {}
         }
         // Where the shapes differ, there is no telling which part of this value the other's secret is.
@@ -184,10 +185,10 @@ impl Secrets {
 
     /// `None` if the text may show as it is.
     fn masked(&self, text: &str, at: &Position<'_>, counterparts: &[ValueRef<'_>]) -> Option<String> {
-        if at.options.show_sensitive {
+        if at.options().detail().show_sensitive {
             return None;
         }
-        if let Some(masked) = holder_text::masked(text, None, at.options) {
+        if let Some(masked) = holder_text::masked(text, None, at.options()) {
             return Some(self.mask(&masked).unwrap_or(masked));
         }
         if self.is_empty() {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
+use setwise_match::{Both, Pair, Side, rearrange, unmoved};
 use setwise_model::{Mark, Value, ValueRef};
 use setwise_paths::Segment;
 
@@ -13,9 +14,6 @@ use super::verify::Next;
 use super::walker::Walker;
 use super::{context, order};
 use crate::change::{Element, Passed, Step};
-use crate::pairing::{Pair, unmoved};
-use crate::rearrange::rearrange;
-use crate::side::{Both, Side};
 use crate::{Alignment, Change, ChangeKind, Position, Reason};
 
 /// With more marked leftovers than this on the other side, an unpaired element is hidden whole.
@@ -45,7 +43,7 @@ struct Found<'f, 'a, 'v> {
 impl<'w> Walker<'w> {
     pub(super) fn array(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
         let mut alignment = Alignment::unpaired(at, old, new);
-        if !at.options.is_verifying() || alignment.is_one_block() {
+        if !at.options().is_verifying() || alignment.is_one_block() {
             alignment.pair();
         } else if self.pair_with_plan(&mut alignment) == Next::Nothing {
             return;
@@ -56,7 +54,7 @@ impl<'w> Walker<'w> {
         self.paired(&mut found);
         self.unpaired(Side::Old, &mut found);
         self.unpaired(Side::New, &mut found);
-        if alignment.is_set && !alignment.pairs.is_sorted_by_key(|pair| pair.old) {
+        if alignment.is_set() && !alignment.pairs().is_sorted_by_key(|pair| pair.old_index()) {
             self.record_with(Verdict::Aside(Reason::Order), at, |_| Change::without_values(ChangeKind::Move));
         }
         if !found.groups.is_empty() {
@@ -69,22 +67,27 @@ impl<'w> Walker<'w> {
         'w: 'f,
     {
         let alignment = found.alignment;
-        let stays = if alignment.is_set { Vec::new() } else { unmoved(&alignment.pairs) };
+        let stays = if alignment.is_set() { Vec::new() } else { unmoved(alignment.pairs()) };
         let mut staying = Vec::new();
         if stays.contains(&false) {
             staying.extend(
-                alignment.pairs.iter().zip(&stays).filter(|(_, stays)| **stays).map(|(pair, _)| pair),
+                alignment.pairs().iter().zip(&stays).filter(|(_, stays)| **stays).map(|(pair, _)| pair),
             );
         }
-        for (number, pair) in alignment.pairs.iter().enumerate() {
-            let at = alignment.position(Some(pair.old), Some(pair.new));
+        for (number, pair) in alignment.pairs().iter().enumerate() {
+            let at = alignment.position(Some(pair.old_index()), Some(pair.new_index()));
             if stays.get(number) == Some(&false) {
                 let verdict =
                     at.ignored_by().map_or(Verdict::Real, |rule| Verdict::Ignored(Arc::clone(rule)));
                 self.record_with(verdict, &at, |_| Change::without_values(ChangeKind::Move));
             }
-            self.value(Some(alignment.old.values[pair.old]), Some(alignment.new.values[pair.new]), &at);
-            let Some(mut element) = self.describe(Some(pair.old), Some(pair.new), Some(pair), &at, found)
+            self.value(
+                Some(alignment.values(Side::Old)[pair.old_index()]),
+                Some(alignment.values(Side::New)[pair.new_index()]),
+                &at,
+            );
+            let Some(mut element) =
+                self.describe(Some(pair.old_index()), Some(pair.new_index()), Some(pair), &at, found)
             else {
                 continue;
             };
@@ -103,14 +106,13 @@ impl<'w> Walker<'w> {
         'w: 'f,
     {
         let alignment = found.alignment;
-        let own = alignment.side(side);
-        if own.unpaired().next().is_none() {
+        if alignment.leftovers(side).next().is_none() {
             return;
         }
         self.counterparts = self.counterparts_of(side, alignment);
-        for index in own.unpaired() {
+        for index in alignment.leftovers(side) {
             let (old, new) = if side == Side::Old { (Some(index), None) } else { (None, Some(index)) };
-            let value = |index: Option<usize>| index.map(|index| own.values[index]);
+            let value = |index: Option<usize>| index.map(|index| alignment.values(side)[index]);
             let at = alignment.position(old, new);
             self.value(value(old), value(new), &at);
             if let Some(element) = self.describe(old, new, None, &at, found) {
@@ -123,8 +125,8 @@ impl<'w> Walker<'w> {
     /// The leftovers of the other side that have secrets. An edit that was too large to pair must not print
     /// what its other side hides.
     fn counterparts_of(&self, side: Side, alignment: &Alignment<'_, '_>) -> Vec<Value> {
-        let (other, secrets) = (alignment.side(side.other()), self.walk.secrets);
-        let leftovers = || other.unpaired().map(|index| other.values[index]);
+        let (other, secrets) = (side.other(), self.walk.secrets);
+        let leftovers = || alignment.leftovers(other).map(|index| alignment.values(other)[index]);
         // An input knows all of its current secrets, so only an old value can be one that it does not know.
         let is_hiding = |value: &ValueRef<'_>| match side {
             Side::Old => secrets.hides_by_shape(*value),
@@ -166,12 +168,12 @@ impl<'w> Walker<'w> {
             write!(found.scratch, "{label}").expect("a String takes any text");
             text.clone_from(&found.scratch);
         }
-        let pairing = pair.map(|pair| pair.by.clone());
+        let pairing = pair.map(|pair| pair.pairing().clone());
         let is_likely = pair.is_some_and(|pair| !pair.is_sure());
         let context = match (pair, &label) {
             (Some(pair), Some(label)) if findings.iter().any(Finding::is_real) => {
                 let previous = found.groups.last().and_then(|group| group.element.context.as_ref());
-                let indexes = Both { old: pair.old, new: pair.new };
+                let indexes = Both { old: pair.old_index(), new: pair.new_index() };
                 context::of(found.alignment, indexes, at, label, previous, self.walk.secrets)
             }
             _ => None,
@@ -182,10 +184,10 @@ impl<'w> Walker<'w> {
     /// Makes a group of the findings of the element just walked.
     fn group(&self, mut element: Element, found: &mut Found<'_, '_, '_>) {
         let rank = Rank::of(&element, found.alignment);
-        if found.alignment.old.is_bare {
+        if found.alignment.is_bare(Side::Old) {
             element.old = None;
         }
-        if found.alignment.new.is_bare {
+        if found.alignment.is_bare(Side::New) {
             element.new = None;
         }
         let findings = found.grouped()..self.outcome.findings.len() - found.start;
@@ -238,11 +240,14 @@ struct PlaceInReport<'g> {
 
 /// `staying` are in the order of both sides, so those that a move went past are a run of them.
 fn passed(moved: &Pair, staying: &[&Pair], labels: &mut Labels<'_, '_, '_>) -> Passed {
-    let before_old = staying.partition_point(|pair| pair.old < moved.old);
-    let before_new = staying.partition_point(|pair| pair.new < moved.new);
+    let before_old = staying.partition_point(|pair| pair.old_index() < moved.old_index());
+    let before_new = staying.partition_point(|pair| pair.new_index() < moved.new_index());
     let run = &staying[before_old.min(before_new)..before_old.max(before_new)];
-    let labels =
-        run.iter().take(MAX_PASSED).filter_map(|pair| labels.of_neighbour(pair.old, pair.new)).collect();
+    let labels = run
+        .iter()
+        .take(MAX_PASSED)
+        .filter_map(|pair| labels.of_neighbour(pair.old_index(), pair.new_index()))
+        .collect();
     Passed { is_earlier: before_new < before_old, count: run.len(), labels }
 }
 
@@ -256,13 +261,13 @@ enum Rank {
 
 impl Rank {
     fn of(element: &Element, alignment: &Alignment<'_, '_>) -> Self {
-        if !alignment.is_set {
+        if !alignment.is_set() {
             return Self::InList { index: element.new.or(element.old), is_in_new: element.new.is_some() };
         }
         match (&element.label, element.new) {
             (Some(Segment::Select(_) | Segment::Exact(_)), _) => Self::ByLabel,
             // An only element needs no rank, and a one-item block may hold most of the value.
-            _ if alignment.has_one_item() && alignment.pairs.len() == 1 => Self::ByContent(0),
+            _ if alignment.has_one_item() && alignment.pairs().len() == 1 => Self::ByContent(0),
             (_, Some(new)) => Self::ByContent(alignment.content_hash(Side::New, new)),
             (_, None) => Self::ByContent(alignment.content_hash(Side::Old, element.old.unwrap_or_default())),
         }

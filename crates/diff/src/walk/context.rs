@@ -1,11 +1,11 @@
 //! The unchanged fields that say which element changed, and what its change means.
 
+use setwise_match::names::{name_rank, position_among};
+use setwise_match::{Both, Side};
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 use setwise_paths::Segment;
 
-use crate::pairing::{name_rank, position_among};
 use crate::secrets::Secrets;
-use crate::side::Both;
 use crate::{Alignment, Position};
 
 /// A line of context has at most this many fields.
@@ -47,14 +47,14 @@ pub(super) fn of(
     previous: Option<&Value>,
     secrets: &Secrets,
 ) -> Option<Value> {
-    let elements = Both::from_fn(|side| alignment.side(side).values[indexes[side]]);
+    let elements = Both::from_fn(|side| alignment.values(side)[indexes[side]]);
     if elements.new.kind() != Kind::Object
         || secrets.cover(elements.old, at)
         || secrets.cover(elements.new, at)
     {
         return None;
     }
-    if at.options.whole_elements {
+    if at.options().detail().whole_elements {
         return secrets.redact(elements.map(Some), at, &[]).new;
     }
     let terms = match label {
@@ -125,14 +125,15 @@ fn best_printable<'v>(
     fields.iter().filter_map(shown).take(MAX_FIELDS).collect()
 }
 
-pub(super) fn is_port(field: &str) -> bool {
+/// Whether any word of the name is "port", as in `port_range`. That is worth showing, though it may hold no port.
+pub(super) fn mentions_port(field: &str) -> bool {
     let is_word = |word: &[u8]| word.eq_ignore_ascii_case(b"port");
     let has_first_letter = field.bytes().any(|byte| matches!(byte, b'p' | b'P'));
     has_first_letter && (field.ends_with("Port") || field.as_bytes().split(|&byte| byte == b'_').any(is_word))
 }
 
 fn gives_meaning(field: &str) -> bool {
-    position_among(&MEANINGFUL, field).is_some() || is_port(field)
+    position_among(&MEANINGFUL, field).is_some() || mentions_port(field)
 }
 
 /// Whether a member says something, and fits on a line with others.
@@ -148,7 +149,7 @@ fn is_brief(member: ValueRef<'_>) -> bool {
 }
 
 fn tells_apart(member: ValueRef<'_>, alignment: &Alignment<'_, '_>) -> bool {
-    let siblings = &alignment.new.values;
+    let siblings = &alignment.values(Side::New);
     siblings.len() > MAX_SIBLINGS || siblings.iter().any(|sibling| sibling.get(member.key()) != Some(member))
 }
 

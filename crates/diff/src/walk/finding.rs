@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::pulumi::Holder;
-use crate::reason::Tally;
+use crate::tally::Tally;
 use crate::{Change, Diff, Options, Reason, SetAside};
 
 /// What a difference amounts to.
@@ -94,7 +94,7 @@ impl Outcome {
             }
             let reason = verdict.reason()?;
             diff.tally.add(reason);
-            if options.explain {
+            if options.detail().keeps_set_aside {
                 let rule = if let Verdict::Ignored(rule) = verdict { Some(rule) } else { None };
                 diff.set_aside.push(SetAside { reason, rule, difference: change });
             }

@@ -1,14 +1,13 @@
 //! Names an element in a path, so that the path covers it and no sibling.
 
+use setwise_match::Side;
+use setwise_match::names::{is_positional, name_rank};
 use setwise_model::{Kind, Mark, Shape, Value, ValueRef};
 use setwise_paths::{Segment, selector_field};
 
-use super::context::is_port;
+use super::context::mentions_port;
 use super::occurrences::{Occurrences, Term};
-use crate::equivalence::is_container;
-use crate::pairing::{is_positional, name_rank};
 use crate::secrets::{Secrets, is_withheld};
-use crate::side::Side;
 use crate::{Alignment, Position};
 
 /// A longer string makes a worse label than an index.
@@ -33,13 +32,13 @@ pub(super) struct Labels<'l, 'a, 'v> {
 
 impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     pub(super) fn new(alignment: &'l Alignment<'a, 'v>, secrets: &'l Secrets) -> Self {
-        let mut members = alignment.old.values.iter().chain(&alignment.new.values);
+        let mut members = alignment.values(Side::Old).iter().chain(alignment.values(Side::New));
         let has_secret_member = secrets.has_marks()
-            && !alignment.at.options.show_sensitive
+            && !alignment.at().options().detail().show_sensitive
             && members.any(|member| member.has(Mark::Sensitive) || member.kind() == Kind::Unknown);
-        let mut added = alignment.new.unpaired().map(|index| alignment.new.values[index]);
-        let adds_a_secret =
-            !alignment.at.options.show_sensitive && added.any(|element| secrets.recur_inside(element));
+        let mut added = alignment.leftovers(Side::New).map(|index| alignment.values(Side::New)[index]);
+        let adds_a_secret = !alignment.at().options().detail().show_sensitive
+            && added.any(|element| secrets.recur_inside(element));
         Self {
             alignment,
             element_at: alignment.position(None, None),
@@ -53,20 +52,23 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     /// `None` for a one-item block, whose `[0]` a path leaves out.
     pub(super) fn of(&mut self, old: Option<usize>, new: Option<usize>) -> Option<Segment> {
         let alignment = self.alignment;
-        let values =
-            [old.map(|index| alignment.old.values[index]), new.map(|index| alignment.new.values[index])];
+        let values = [
+            old.map(|index| alignment.values(Side::Old)[index]),
+            new.map(|index| alignment.values(Side::New)[index]),
+        ];
         let element = values[1].or(values[0])?;
-        let is_block =
-            alignment.at.is_single() || alignment.is_known_list() && alignment.at.declared_key().is_empty();
-        let is_replaced =
-            old.zip(new).is_none() && !alignment.old.values.is_empty() && !alignment.new.values.is_empty();
+        let is_block = alignment.at().is_single()
+            || alignment.is_known_list() && alignment.at().declared_key().is_empty();
+        let is_replaced = old.zip(new).is_none()
+            && !alignment.values(Side::Old).is_empty()
+            && !alignment.values(Side::New).is_empty();
         if element.kind() == Kind::Object && is_block && alignment.has_one_item() && !is_replaced {
             return None;
         }
         let by_content = match element.kind() {
             _ if new.is_none() && self.adds_a_secret => None,
             Kind::Object => self.selector(element, new.and(values[0])),
-            _ if alignment.is_set => {
+            _ if alignment.is_set() => {
                 self.is_printable(None, element).then(|| Segment::Exact(in_clear(element)))
             }
             _ => None,
@@ -76,8 +78,8 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
 
     /// Like [`Labels::of`], for an element that is only referred to. A scalar is known by its value.
     pub(super) fn of_neighbour(&mut self, old: usize, new: usize) -> Option<Segment> {
-        let element = self.alignment.new.values[new];
-        if element == self.alignment.old.values[old] && self.is_printable(None, element) {
+        let element = self.alignment.values(Side::New)[new];
+        if element == self.alignment.values(Side::Old)[old] && self.is_printable(None, element) {
             return Some(Segment::Exact(in_clear(element)));
         }
         self.of(Some(old), Some(new))
@@ -85,13 +87,13 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
 
     fn index(&self, old: Option<usize>, new: Option<usize>) -> Segment {
         let alignment = self.alignment;
-        let is_unpaired = |side, index: usize| alignment.side(side).is_paired.get(index) == Some(&false);
+        let is_unpaired = |side, index: usize| alignment.is_leftover(side, index);
         match (old, new) {
-            (_, Some(new)) if alignment.is_set && !alignment.at.is_single() => Segment::Index(new as i64),
+            (_, Some(new)) if alignment.is_set() && !alignment.at().is_single() => Segment::Index(new as i64),
             (Some(old), Some(new)) if old != new => Segment::NewIndex(new),
             (None, Some(new)) if is_unpaired(Side::Old, new) => Segment::NewIndex(new),
             (_, Some(new)) => Segment::Index(new as i64),
-            (Some(old), None) if !alignment.is_set && !is_unpaired(Side::New, old) => {
+            (Some(old), None) if !alignment.is_set() && !is_unpaired(Side::New, old) => {
                 Segment::Index(old as i64)
             }
             (old, None) => Segment::OldIndex(old.unwrap_or_default()),
@@ -101,7 +103,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     /// `before` is the old side of an element that has both.
     fn selector(&mut self, element: ValueRef<'v>, before: Option<ValueRef<'v>>) -> Option<Segment> {
         let mut terms = Vec::with_capacity(MAX_FIELDS);
-        for field in self.alignment.at.declared_key() {
+        for field in self.alignment.at().declared_key() {
             if let Some(value) = selector_field(element, field) {
                 terms.extend(term(field, value, before));
             }
@@ -124,7 +126,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             }
             terms.push(term);
         }
-        if self.alignment.old.values.len() <= MAX_FOR_TWOS {
+        if self.alignment.values(Side::Old).len() <= MAX_FOR_TWOS {
             for (number, &first) in terms.iter().enumerate() {
                 for &second in &terms[number + 1..] {
                     if let Some(selector) = self.try_terms(&[first, second]) {
@@ -144,7 +146,7 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             Kind::String => true,
             Kind::Number => {
                 name_rank(field).is_some()
-                    || is_port(field)
+                    || mentions_port(field)
                     || is_positional(field)
                     || field.ends_with("code")
             }
@@ -152,12 +154,12 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
         };
         let holds_maps = || {
             self.alignment
-                .at
-                .schema
+                .at()
+                .schema()
                 .and_then(|array| array.element())
                 .is_some_and(|element| element.shape() == Shape::Map)
         };
-        is_telling && (self.alignment.is_set || preference(field) <= DESCRIPTION && !holds_maps())
+        is_telling && (self.alignment.is_set() || preference(field) <= DESCRIPTION && !holds_maps())
     }
 
     /// The selector of these terms, if it may be printed and fits no other element.
@@ -191,8 +193,8 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
             || has_secret_sibling
             || is_withheld(&at)
             || self.secrets.cover(value, &at)
-            || self.secrets.recur_in(value) && !at.options.show_sensitive;
-        let is_scalar = !is_container(value) && !matches!(value.kind(), Kind::Unknown | Kind::Sealed);
+            || self.secrets.recur_in(value) && !at.options().detail().show_sensitive;
+        let is_scalar = !value.is_container() && !matches!(value.kind(), Kind::Unknown | Kind::Sealed);
         is_scalar && !is_secret && value.as_str().is_none_or(|text| text.len() <= MAX_TEXT || field.is_none())
     }
 }
@@ -226,7 +228,7 @@ fn preference(field: &str) -> usize {
     match name_rank(field) {
         Some(rank) => rank,
         None if has(b"description") => DESCRIPTION,
-        None if is_port(field) => DESCRIPTION + 1,
+        None if mentions_port(field) => DESCRIPTION + 1,
         None if is_positional(field) => DESCRIPTION + 3,
         None => DESCRIPTION + 2,
     }

@@ -20,9 +20,9 @@ mod verify;
 mod walker;
 mod yaml;
 
+use setwise_match::{Mode, Stage};
 use setwise_model::{Value, ValueRef};
 
-use crate::options::{Mode, Stage};
 use crate::secrets::{Secrets, holders};
 use crate::{Diff, Options, Position};
 use walker::Walker;
@@ -43,7 +43,7 @@ pub fn diff(old: &Value, new: &Value, options: &Options) -> Diff {
 /// In a set, every later element needs a planned one of its own, and every planned one some later one:
 /// elements with unknowns may merge, and a set may not grow. A sealed secret is not checked.
 pub fn verify(planned: &Value, later: &Value, options: &Options) -> Diff {
-    diff(planned, later, &Options { mode: Mode::Verify(Stage::Replanned), ..options.clone() })
+    diff(planned, later, &options.clone().in_mode(Mode::Verify(Stage::Replanned)))
 }
 
 /// What a walk knows beyond the user's options.

@@ -1,6 +1,7 @@
 //! Two objects, member by member.
 
 use foldhash::HashMap;
+use setwise_match::Both;
 use setwise_model::{Kind, ValueRef};
 
 use super::Scrutiny;
@@ -9,7 +10,6 @@ use super::terraform::{self, Lifetime};
 use super::walker::{Scope, Walker};
 use super::yaml;
 use crate::change::{SecretKey, Step};
-use crate::side::Both;
 use crate::{Position, Reason};
 
 /// What each side has at one place.
@@ -22,7 +22,7 @@ impl Walker<'_> {
             if has_same_keys(old, new) {
                 return self.members_in_step(Both { old, new }, at);
             }
-            self.saw_respelling |= at.in_document && is_reordered(old, new);
+            self.saw_respelling |= at.is_in_document() && is_reordered(old, new);
         }
         for members in by_key(objects) {
             self.member(members, objects, at);
@@ -90,7 +90,7 @@ fn is_internal(members: Values<'_>, at: &Position<'_>) -> bool {
 /// Whether one side is null where the other has only what the schema calls internal. A chart that has no
 /// annotations to give often writes `annotations:`, and the server then adds its own.
 fn is_unset_by_schema(value: ValueRef<'_>, other: ValueRef<'_>, at: &Position<'_>) -> bool {
-    value.kind() == Kind::Null && at.schema.is_some_and(|schema| schema.is_internal(other))
+    value.kind() == Kind::Null && at.schema().is_some_and(|schema| schema.is_internal(other))
 }
 
 /// Whether both have the same keys in the same order, as two objects from one tool mostly do.

@@ -1,11 +1,12 @@
 //! Whether a selector fits only one element of two arrays.
 
 use foldhash::HashMap;
+use setwise_match::Side;
+use setwise_match::fingerprint::{hash, mix, scalar};
 use setwise_model::{Mark, ValueRef};
 use setwise_paths::selector_field;
 
 use crate::Alignment;
-use crate::fingerprint::{hash, mix, scalar};
 use crate::secrets::Secrets;
 
 /// How many different selectors one array may try, so that labelling stays linear.
@@ -80,8 +81,8 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
     /// Whether these are the fields by which the pairing has told all elements apart already. A rule could have
     /// kept a field from the pairing, and a mark could make one secret in another element.
     fn is_proven_key(&self, terms: &[Term<'_>]) -> bool {
-        let at = &self.alignment.at;
-        self.alignment.has_distinct_names
+        let at = self.alignment.at();
+        self.alignment.has_distinct_names()
             && !at.has_rules()
             && !self.secrets.has_marks()
             && terms.iter().map(|term| term.field).eq(at.declared_key())
@@ -94,7 +95,7 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
     }
 
     fn elements(&self) -> impl Iterator<Item = ValueRef<'v>> + use<'l, 'v> {
-        self.alignment.old.values.iter().chain(&self.alignment.new.values).copied()
+        self.alignment.values(Side::Old).iter().chain(self.alignment.values(Side::New)).copied()
     }
 
     /// Counts by the fields of these terms. `None` if one of them is secret in any element.
@@ -110,7 +111,7 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
             }
         }
         // Several fields are tried only where they may well tell all elements apart.
-        let expected = if terms.len() > 1 { self.alignment.new.values.len() } else { 0 };
+        let expected = if terms.len() > 1 { self.alignment.values(Side::New).len() } else { 0 };
         let mut counts = Counts::with_capacity_and_hasher(expected, Default::default());
         for combination in combinations {
             *counts.entry(combination).or_default() += 1;
@@ -135,6 +136,6 @@ impl<'l, 'a, 'v> Occurrences<'l, 'a, 'v> {
         let first = element.get(field).or_else(|| element.get(field.split('.').next()?));
         let is_marked =
             element.has(Mark::Sensitive) || first.is_some_and(|value| self.secrets.hides_by_shape(value));
-        is_marked && !self.alignment.at.options.show_sensitive
+        is_marked && !self.alignment.at().options().detail().show_sensitive
     }
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use setwise_match::Both;
+use setwise_match::names::is_positional;
 use setwise_model::ValueRef;
 
 use super::finding::Finding;
 use crate::change::Step;
-use crate::pairing::is_positional;
-use crate::side::Both;
 use crate::{Alignment, Change, ChangeKind, Hint};
 
 /// `findings` are those of the array's elements, with paths from each element inward.
 pub(super) fn add_hints(alignment: &Alignment<'_, '_>, findings: &mut [Finding]) {
-    let may_be_set = !alignment.is_set && !alignment.is_known_list();
+    let may_be_set = !alignment.is_set() && !alignment.is_known_list();
     let is_only_reordered =
         may_be_set && findings.iter().all(|finding| !finding.is_real() || is_move(&finding.change));
     let mut by_field: HashMap<Arc<str>, Option<Hint>> = HashMap::default();
@@ -39,10 +39,10 @@ fn is_move(change: &Change) -> bool {
 fn order_by(alignment: &Alignment<'_, '_>, field: &str) -> Option<Hint> {
     let rank = |element: &ValueRef<'_>| element.get(field)?.as_number()?.as_i64();
     // Reading each side in the order of its file is far kinder to the cache than following the pairs.
-    let all = Both::from_fn(|side| alignment.side(side).values.iter().map(rank).collect::<Vec<_>>());
-    let mut ranks = Vec::with_capacity(alignment.pairs.len());
-    for pair in &alignment.pairs {
-        ranks.push(Both { old: all.old[pair.old]?, new: all.new[pair.new]? });
+    let all = Both::from_fn(|side| alignment.values(side).iter().map(rank).collect::<Vec<_>>());
+    let mut ranks = Vec::with_capacity(alignment.pairs().len());
+    for pair in alignment.pairs() {
+        ranks.push(Both { old: all.old[pair.old_index()]?, new: all.new[pair.new_index()]? });
     }
     ranks.sort_unstable_by_key(|rank| (rank.old, rank.new));
     let is_kept = ranks.windows(2).all(|two| two[0].old.cmp(&two[1].old) == two[0].new.cmp(&two[1].new));

@@ -1,11 +1,9 @@
 //! What the walk must know of Pulumi: a resource has inputs and outputs, and a preview masks its secrets.
 
-use setwise_model::{Kind, Mark, ValueRef, is_unset};
+use setwise_match::Slot;
+use setwise_model::{Kind, Mark, Sides, ValueRef, is_unset};
 
 use crate::Position;
-use crate::equivalence::is_container;
-use crate::options::Sides;
-use crate::position::Slot;
 
 /// What to make of a secret that is masked on both sides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +37,7 @@ pub(crate) enum Holder {
 
 impl Holder {
     pub(super) fn of(at: &Position<'_>) -> Self {
-        match at.slot {
+        match at.slot() {
             Slot::Data => Self::Entry,
             Slot::Field(_) => Self::Field,
             Slot::Untyped => Self::Untyped,
@@ -49,7 +47,7 @@ impl Holder {
 
 /// Whether the new side is inputs that leave a field for the provider to choose.
 pub(super) fn is_omitted_from_inputs(input: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
-    at.options.sides == Sides::OutputsToInputs
+    at.options().semantics().sides == Sides::OutputsToInputs
         && is_unset(input)
         && at.field().is_some_and(|field| field.is_computed() && field.is_optional())
 }
@@ -60,10 +58,10 @@ pub(super) fn is_unstated_in_outputs(
     output: Option<ValueRef<'_>>,
     at: &Position<'_>,
 ) -> bool {
-    if at.options.sides != Sides::InputsToOutputs {
+    if at.options().semantics().sides != Sides::InputsToOutputs {
         return false;
     }
-    let is_field = at.field().is_some() || at.schema.is_none();
+    let is_field = at.field().is_some() || at.schema().is_none();
     match (input.filter(|value| value.kind() != Kind::Null), output) {
         (None, Some(output)) => {
             is_field && (output.is_zero() || at.field().is_none_or(|field| field.is_computed()))
@@ -76,12 +74,12 @@ pub(super) fn is_unstated_in_outputs(
 
 /// Whether an array of inputs may come back among the outputs in any order. With no schema there is no telling.
 pub(super) fn may_come_back_shuffled(at: &Position<'_>) -> bool {
-    at.options.sides == Sides::InputsToOutputs && at.schema.is_none()
+    at.options().semantics().sides == Sides::InputsToOutputs && at.schema().is_none()
 }
 
 /// Whether the value is a block that holds nothing but further empty blocks, such as `{allow: {}}`.
 pub(crate) fn is_empty_block(value: ValueRef<'_>) -> bool {
     let is_nothing =
         |part: ValueRef<'_>| part.has(Mark::Incidental) || part.kind() == Kind::Null || is_empty_block(part);
-    is_container(value) && value.children().all(is_nothing)
+    value.is_container() && value.children().all(is_nothing)
 }

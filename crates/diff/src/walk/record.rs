@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use setwise_match::Both;
 use setwise_model::{Kind, Value, ValueRef, is_unset};
 
 use super::finding::{Finding, Verdict};
@@ -10,7 +11,6 @@ use super::terraform;
 use super::walker::{Purpose, Walker};
 use crate::change::Step;
 use crate::secrets::is_withheld;
-use crate::side::Both;
 use crate::{Change, ChangeKind, Hint, Position, Reason, hint};
 
 impl Walker<'_> {
@@ -56,7 +56,7 @@ impl Walker<'_> {
                 self.purpose = Purpose::Refuted;
             }
         } else if let Verdict::Aside(reason) = verdict
-            && !at.options.explain
+            && !at.options().detail().keeps_set_aside
         {
             self.outcome.unlisted.add(reason);
         } else {
@@ -130,14 +130,14 @@ impl Walker<'_> {
         // What the provider computed may be a reworded copy of a secret.
         let was_computed =
             change.kind == ChangeKind::Unknown || reason == Some(Reason::Computed) && is_unset(new);
-        if was_computed && secrets.has_marks() && !at.options.show_sensitive && !is_unset(old) {
+        if was_computed && secrets.has_marks() && !at.options().detail().show_sensitive && !is_unset(old) {
             change.old = Some(Value::masked());
         }
         if let (Some(old), Some(new)) = (&change.old, &change.new) {
             change.hint = hint::between(old.view(), new.view());
         }
         if let (ChangeKind::Unknown, None, Some(new), Some(configuration)) =
-            (change.kind, at.schema, new, self.walk.configuration)
+            (change.kind, at.schema(), new, self.walk.configuration)
             && terraform::is_unconfigured(configuration, &self.trail, old, new)
         {
             change.hint = Some(Hint::NotConfigured);

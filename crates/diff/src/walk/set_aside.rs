@@ -3,12 +3,12 @@
 //! A new rule of this kind is one more function here, and its name in `reason.rs`. The other rules belong to
 //! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
 
+use setwise_match::Mode;
 use setwise_model::{Field, Kind, ValueRef, is_unset};
 
 use super::finding::Verdict;
 use super::walker::Walker;
 use super::{pulumi, terraform};
-use crate::options::Mode;
 use crate::{Position, Reason};
 
 impl Walker<'_> {
@@ -22,7 +22,7 @@ impl Walker<'_> {
         if pulumi::is_unstated_in_outputs(old, new, at) {
             return Some(Verdict::Aside(Reason::Computed));
         }
-        if at.options.strict {
+        if at.options().is_strict() {
             return None;
         }
         if let Some(reason) = at.both_vacant(old, new) {
@@ -53,13 +53,13 @@ impl Walker<'_> {
             return !self.seeks_cause();
         }
         // In a plan, null that becomes zero is somebody's edit. After it, the provider writes zero for null.
-        at.options.mode != Mode::Diff && is_unset(old) && is_zero(new)
+        at.options().mode() != Mode::Diff && is_unset(old) && is_zero(new)
     }
 
     /// Whether the provider, and not a person, chose the new value.
     fn is_computed(&self, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
-        let is_providers_own = at.is_computed_only() || at.in_computed;
-        if is_providers_own && at.options.is_verifying() {
+        let is_providers_own = at.is_computed_only() || at.is_in_computed();
+        if is_providers_own && at.options().is_verifying() {
             return true;
         }
         match new.map(ValueRef::kind) {
@@ -77,7 +77,7 @@ impl Walker<'_> {
                 && field.is_optional()
                 && terraform::leaves_unset(configuration, &self.trail, field.name());
         }
-        at.options.is_legacy
+        at.options().semantics().is_legacy
             && terraform::is_unknown_in_all_siblings(&self.trail, field.name())
             && terraform::leaves_unset(configuration, &self.trail, field.name())
     }

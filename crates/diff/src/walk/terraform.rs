@@ -1,12 +1,11 @@
 //! What the walk must know of Terraform: what a plan's configuration sets, fields that the provider merges,
 //! fields that it fills in later, and how the files write numbers and dynamic values.
 
+use setwise_match::{Both, Mode, Stage};
 use setwise_model::{Field, Kind, Mark, Number, Value, ValueRef, is_unset};
 
 use crate::Position;
 use crate::change::Step;
-use crate::options::{Mode, Stage};
-use crate::side::Both;
 
 /// Matching a block to an element is quadratic over a set. Beyond this, every block is a candidate.
 const MAX_NARROWED: usize = 256;
@@ -34,9 +33,9 @@ pub(super) fn is_filled_after_plan(
     later: Option<ValueRef<'_>>,
     at: &Position<'_>,
 ) -> bool {
-    let Mode::Verify(stage) = at.options.mode else { return false };
+    let Mode::Verify(stage) = at.options().mode() else { return false };
     let is_vacant = is_unset(planned) || planned.is_some_and(|value| at.vacancy(value).is_some());
-    let is_legacy_field = at.options.is_legacy && at.field().is_some();
+    let is_legacy_field = at.options().semantics().is_legacy && at.field().is_some();
     let is_computed = at.field().is_some_and(Field::is_computed);
     is_vacant
         && match stage {
@@ -51,7 +50,7 @@ pub(super) fn is_filled_after_plan(
 /// top level. Tags, rules and other members of collections are somebody's additions.
 fn may_be_default(planned: Option<ValueRef<'_>>, later: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
     let Some(later) = later else { return false };
-    at.depth == 1
+    at.depth() == 1
         && match later.kind() {
             Kind::String | Kind::Number | Kind::Bool => is_unset(planned),
             Kind::Array => {

@@ -1,5 +1,6 @@
 //! Two different strings: another spelling, two documents, or simply a change.
 
+use setwise_match::{Both, Side};
 use setwise_model::{Value, ValueRef};
 
 use super::finding::{Finding, Verdict};
@@ -8,7 +9,6 @@ use super::yaml;
 use crate::change::Step;
 use crate::encoded::decode_embedded_text;
 use crate::secrets::{holders, is_withheld};
-use crate::side::{Both, Side};
 use crate::{Hint, Position, Reason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl Walker<'_> {
         }
         if let Some(decoded) = decoded_texts(texts)
             && !is_withheld(at)
-            && usize::from(at.depth) < Value::MAX_DEPTH
+            && usize::from(at.depth()) < Value::MAX_DEPTH
         {
             return self.decoded(&decoded, old, new, at);
         }
@@ -77,7 +77,7 @@ impl Walker<'_> {
         new: Option<ValueRef<'_>>,
         at: &Position<'_>,
     ) {
-        let mut inside = self.look_inside(decoded, &Position { depth: at.depth + 1, ..at.clone() });
+        let mut inside = self.look_inside(decoded, &at.decoded());
         if inside.changes.is_empty() {
             return self.same_data(Syntax::Encoded, old, new, at);
         }
@@ -95,7 +95,7 @@ impl Walker<'_> {
     /// Whether the secrets in two texts would still be found, and so hidden, in the parts of their documents.
     fn may_show_parts(&self, texts: Both<&str>, documents: &Both<Value>, at: &Position<'_>) -> bool {
         let stay_whole = |side| self.walk.secrets.stay_whole_in(texts[side], &documents[side]);
-        self.is_hidden() || at.options.show_sensitive || Side::BOTH.into_iter().all(stay_whole)
+        self.is_hidden() || at.options().detail().show_sensitive || Side::BOTH.into_iter().all(stay_whole)
     }
 
     /// Walks two documents, and takes what that finds out of the outcome again.
@@ -122,9 +122,9 @@ impl Walker<'_> {
         new: Option<ValueRef<'_>>,
         at: &Position<'_>,
     ) {
-        let is_catalogued = at.schema.is_some_and(|schema| schema.document().is_some());
+        let is_catalogued = at.schema().is_some_and(|schema| schema.document().is_some());
         let may_be_cause = self.seeks_cause() && !is_catalogued;
-        if syntax == Syntax::Json && !at.options.strict && !may_be_cause {
+        if syntax == Syntax::Json && !at.options().is_strict() && !may_be_cause {
             return self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
         let start = self.outcome.findings.len();
@@ -141,7 +141,7 @@ impl Walker<'_> {
 fn documents(texts: Both<&str>, at: &Position<'_>) -> Option<(Syntax, Both<Value>)> {
     let (syntax, documents) = match json_documents(texts) {
         Some(documents) => (Syntax::Json, documents),
-        None => (Syntax::Yaml, yaml::documents(texts, at.options)?),
+        None => (Syntax::Yaml, yaml::documents(texts, at.options())?),
     };
     if !at.has_room_for(&documents.old) || !at.has_room_for(&documents.new) {
         return None;

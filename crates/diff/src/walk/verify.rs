@@ -1,10 +1,11 @@
 //! How verify pairs a planned array with a later one: by which elements fit, and not by which are alike.
 
+use setwise_match::Side;
 use setwise_model::ValueRef;
 
 use super::pulumi;
 use super::walker::{Purpose, Visibility, Walker};
-use crate::{Alignment, Pairing, Position};
+use crate::{Alignment, Position};
 
 /// What is left to do with an array once it is paired.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,8 +17,10 @@ pub(super) enum Next {
 
 impl Walker<'_> {
     pub(super) fn pair_with_plan(&mut self, alignment: &mut Alignment<'_, '_>) -> Next {
-        alignment.is_set |= pulumi::may_come_back_shuffled(&alignment.at);
-        if alignment.is_set { self.pair_set(alignment) } else { self.pair_list(alignment) }
+        if pulumi::may_come_back_shuffled(alignment.at()) {
+            alignment.disregard_order();
+        }
+        if alignment.is_set() { self.pair_set(alignment) } else { self.pair_list(alignment) }
     }
 
     fn pair_set(&mut self, alignment: &mut Alignment<'_, '_>) -> Next {
@@ -33,13 +36,11 @@ impl Walker<'_> {
     }
 
     fn pair_list(&mut self, alignment: &mut Alignment<'_, '_>) -> Next {
-        let length = alignment.old.values.len();
-        if length == alignment.new.values.len()
+        let length = alignment.values(Side::Old).len();
+        if length == alignment.values(Side::New).len()
             && (0..length).all(|index| self.elements_fit(alignment, index, index))
         {
-            for index in 0..length {
-                alignment.link(index, index, Pairing::Position);
-            }
+            alignment.pair_by_index();
             return if self.is_probe() { Next::Nothing } else { Next::WalkElements };
         }
         if self.is_probe() && !leftovers(alignment).any(|at| at.ignored_by().is_some()) {
@@ -52,7 +53,7 @@ impl Walker<'_> {
 
     fn elements_fit(&self, alignment: &Alignment<'_, '_>, old: usize, new: usize) -> bool {
         let at = alignment.position(Some(old), Some(new));
-        self.fits(alignment.old.values[old], alignment.new.values[new], &at)
+        self.fits(alignment.values(Side::Old)[old], alignment.values(Side::New)[new], &at)
     }
 
     /// Whether the two values differ in nothing real.
@@ -68,6 +69,6 @@ impl Walker<'_> {
 
 /// The positions of the elements that have no partner.
 fn leftovers<'a>(alignment: &Alignment<'a, '_>) -> impl Iterator<Item = Position<'a>> {
-    let removed = alignment.old.unpaired().map(|index| alignment.position(Some(index), None));
-    removed.chain(alignment.new.unpaired().map(|index| alignment.position(None, Some(index))))
+    let removed = alignment.leftovers(Side::Old).map(|index| alignment.position(Some(index), None));
+    removed.chain(alignment.leftovers(Side::New).map(|index| alignment.position(None, Some(index))))
 }

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use setwise_model::{Kind, Mark, Value, ValueRef};
+use setwise_model::{Kind, Mark, Origin, Value, ValueRef};
 
 use super::finding::{Outcome, Verdict};
 use super::{Scrutiny, Walk};
-use crate::equivalence::is_container;
 use crate::{Position, Reason};
 
 pub(super) struct Walker<'w> {
@@ -121,7 +120,7 @@ impl<'w> Walker<'w> {
     }
 
     fn compare(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
-        if at.options.is_verifying() && old.is_some_and(|planned| planned.kind() == Kind::Unknown) {
+        if at.options().is_verifying() && old.is_some_and(|planned| planned.kind() == Kind::Unknown) {
             return;
         }
         if let Some(verdict) = self.set_aside(old, new, at) {
@@ -139,7 +138,7 @@ impl<'w> Walker<'w> {
     }
 
     fn compare_present(&mut self, old: ValueRef<'_>, new: ValueRef<'_>, at: &Position<'_>) {
-        if is_container(old) && old.kind() == new.kind() {
+        if old.is_container() && old.kind() == new.kind() {
             self.container(old.kind(), Some(old), Some(new), at);
         } else if is_array_against_element(old, new, at) {
             self.container(Kind::Array, Some(old), Some(new), at);
@@ -186,25 +185,26 @@ impl<'w> Walker<'w> {
 fn is_array_against_element(old: ValueRef<'_>, new: ValueRef<'_>, at: &Position<'_>) -> bool {
     let ((Kind::Array, other) | (other, Kind::Array)) = (old.kind(), new.kind()) else { return false };
     let is_element = !matches!(other, Kind::Null | Kind::Unknown | Kind::Sealed);
-    is_element && at.allows_bare_element() && !at.options.strict
+    is_element && at.allows_bare_element() && !at.options().is_strict()
 }
 
 /// Whether secrets keep two values from being compared. Two equal masks may stand for different secrets.
 fn is_unreadable(old: ValueRef<'_>, new: ValueRef<'_>, at: &Position<'_>) -> bool {
     let is_masked = old.has(Mark::PartlyMasked) || old.as_sealed() == Some("");
     let has_sealed_side = old.kind() == Kind::Sealed || new.kind() == Kind::Sealed;
-    is_masked && old == new || has_sealed_side && at.options.is_verifying()
+    is_masked && old == new || has_sealed_side && at.options().is_verifying()
 }
 
 /// Whether a value that faces nothing is reported item by item, as if it faced an empty container.
 fn is_itemised(value: ValueRef<'_>, at: &Position<'_>) -> bool {
-    if at.depth == 0 && at.options.is_resource && value.kind() == Kind::Object {
+    if at.depth() == 0 && at.options().semantics().origin >= Origin::Resource && value.kind() == Kind::Object
+    {
         return true;
     }
-    if !is_container(value) || !at.may_be_empty(value.kind()) {
+    if !value.is_container() || !at.may_be_empty(value.kind()) {
         return false;
     }
-    if value.kind() == Kind::Array || at.schema.is_some() {
+    if value.kind() == Kind::Array || at.schema().is_some() {
         return true;
     }
     // With no schema it may be a block, whose presence must show even if nothing in it does.

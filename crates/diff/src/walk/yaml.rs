@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use setwise_match::Both;
 use setwise_model::{Mark, Value, ValueRef};
 
 use super::finding::Verdict;
 use super::walker::Walker;
-use crate::side::Both;
 use crate::{Change, ChangeKind, Hint, Options, Position};
 
 /// What happens to the quotes of a member's key, if that changes its type for some readers, as with `on`.

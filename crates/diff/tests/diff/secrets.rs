@@ -151,7 +151,7 @@ fn a_secret_of_another_resource(#[case] marked: Json, #[case] copy: &str, #[case
 #[test]
 fn a_file_that_may_lack_marks_gives_paths_without_values() {
     let mut unknown_type = resource("acme_login");
-    unknown_type.may_lack_marks = true;
+    unknown_type.semantics.may_lack_marks = true;
     let [old, new] =
         ["hush-1", "hush-2"].map(|secret| value(&json!({"user": [{"name": "hush", "password": secret}]})));
     let review = Review::of_values(&unknown_type, &old, &new, &Options::new());

@@ -9,7 +9,7 @@ mod objects;
 mod template;
 
 use setwise_model::{
-    Kind, NewField, PartId, Resource, Schema, SchemaBuilder, Schemas, Value, ValueRef, functions,
+    Kind, NewField, Origin, PartId, Resource, Schema, SchemaBuilder, Schemas, Value, ValueRef, functions,
 };
 
 use dates::with_plain_dates;
@@ -91,7 +91,7 @@ pub fn recognise(
 fn document(address: String, type_name: &str, schema: Schema) -> Resource {
     let mut resource = Resource::new(address, type_name);
     resource.schema = Some(schema);
-    resource.is_document = true;
+    resource.semantics.origin = Origin::Document;
     resource
 }
 

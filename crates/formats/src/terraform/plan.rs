@@ -115,7 +115,7 @@ impl<'t> PlanReader<'_, 't> {
         let mut resource =
             changes::resource(address.clone(), entry.r#type.as_deref().unwrap_or(named_type), mode);
         resource.deposed = entry.deposed;
-        resource.may_lack_marks = self.predates_marks
+        resource.semantics.may_lack_marks = self.predates_marks
             && entry.change.before_sensitive.is_none()
             && entry.change.after_sensitive.is_none();
         let mut change = self.read_change(resource, &entry.change).map_err(|error| error.within(&address))?;

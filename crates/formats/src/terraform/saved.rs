@@ -150,7 +150,7 @@ impl SavedPlanReader<'_> {
             None,
             None,
         );
-        change.resource.may_lack_marks = true;
+        change.resource.semantics.may_lack_marks = true;
         let schema = schema_of(&change.resource, self.context);
         let is_dropped = mode == Mode::Data && action == Action::Delete;
         let is_kept = keeps_values(action, self.context) && !is_dropped;
@@ -208,7 +208,7 @@ impl SavedPlanReader<'_> {
             return Err(refuse("it invokes something that is no action"));
         }
         let mut resource = Resource::new(&given.address, type_name);
-        resource.may_lack_marks = true;
+        resource.semantics.may_lack_marks = true;
         let mut configured = None;
         if let Some(values) = &given.configuration {
             configured = Some(self.read_value(values, &given.sensitive, None, Places::default())?);

@@ -31,7 +31,7 @@ pub(crate) fn read_shown_state(file: ValueRef<'_>, context: Context<'_>) -> Resu
             let mut resource =
                 changes::resource(shown_address(module, entry)?, required_text(entry, "type")?, mode);
             resource.schema = schema_of(&resource, context);
-            resource.may_lack_marks = predates_marks && marks.is_none();
+            resource.semantics.may_lack_marks = predates_marks && marks.is_none();
             resource.deposed = text(entry, "deposed_key").map(str::to_owned);
             resource.is_tainted = is_tainted(entry);
             let sensitive = marks.map(Places::of_value).unwrap_or_default();
@@ -73,7 +73,7 @@ pub(crate) fn read_raw_state(file: ValueRef<'_>, context: Context<'_>) -> Result
 fn raw_resource(address: String, type_name: &str, mode: Mode, context: Context<'_>) -> Resource {
     let mut resource = changes::resource(address, type_name, mode);
     resource.schema = schema_of(&resource, context);
-    resource.may_lack_marks = true;
+    resource.semantics.may_lack_marks = true;
     resource
 }
 

@@ -1,6 +1,6 @@
 //! Carrying between the elements of two arrays: across a key or equality, and then by index.
 
-use setwise_diff::{Alignment, Pair, Pairing, Position, Tie};
+use setwise_match::{Alignment, Pair, Pairing, Position, Tie};
 use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
 
 use super::place::{Place, Step};

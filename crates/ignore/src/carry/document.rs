@@ -1,6 +1,6 @@
 //! Carrying between the JSON or YAML documents that two strings hold.
 
-use setwise_diff::Position;
+use setwise_match::Position;
 use setwise_model::{Builder, Mark, Value, ValueRef};
 
 use super::place::{Place, Step};

@@ -8,7 +8,7 @@ mod stranded;
 
 use std::sync::Arc;
 
-use setwise_diff::{Options, Position};
+use setwise_match::{Options, Position};
 use setwise_model::{Builder, Kind, Mark, Shape, Value, ValueError, ValueRef};
 
 use self::object::function_of;
@@ -17,8 +17,8 @@ use crate::{Carried, Carry, Skip, SkipReason};
 
 /// Returns `new` with whatever the ignore paths of `options` cover taken from `old`.
 ///
-/// Wildcards and selectors follow the pairing of [`setwise_diff`], in which ignored fields play no part,
-/// and a value crosses only a pair that a key or equality [ties](setwise_diff::Tie). Likeness carries nothing.
+/// Wildcards and selectors follow the pairing of [`setwise_match`], in which ignored fields play no part,
+/// and a value crosses only a pair that a key or equality [ties](setwise_match::Tie). Likeness carries nothing.
 /// An element with no partner keeps its own values, no array changes its length, and no parent is
 /// created, except a schema's map that is null. An index into a list is a position on both sides.
 /// If `old` is null, as in a creation, nothing is ignored.

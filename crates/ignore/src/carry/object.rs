@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use setwise_diff::Position;
-use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
+use setwise_match::Position;
+use setwise_model::{Builder, Kind, Mark, Origin, Value, ValueRef, functions};
 
 use super::place::{Place, Step};
 use super::{Merge, Outcome};
@@ -103,9 +103,8 @@ impl Merge {
 /// Such an object has exactly one member, so nothing may be carried into it from an object of another sort.
 pub(super) fn function_of<'v>(object: ValueRef<'v>, at: &Position<'_>) -> Option<&'v str> {
     let name = object.children().next().filter(|_| object.children().len() == 1)?.key();
-    // Elsewhere `Ref` is an ordinary key, as among a resource's tags.
-    let is_ref = name == "Ref" && at.is_in_plain_document();
-    (is_ref || name.starts_with("Fn::") || object.has(Mark::Tagged)).then_some(name)
+    let is_in_template = at.options().semantics().origin == Origin::Document;
+    (functions::is_name(name, is_in_template) || object.has(Mark::Tagged)).then_some(name)
 }
 
 /// The place of a member, at which pointers end if the object's schema calls it sensitive.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use setwise_diff::Position;
+use setwise_match::Position;
 use setwise_model::{Kind, Mark, Value, ValueRef};
 
 use super::Merge;

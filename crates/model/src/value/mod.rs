@@ -249,6 +249,12 @@ impl<'a> ValueRef<'a> {
         self.node().kind
     }
 
+    /// Whether it is an array or an object.
+    #[inline]
+    pub fn is_container(self) -> bool {
+        matches!(self.kind(), Kind::Array | Kind::Object)
+    }
+
     /// The boolean, if it is one.
     #[inline]
     pub fn as_bool(self) -> Option<bool> {
@@ -286,9 +292,6 @@ impl<'a> ValueRef<'a> {
     }
 
     /// A hash of [`ValueRef::key`] that is at hand. Equal keys have equal hashes, in any two values.
-    ///
-    /// It serves `setwise-diff` alone, and is no part of the stable interface.
-    #[doc(hidden)]
     #[inline]
     pub fn key_hash(self) -> u64 {
         self.arena.keys.hash(self.node().key)

@@ -1,11 +1,11 @@
 //! The actions that a later plan invokes. One action may be invoked several times, once for each trigger.
 
 use foldhash::HashMap;
+use setwise_match::Stage;
 use setwise_model::{Action, Plan, ResourceChange, Value};
 
 use super::{Checker, Completion};
 use crate::ChangeKind;
-use crate::options::Stage;
 use crate::review::note::Note;
 use crate::review::resource::ResourceDiff;
 use crate::walk::Outcome;

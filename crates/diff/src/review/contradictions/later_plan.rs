@@ -3,16 +3,16 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Action, Mark, Plan, ResourceChange, Tool, Value};
+use setwise_match::{Rules, Stage};
+use setwise_model::{Action, Mark, Plan, ResourceChange, Sides, Tool, Value};
 
 use super::{
     Checker, Completion, contradiction, goes, has_other_mark, invocations, is_sensitive, may_be_absent,
     missing, object, review, still_there, uncovered,
 };
-use crate::options::{Sides, Stage};
 use crate::review::note::Note;
 use crate::review::resource::{ResourceDiff, either_lacks_marks, identity};
-use crate::review::rules::{Rules, options_for};
+use crate::review::rules::options_for;
 use crate::review::secrets::InputSecrets;
 use crate::review::{Review, pulumi};
 use crate::secrets::holders;
@@ -49,7 +49,7 @@ impl Review {
         }
         resources.extend(invocations::check(&checker, plan, later));
         resources.extend(checker.other_drift(plan, later, &resources));
-        review(&[plan, later], resources)
+        review(&[plan, later], resources, rules)
     }
 }
 

@@ -1,15 +1,14 @@
 //! A state or a stack export against the plan that was applied.
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Action, Plan, ResourceChange, State, Stored, Tool};
+use setwise_match::{Rules, Stage};
+use setwise_model::{Action, Plan, ResourceChange, Sides, State, Stored, Tool};
 
 use super::{
     Checker, Completion, contradiction, goes, has_other_mark, may_be_absent, missing, review, still_there,
 };
-use crate::options::{Sides, Stage};
 use crate::review::note::Note;
 use crate::review::resource::{ResourceDiff, either_lacks_marks, identity};
-use crate::review::rules::Rules;
 use crate::review::secrets::InputSecrets;
 use crate::review::{Review, pulumi};
 use crate::secrets::holders;
@@ -50,7 +49,7 @@ impl Review {
         if plan.tool != Tool::Pulumi {
             resources.extend(unplanned.into_iter().filter_map(|resource| checker.only_on_one_side(resource)));
         }
-        review(&[plan], resources)
+        review(&[plan], resources, rules)
     }
 }
 

@@ -8,17 +8,17 @@ mod later_plan;
 mod later_state;
 mod object;
 
-use setwise_model::{Action, Kind, Mark, Plan, Resource, ResourceChange, Status, Tool, Value};
+use setwise_match::{Mode, Rules, Stage};
+use setwise_model::{Action, Kind, Mark, Plan, Resource, ResourceChange, Sides, Status, Tool, Value};
 
 use super::note::Note;
 use super::resource::ResourceDiff;
-use super::rules::{Rules, options_for};
+use super::rules::options_for;
 use super::secrets::InputSecrets;
 use super::{Review, ReviewKind};
 use crate::change::Step;
-use crate::options::{Mode, Sides, Stage};
 use crate::walk::{Finding, Lifetime, Masks, Outcome, Verdict, Walk};
-use crate::{Change, ChangeKind, Options, Reason};
+use crate::{Change, ChangeKind, Reason};
 
 struct Checker<'c> {
     tool: Tool,
@@ -54,7 +54,7 @@ impl Checker<'_> {
             masks: if self.tool == Tool::Pulumi { Masks::Listed } else { Masks::TakenAsEqual },
             ..Walk::new(&secrets)
         };
-        walk.between(planned, later, &Options { mode: Mode::Verify(stage), sides, ..options })
+        walk.between(planned, later, &options.in_mode(Mode::Verify(stage)).sides(sides))
     }
 
     /// The entry for what was found in a resource, if there is anything to say.
@@ -62,8 +62,7 @@ impl Checker<'_> {
         if outcome.is_empty() {
             return None;
         }
-        let options =
-            Options { mode: Mode::Verify(Stage::Replanned), ..options_for(self.rules, resource, None, None) };
+        let options = options_for(self.rules, resource, None, None).in_mode(Mode::Verify(Stage::Replanned));
         let mut result = ResourceDiff::new(resource, Action::Update, outcome, &options);
         if !result.is_real() {
             result.action = Action::NoOp;
@@ -78,7 +77,7 @@ impl Checker<'_> {
 }
 
 /// The review of these entries. Where a reader left values out, nothing says that they agree.
-fn review(plans: &[&Plan], mut resources: Vec<ResourceDiff>) -> Review {
+fn review(plans: &[&Plan], mut resources: Vec<ResourceDiff>, rules: &dyn Rules) -> Review {
     for plan in plans.iter().filter(|plan| plan.omits_unchanged) {
         let unread =
             plan.changes.iter().filter(|change| change.action == Action::NoOp && change.after.is_none());
@@ -88,6 +87,7 @@ fn review(plans: &[&Plan], mut resources: Vec<ResourceDiff>) -> Review {
     let status = statuses.find(|status| *status != Status::Complete).unwrap_or_default();
     Review {
         read_as: None,
+        detail: rules.detail(),
         kind: ReviewKind::Verification,
         tool: plans.first().map(|plan| plan.tool),
         status,

@@ -1,7 +1,8 @@
 //! Drift that an update will undo: where the old outputs differ from the new inputs, and no edit says why.
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_match::Side;
+use setwise_model::{Kind, Sides, Value, ValueRef};
 
 use super::Step;
 use super::claims::place_of;
@@ -9,7 +10,6 @@ use crate::change::Step as PathStep;
 use crate::pulumi::lists_defaults;
 use crate::review::places::Places;
 use crate::review::rules::options_for;
-use crate::side::Side;
 use crate::walk::{Finding, Holder, Outcome, Verdict, is_empty_block};
 use crate::{Change, ChangeKind, Position, Reason};
 
@@ -51,7 +51,7 @@ pub(super) fn to_be_undone(step: &Step<'_>, edits: &Outcome) -> Drift {
 
 fn compare(step: &Step<'_>, outputs: &Value, inputs: &Value) -> Vec<Finding> {
     let options = options_for(step.rules, &step.change.resource, Some(outputs), Some(inputs))
-        .outputs_against_inputs(true);
+        .sides(Sides::OutputsToInputs);
     // A zero that the provider deletes by name was no filler, so the walk must not set it aside.
     step.walk.seeking_cause().between(outputs, inputs, &options).findings
 }
@@ -123,7 +123,7 @@ fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, f
         defaults.entry(place_of(change)).or_default().insert(change.old.clone());
     }
     let reason_of = |finding: &Finding| {
-        if finding.change.kind == ChangeKind::Move && step.options.schema.is_none() {
+        if finding.change.kind == ChangeKind::Move && Position::root(step.options).schema().is_none() {
             return Some(Reason::Order);
         }
         let is_uniform = defaults.get(&place_of(&finding.change)).is_some_and(|values| values.len() == 1);
@@ -134,7 +134,7 @@ fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, f
         explained.extend(finding.change.keys().next().map(str::to_owned));
     }
     for finding in findings {
-        if !step.options.strict
+        if !step.options.is_strict()
             && let Some(reason) = reason_of(finding)
             && finding.change.keys().next().is_some_and(|name| explained.contains(name))
         {
@@ -192,7 +192,7 @@ fn as_reported(step: &Step<'_>, mut finding: Finding) -> Finding {
 
 /// The property that the provider merges into the top-level property of the change.
 fn source_of<'s>(step: &Step<'s>, change: &Change) -> Option<&'s str> {
-    step.options.schema.as_ref()?.view().field(change.keys().next()?)?.source()
+    Position::root(step.options).schema()?.field(change.keys().next()?)?.source()
 }
 
 fn is_secret(change: &Change) -> bool {

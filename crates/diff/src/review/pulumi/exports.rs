@@ -1,13 +1,13 @@
 //! What two stack exports differ in, beyond the outputs at each URN.
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Record, Resource, Value};
+use setwise_match::{Both, Rules};
+use setwise_model::{Record, Resource, Sides, Value};
 
 use super::claims::place_of;
 use crate::review::places::Places;
 use crate::review::resource::{Identity, identity};
-use crate::review::rules::{Rules, options_for};
-use crate::side::Both;
+use crate::review::rules::options_for;
 use crate::walk::{Finding, Outcome, Walk};
 
 /// The edits of inputs that no output echoes, as with a write-only property or a switch of the provider's own.
@@ -31,7 +31,7 @@ pub(in crate::review) fn unechoed_edits(
     }
     let mut unechoed: Places = Places::default();
     for (outputs, inputs) in [(outputs.old, inputs.old), (outputs.new, inputs.new)] {
-        let options = options_for(rules, resource, Some(outputs), Some(inputs)).outputs_against_inputs(true);
+        let options = options_for(rules, resource, Some(outputs), Some(inputs)).sides(Sides::OutputsToInputs);
         for finding in walk.between(outputs, inputs, &options).findings {
             // What only the outputs have is no input.
             if finding.is_change() && finding.change.has_new {

@@ -1,6 +1,6 @@
 //! Finds the values that `ignoreChanges` moves from one element to another, in the engine or in the bridge.
 
-use setwise_model::{ResourceChange, Value};
+use setwise_model::{ResourceChange, Sides, Value};
 use setwise_paths::{Path, Segment};
 
 use super::claims::{keys, place_of, place_of_path};
@@ -33,7 +33,7 @@ pub(super) fn after_second_pass<'c>(
         if !is_claimed || !path.segments().contains(&Segment::Wildcard) {
             continue;
         }
-        let options = options.clone().outputs_against_inputs(true).ignore(&path);
+        let options = options.clone().sides(Sides::OutputsToInputs).ignore(&path);
         if let Ok(moved) = as_copied_from_outputs(&applied, outputs, &path, &options)
             && moved != applied
         {

@@ -12,12 +12,11 @@ mod unconfirmed;
 pub(super) mod verify;
 
 use foldhash::HashMap;
-use setwise_model::{Action, ResourceChange, Value};
+use setwise_match::{Both, Rules};
+use setwise_model::{Action, ResourceChange, Sides, Value};
 
 use super::note::Note;
-use super::rules::Rules;
 use crate::pulumi::mended;
-use crate::side::Both;
 use crate::walk::{Finding, Masks, Outcome, Verdict, Walk};
 use crate::{Change, ChangeKind, Options};
 
@@ -45,7 +44,7 @@ pub(super) fn judge(
         if change.action == Action::Update {
             (new, moving) = ignore_changes::after_second_pass(change, &new, options);
         }
-        old = mended(&old, outputs, &new, &options.clone().outputs_against_inputs(true));
+        old = mended(&old, outputs, &new, &options.clone().sides(Sides::OutputsToInputs));
     }
     let (old, new) = (&old, &new);
     let step = Step {

@@ -18,7 +18,7 @@ pub(super) fn findings(step: &Step<'_>, outcome: &Outcome) -> Vec<Finding> {
             continue;
         }
         let mut change = Change::between(ChangeKind::Update, None, None);
-        if step.options.explain {
+        if step.options.detail().keeps_set_aside {
             change.steps = printable_steps(step, &claim.path);
         }
         findings.push(Finding::new(Verdict::Aside(Reason::Unconfirmed), change));

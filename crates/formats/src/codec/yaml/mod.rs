@@ -20,8 +20,6 @@ mod scalar;
 mod tag;
 mod write;
 
-use setwise_model::Value;
-
 pub(crate) use comments::loses_comments;
 pub use edit::edit;
 pub(crate) use edit::edit_lines;
@@ -30,8 +28,3 @@ pub(crate) use read::{Content, decode_any};
 pub use read::{decode, decode_stream};
 pub use write::encode;
 pub(crate) use write::encode_stream;
-
-/// Reads one YAML document; `None` if the text is not one. It fits `Options::yaml_reader` of setwise-diff.
-pub fn parse_yaml(text: &str) -> Option<Value> {
-    decode(text).ok()
-}

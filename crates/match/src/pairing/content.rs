@@ -12,7 +12,6 @@ use super::keys::Key;
 use super::leaves::{Bag, Collector, has_unreadable_parts};
 use super::list::Gaps;
 use super::{Alignment, Hashed, Pairing};
-use crate::equivalence::is_container;
 use crate::rearrange::rearrange;
 use crate::side::{Both, Side};
 
@@ -37,7 +36,7 @@ struct Leftovers<'k> {
 
 impl Alignment<'_, '_> {
     pub(super) fn pair_by_content(&mut self, key: Option<&Key>) {
-        let Some(leftovers) = self.leftovers(key) else { return };
+        let Some(leftovers) = self.weighed_leftovers(key) else { return };
         let name = key.filter(|key| key.is_name());
         let indexes = &leftovers.indexes;
         let mut edges = leftovers.edges();
@@ -69,24 +68,24 @@ impl Alignment<'_, '_> {
         let mut telling_differs = false;
         at.identifying_members(old, |_, member| {
             let value = member.at(0).unwrap_or(member);
-            telling_differs |= !is_container(value)
+            telling_differs |= !value.is_container()
                 && Grade::in_field(member.key(), value).is_telling()
                 && new_members.get(member.key()) != Some(&member);
         });
         if !telling_differs {
             return true;
         }
-        self.leftovers(None).is_some_and(|leftovers| {
+        self.weighed_leftovers(None).is_some_and(|leftovers| {
             leftovers.edge(0, 0, leftovers.evidence(0, 0)).is_some_and(|edge| edge.is_convincing)
         })
     }
 
     /// `None` if a side has none.
-    fn leftovers<'k>(&self, key: Option<&'k Key>) -> Option<Leftovers<'k>> {
+    fn weighed_leftovers<'k>(&self, key: Option<&'k Key>) -> Option<Leftovers<'k>> {
         // Bags are made in the order of the file, which is far kinder to the cache than that of the content.
         let mut indexes = Both::from_fn(|side| {
             let elements = self.side(side);
-            elements.unpaired().filter(|&index| is_container(elements.values[index])).collect::<Vec<_>>()
+            elements.unpaired().filter(|&index| elements.values[index].is_container()).collect::<Vec<_>>()
         });
         if indexes.old.is_empty() || indexes.new.is_empty() {
             return None;

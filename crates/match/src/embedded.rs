@@ -2,22 +2,22 @@
 
 use setwise_model::Value;
 
-use crate::equivalence::is_container;
 use crate::{Options, Position};
 
 impl Options {
     /// The JSON or YAML object or array that a string holds. YAML needs a reader, and a line break:
     /// on one line, any sentence with a colon would pass for a map.
-    pub(crate) fn embedded(&self, text: &str) -> Option<Value> {
+    pub fn embedded(&self, text: &str) -> Option<Value> {
         Value::from_embedded_json(text).or_else(|| self.embedded_yaml(text))
     }
 
-    pub(crate) fn embedded_yaml(&self, text: &str) -> Option<Value> {
+    /// Like [`Options::embedded`], for YAML alone.
+    pub fn embedded_yaml(&self, text: &str) -> Option<Value> {
         let read = self.yaml?;
         if !text.contains('\n') {
             return None;
         }
-        read(text).filter(|document| is_container(document.view()))
+        read(text).filter(|document| document.view().is_container())
     }
 }
 

@@ -2,16 +2,22 @@
 
 use std::ops::{Index, IndexMut};
 
+/// One of the two values that are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Side {
+pub enum Side {
+    /// The earlier one.
     Old,
+    /// The later one.
     New,
 }
 
 impl Side {
-    pub(crate) const BOTH: [Self; 2] = [Self::Old, Self::New];
+    /// The old side, and then the new one.
+    pub const BOTH: [Self; 2] = [Self::Old, Self::New];
 
-    pub(crate) fn other(self) -> Self {
+    /// The opposite side.
+    #[inline]
+    pub fn other(self) -> Self {
         match self {
             Self::Old => Self::New,
             Self::New => Self::Old,
@@ -21,17 +27,21 @@ impl Side {
 
 /// Something that each side has one of. A [`Side`] indexes it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Both<T> {
-    pub(crate) old: T,
-    pub(crate) new: T,
+pub struct Both<T> {
+    /// The old side's.
+    pub old: T,
+    /// The new side's.
+    pub new: T,
 }
 
 impl<T> Both<T> {
-    pub(crate) fn from_fn(mut make: impl FnMut(Side) -> T) -> Self {
+    /// Makes one for each side.
+    pub fn from_fn(mut make: impl FnMut(Side) -> T) -> Self {
         Self { old: make(Side::Old), new: make(Side::New) }
     }
 
-    pub(crate) fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Both<U> {
+    /// Converts both.
+    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Both<U> {
         Both { old: convert(self.old), new: convert(self.new) }
     }
 }

@@ -27,7 +27,7 @@ impl Alignment<'_, '_> {
     ///
     /// A planned element that fits any later one counts as paired: elements with unknowns may merge.
     /// Returns the later elements that fit the plan but are one too many.
-    pub(crate) fn pair_compatible(&mut self, fits: Fits<'_>) -> Vec<usize> {
+    pub fn pair_compatible(&mut self, fits: Fits<'_>) -> Vec<usize> {
         if self.has_one_item() {
             // There is nothing to order or look up, and sets nested deep would hash their content again and again.
             (self.old.fingerprints, self.new.fingerprints) = (vec![0], vec![0]);
@@ -61,7 +61,7 @@ impl Alignment<'_, '_> {
     }
 
     /// Pairs the nearest among the elements that fit nothing, so that the walk can name the field.
-    pub(crate) fn pair_nearest(&mut self, surplus: &[usize]) {
+    pub fn pair_nearest(&mut self, surplus: &[usize]) {
         for &index in surplus {
             self.new.is_paired[index] = true;
         }

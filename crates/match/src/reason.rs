@@ -26,7 +26,8 @@ pub enum Reason {
 }
 
 impl Reason {
-    const ALL: [Self; 9] = [
+    /// All of them, each at the index that `as usize` gives.
+    pub const ALL: [Self; 9] = [
         Self::Order,
         Self::Empty,
         Self::Zero,
@@ -51,30 +52,5 @@ impl Reason {
             Self::Unconfirmed => "unconfirmed",
             Self::Uncovered => "uncovered",
         }
-    }
-}
-
-/// How many differences each rule set aside.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Tally([usize; Reason::ALL.len()]);
-
-impl Tally {
-    pub(crate) fn add(&mut self, reason: Reason) {
-        self.0[reason as usize] += 1;
-    }
-
-    pub(crate) fn add_all(&mut self, other: Self) {
-        for reason in Reason::ALL {
-            self.0[reason as usize] += other.of(reason);
-        }
-    }
-
-    pub(crate) fn of(&self, reason: Reason) -> usize {
-        self.0[reason as usize]
-    }
-
-    /// The rules that set anything aside, with how much.
-    pub(crate) fn entries(self) -> impl Iterator<Item = (Reason, usize)> {
-        Reason::ALL.into_iter().zip(self.0).filter(|(_, count)| *count > 0)
     }
 }

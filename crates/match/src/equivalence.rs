@@ -1,23 +1,17 @@
 //! When two different values mean the same: the tests behind the rules `empty`, `zero` and `spelling`.
 //!
-//! The walk applies them in `walk/set_aside.rs` and `walk/text.rs`. Fingerprints use them too, and may take
+//! The walk of `setwise-diff` applies them. Fingerprints use them too, and may take
 //! more for equal, which costs time and never correctness, because the walk judges every pair again.
 
-use setwise_model::{Kind, Mark, SchemaRef, Shape, ValueRef, is_unset};
+use setwise_model::{Defaults, Kind, Mark, Origin, SchemaRef, Shape, ValueRef, is_unset};
 
-use crate::options::Defaults;
 use crate::position::Slot;
 use crate::{Position, Reason};
-
-#[inline]
-pub(crate) fn is_container(value: ValueRef<'_>) -> bool {
-    matches!(value.kind(), Kind::Array | Kind::Object)
-}
 
 impl Position<'_> {
     /// Whether an absent member and a null one mean the same here.
     #[inline]
-    pub(crate) fn is_lenient(&self) -> bool {
+    pub fn is_lenient(&self) -> bool {
         self.options.has_empty_rule()
             && !matches!(self.slot, Slot::Data)
             && !self.schema.is_some_and(SchemaRef::tells_empty_from_unset)
@@ -25,25 +19,25 @@ impl Position<'_> {
 
     /// Whether a member here is the bookkeeping of a tool or a server, by its mark or by the schema.
     #[inline]
-    pub(crate) fn is_internal(&self, member: ValueRef<'_>) -> bool {
+    pub fn is_internal(&self, member: ValueRef<'_>) -> bool {
         member.has(Mark::Incidental) || self.schema.is_some_and(|schema| schema.is_internal(member))
     }
 
     /// Whether an empty container of this kind means the same as nothing. An empty block never does.
     #[inline]
-    pub(crate) fn may_be_empty(&self, kind: Kind) -> bool {
+    pub fn may_be_empty(&self, kind: Kind) -> bool {
         self.is_lenient()
             && match (kind, self.shape()) {
                 (_, Some(Shape::Dynamic)) => false,
                 (Kind::Array, _) | (Kind::Object, Some(Shape::Map)) => true,
-                (Kind::Object, None) => self.depth == 1 && self.options.is_resource,
+                (Kind::Object, None) => self.depth == 1 && self.options.semantics.origin == Origin::Resource,
                 _ => false,
             }
     }
 
     /// The rule by which this value can stand for nothing, if any.
     #[inline(always)]
-    pub(crate) fn vacancy(&self, value: ValueRef<'_>) -> Option<Reason> {
+    pub fn vacancy(&self, value: ValueRef<'_>) -> Option<Reason> {
         let empty = match value.kind() {
             Kind::Null => self.is_lenient(),
             Kind::String => {
@@ -59,7 +53,7 @@ impl Position<'_> {
     }
 
     /// The rule by which two values both stand for nothing, if any.
-    pub(crate) fn both_vacant(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Option<Reason> {
+    pub fn both_vacant(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Option<Reason> {
         let (value, other) = if is_unset(old) { (new.or(old)?, old) } else { (old?, new) };
         let reason = self.vacancy(value)?;
         let is_unset = if reason == Reason::Zero { self.stands_for_zero(other) } else { is_unset(other) };
@@ -68,22 +62,25 @@ impl Position<'_> {
 
     /// Whether a side that is not set can mean the zero value. With no schema, an absent member may be an entry
     /// of a map, where an empty string is data.
-    pub(crate) fn stands_for_zero(&self, value: Option<ValueRef<'_>>) -> bool {
+    pub fn stands_for_zero(&self, value: Option<ValueRef<'_>>) -> bool {
         match value {
             Some(value) => value.kind() == Kind::Null,
-            None => self.field().is_some() && self.options.defaults == Defaults::Filled,
+            None => self.field().is_some() && self.options.semantics.defaults == Defaults::Filled,
         }
     }
 
     /// Whether this is `0` or `false` in a resource that writes them for null.
     #[inline]
-    pub(crate) fn is_legacy_zero(&self, value: ValueRef<'_>) -> bool {
-        self.options.is_legacy && value.is_zero() && self.field().is_some() && self.has_zero_values()
+    pub fn is_legacy_zero(&self, value: ValueRef<'_>) -> bool {
+        self.options.semantics.is_legacy
+            && value.is_zero()
+            && self.field().is_some()
+            && self.has_zero_values()
     }
 
     /// The catalogued canonical spelling of a string.
     #[inline]
-    pub(crate) fn canonical<'t>(&'t self, text: &'t str) -> &'t str {
+    pub fn canonical<'t>(&'t self, text: &'t str) -> &'t str {
         match self.schema {
             Some(schema) if !self.options.strict => schema.canonical(text),
             _ => text,
@@ -93,8 +90,8 @@ impl Position<'_> {
     #[inline]
     fn has_zero_values(&self) -> bool {
         self.is_lenient()
-            && self.options.is_resource
-            && self.options.defaults != Defaults::Unknown
+            && self.options.semantics.origin == Origin::Resource
+            && self.options.semantics.defaults != Defaults::Unknown
             && !self.in_document
             && self.shape() != Some(Shape::Dynamic)
             && !self.schema.is_some_and(SchemaRef::tells_empty_string_from_unset)

@@ -1,7 +1,6 @@
 //! What order adds in a list: which elements moved, and which face each other between those that did not.
 
 use super::{Alignment, Pair, Pairing};
-use crate::equivalence::is_container;
 use crate::side::Both;
 
 /// A run of pairs whose old indexes rise. The greater of two is the better.
@@ -42,7 +41,7 @@ impl BestRuns {
 /// For each pair, whether it is in a largest group that kept its order. The pairs are in new order.
 ///
 /// Of two such groups, the one with more elements at their old index wins: nobody calls those moved.
-pub(crate) fn unmoved(pairs: &[Pair]) -> Vec<bool> {
+pub fn unmoved(pairs: &[Pair]) -> Vec<bool> {
     if pairs.is_sorted_by_key(|pair| pair.old) {
         return vec![true; pairs.len()];
     }
@@ -90,7 +89,7 @@ impl Alignment<'_, '_> {
         // A scalar that takes the place of another is an edit of it.
         let is_same_length = self.old.values.len() == self.new.values.len();
         for Both { old, new } in self.facing_in(Gaps::Even) {
-            if !is_container(self.old.values[old]) || !is_container(self.new.values[new]) {
+            if !self.old.values[old].is_container() || !self.new.values[new].is_container() {
                 self.link(old, new, Pairing::Position).is_sure = is_same_length && old == new;
             }
         }

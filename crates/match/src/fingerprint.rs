@@ -1,4 +1,6 @@
 //! Hashes of values. They choose which elements to compare, and never decide that two are equal.
+//!
+//! They may change in any release. To pair elements, start at [`align`](crate::align).
 
 use std::hash::{BuildHasher, Hash};
 
@@ -6,17 +8,17 @@ use foldhash::fast::FixedState;
 use setwise_model::{Kind, Mark, Number, Value, ValueRef};
 
 use crate::Position;
-use crate::equivalence::is_container;
 use crate::side::Side;
 
+/// The hash of anything, the same in every run.
 #[inline]
-pub(crate) fn hash(value: impl Hash) -> u64 {
+pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
 /// Combines two hashes, in order. The result is spread well enough to be summed with others.
 #[inline]
-pub(crate) fn mix(first: u64, second: u64) -> u64 {
+pub fn mix(first: u64, second: u64) -> u64 {
     let fold = |value: u64, by: u64| {
         let product = u128::from(value) * u128::from(by);
         product as u64 ^ (product >> 64) as u64
@@ -26,7 +28,7 @@ pub(crate) fn mix(first: u64, second: u64) -> u64 {
 
 /// The hash of a scalar by its value; of any other kind, by the kind alone.
 #[inline]
-pub(crate) fn scalar(value: ValueRef<'_>) -> u64 {
+pub fn scalar(value: ValueRef<'_>) -> u64 {
     match value.kind() {
         Kind::String => hash(value.as_str()),
         Kind::Number => value.as_number().map_or(0, number),
@@ -58,7 +60,7 @@ impl<'a> Position<'a> {
                         return;
                     }
                     // Most members are scalars, and this spares them a call.
-                    let content = if is_container(member) {
+                    let content = if member.is_container() {
                         at.fingerprint(member, side)
                     } else {
                         at.scalar_fingerprint(member, side)
@@ -93,7 +95,7 @@ impl<'a> Position<'a> {
     }
 
     /// Equal only for values that differ in nothing but the order of sets and members. It breaks ties.
-    pub(crate) fn content_hash(&self, value: ValueRef<'_>, side: Side) -> u64 {
+    pub fn content_hash(&self, value: ValueRef<'_>, side: Side) -> u64 {
         match value.kind() {
             Kind::Object => value.children().fold(Kind::Object as u64, |sum, member| {
                 let key = member.key_hash() ^ u64::from(member.has(Mark::UnquotedKey));
@@ -108,11 +110,7 @@ impl<'a> Position<'a> {
 
     /// The members that tell what an object is: not empty, ignored, internal or the provider's choice.
     #[inline(always)]
-    pub(crate) fn identifying_members<'v>(
-        &self,
-        object: ValueRef<'v>,
-        mut each: impl FnMut(&Self, ValueRef<'v>),
-    ) {
+    pub fn identifying_members<'v>(&self, object: ValueRef<'v>, mut each: impl FnMut(&Self, ValueRef<'v>)) {
         // Most members of a real block are null or `[]`. Where that is nothing, they need no look-up.
         let is_block = self.options.has_empty_rule() && !self.in_document && self.holds_fields();
         for member in object.children() {
@@ -149,8 +147,9 @@ impl<'a> Position<'a> {
             .map(move |(index, element)| (self.element_on(side, index, element, only), element))
     }
 
+    /// The position of one side's element before it has a partner. `only` says that its array has no other.
     #[inline]
-    pub(crate) fn element_on(&self, side: Side, index: usize, element: ValueRef<'_>, only: bool) -> Self {
+    pub fn element_on(&self, side: Side, index: usize, element: ValueRef<'_>, only: bool) -> Self {
         let own = Some((index, element));
         let (old, new) = if side == Side::Old { (own, None) } else { (None, own) };
         // Which element an index means depends on the pairing, so it must not sway the pairing.

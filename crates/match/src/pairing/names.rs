@@ -7,13 +7,13 @@ const SUFFIXES: [&str; 8] = ["_name", "Name", "_id", "Id", "ID", "_key", "Key", 
 
 /// Which of the lower-case `words` the text is, in any case. The first letter rules out nearly all.
 #[inline(always)]
-pub(crate) fn position_among(words: &[&str], text: &str) -> Option<usize> {
+pub fn position_among(words: &[&str], text: &str) -> Option<usize> {
     let first = text.bytes().next()?.to_ascii_lowercase();
     words.iter().position(|word| word.as_bytes()[0] == first && text.eq_ignore_ascii_case(word))
 }
 
 /// How much a field's name suggests an identity; lower is more. `None` if it does not.
-pub(crate) fn name_rank(field: &str) -> Option<usize> {
+pub fn name_rank(field: &str) -> Option<usize> {
     let whole = position_among(&NAMES, field);
     whole.or_else(|| SUFFIXES.iter().any(|suffix| field.ends_with(suffix)).then_some(NAMES.len()))
 }
@@ -38,7 +38,7 @@ pub(crate) fn noun_hash(noun: &str) -> u64 {
 }
 
 /// Whether a field tells where an element stands, and so is apt to pass from one element to another.
-pub(crate) fn is_positional(field: &str) -> bool {
+pub fn is_positional(field: &str) -> bool {
     let names = ["priority", "order", "position", "index", "sequence", "precedence", "rank"];
     let numbered = ["rule_no", "ruleno", "rule_number", "rulenumber", "rule_sequence", "rulesequence"];
     position_among(&names, field).is_some() || position_among(&numbered, field).is_some()
@@ -93,63 +93,4 @@ pub(super) fn range_of(field: &str) -> Option<&str> {
     rests.find(|rest| {
         rest.is_empty() || rest.starts_with(|next: char| next == '_' || next.is_ascii_uppercase())
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use setwise_model::{Field, SchemaRef, Schemas, Shape};
-
-    use super::name_rank;
-
-    /// The sets of objects that a configuration can fill, one for each field name.
-    fn sets_of(root: SchemaRef<'_>) -> Vec<Field<'_>> {
-        let mut sets: Vec<Field<'_>> = Vec::new();
-        let mut seen = Vec::new();
-        let mut pending = vec![root];
-        while let Some(object) = pending.pop() {
-            for field in object.fields().filter(|field| !field.is_computed() || field.is_optional()) {
-                let schema = field.schema();
-                let inner = schema.element().unwrap_or(schema);
-                if inner.shape() != Shape::Object {
-                    continue;
-                }
-                let is_set = schema.shape() == Shape::Set && !schema.is_single();
-                if is_set && sets.iter().all(|set| set.name() != field.name()) {
-                    sets.push(field);
-                }
-                if !seen.contains(&inner) {
-                    seen.push(inner);
-                    pending.push(inner);
-                }
-            }
-        }
-        sets
-    }
-
-    fn may_be_inferred(field: Field<'_>) -> bool {
-        let is_providers = field.is_computed() && (!field.is_optional() || field.name() == "id");
-        let is_scalar = matches!(field.schema().shape(), Shape::String | Shape::Number);
-        is_scalar && !is_providers && name_rank(field.name()).is_some()
-    }
-
-    #[test]
-    fn the_manual_says_how_many_sets_have_a_key() {
-        let schemas = Schemas::builtin();
-        let (mut all, mut declared, mut inferable) = (0, 0, 0);
-        for name in schemas.types().filter(|name| !name.starts_with("data.")) {
-            let schema = schemas.get(name).unwrap();
-            for set in sets_of(schema.view()) {
-                all += 1;
-                if !set.schema().key().is_empty() {
-                    declared += 1;
-                } else if set.schema().element().unwrap().fields().any(may_be_inferred) {
-                    inferable += 1;
-                }
-            }
-        }
-        let row = format!("| {all} | {declared} | {inferable} | {} |", all - declared - inferable);
-        let manual =
-            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/pairing.md")).unwrap();
-        assert!(manual.contains(&row), "docs/pairing.md lacks {row}");
-    }
 }

@@ -12,9 +12,10 @@ static DYNAMIC: LazyLock<Schema> = LazyLock::new(Schema::dynamic);
 
 /// What a value is to its parent. It decides whether emptiness can stand for absence.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Slot<'a> {
+pub enum Slot<'a> {
     /// The root, an element, an entry of a map, or anything in a dynamic value: being there is data.
     Data,
+    /// A field that a schema describes.
     Field(Field<'a>),
     /// A member that no schema describes.
     Untyped,
@@ -25,7 +26,7 @@ pub(crate) type Indexed<'v> = Option<(usize, ValueRef<'v>)>;
 
 /// A place in two values that are walked together, with what the schema and the rules say about it.
 ///
-/// [`diff`](crate::diff) walks with this. Use it to build another operation on the same pairing.
+/// Diff, verify and ignore all walk with this. For two arrays that stand alone, [`align`](crate::align) is enough.
 #[derive(Clone, Debug)]
 pub struct Position<'a> {
     pub(crate) options: &'a Options,
@@ -57,6 +58,7 @@ impl<'a> Position<'a> {
     }
 
     /// The schema here, if there is one.
+    #[inline]
     pub fn schema(&self) -> Option<SchemaRef<'a>> {
         self.schema
     }
@@ -80,12 +82,38 @@ impl<'a> Position<'a> {
             || self.rule(|effect| matches!(effect, Effect::Set).then_some(())).is_some()
     }
 
-    /// Whether this is in a manifest, a template or the like, which a person wrote and no provider.
-    ///
-    /// It serves `setwise-ignore` alone, and is no part of the stable interface.
-    #[doc(hidden)]
-    pub fn is_in_plain_document(&self) -> bool {
-        self.options.is_document
+    /// The options of the whole comparison.
+    #[inline]
+    pub fn options(&self) -> &'a Options {
+        self.options
+    }
+
+    /// How many members and elements lie between the root and here.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.depth.into()
+    }
+
+    /// Whether this is inside a document that a string holds.
+    #[inline]
+    pub fn is_in_document(&self) -> bool {
+        self.in_document
+    }
+
+    /// Whether this is inside a computed-only field.
+    #[inline]
+    pub fn is_in_computed(&self) -> bool {
+        self.in_computed
+    }
+
+    /// What the value here is to its parent.
+    pub fn slot(&self) -> Slot<'a> {
+        self.slot
+    }
+
+    /// The position of a text that a string here holds in an encoding. It counts towards the limit on depth.
+    pub fn decoded(&self) -> Self {
+        Self { depth: self.depth + 1, ..self.clone() }
     }
 
     /// The position of a member of an object here.
@@ -141,9 +169,11 @@ impl<'a> Position<'a> {
         Self { schema, slot: Slot::Data, in_document: true, in_computed: false, ..self.clone() }
     }
 
+    /// The position of an element, with its index and value on the sides that have it.
+    ///
     /// `only` says that neither array has a second element, so that a path may leave out the index.
     #[inline(always)]
-    pub(crate) fn element(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Self {
+    pub fn element(&self, old: Indexed<'_>, new: Indexed<'_>, only: bool) -> Self {
         let mut element = self.any_element();
         if self.has_rules() {
             element.cursor = self.element_cursor(old, new, only);
@@ -162,7 +192,7 @@ impl<'a> Position<'a> {
 
     fn cursor_by_content(&self, old: Indexed<'_>, new: Indexed<'_>) -> Cursor<'a> {
         let cursor = self.cursor.element(old, new);
-        let is_document_of_stream = self.depth == 0 && self.options.is_stream;
+        let is_document_of_stream = self.depth == 0 && self.options.semantics.is_stream;
         if is_document_of_stream { cursor.union(self.cursor.clone()) } else { cursor }
     }
 
@@ -179,34 +209,38 @@ impl<'a> Position<'a> {
         if only { cursor.union(self.cursor.skip_index()) } else { cursor }
     }
 
+    /// What the schema says that the value here is.
     #[inline]
-    pub(crate) fn shape(&self) -> Option<Shape> {
+    pub fn shape(&self) -> Option<Shape> {
         self.schema.map(SchemaRef::shape)
     }
 
     /// Whether the members of an object here are fields, and not entries.
     #[inline]
-    pub(crate) fn holds_fields(&self) -> bool {
+    pub fn holds_fields(&self) -> bool {
         let object = if self.allows_bare_element() { self.element_schema() } else { self.schema };
         object.is_none_or(|object| object.shape() == Shape::Object && object.element().is_none())
     }
 
-    pub(crate) fn holds_blocks(&self) -> bool {
+    /// Whether the elements here are blocks of a schema.
+    pub fn holds_blocks(&self) -> bool {
         !self.in_document && self.element_schema().is_some_and(|element| element.shape() == Shape::Object)
     }
 
     /// Whether the schema has an array of blocks here. People often write one block without the brackets.
     #[inline]
-    pub(crate) fn is_array_of_blocks(&self) -> bool {
+    pub fn is_array_of_blocks(&self) -> bool {
         matches!(self.shape(), Some(Shape::List | Shape::Set)) && self.holds_blocks()
     }
 
-    pub(crate) fn is_single(&self) -> bool {
+    /// Whether the schema allows at most one element here.
+    pub fn is_single(&self) -> bool {
         self.schema.is_some_and(SchemaRef::is_single)
     }
 
+    /// Whether one element may stand for the array here.
     #[inline]
-    pub(crate) fn allows_bare_element(&self) -> bool {
+    pub fn allows_bare_element(&self) -> bool {
         self.schema.is_some_and(SchemaRef::allows_bare_element)
     }
 
@@ -215,26 +249,29 @@ impl<'a> Position<'a> {
         self.noun.map(NonZeroU64::get).or_else(|| Some(noun_hash(self.field()?.name())))
     }
 
-    pub(crate) fn declared_key(&self) -> &'a [String] {
+    /// The fields that identify an element here, by a rule or by the schema. Empty if none are declared.
+    pub fn declared_key(&self) -> &'a [String] {
         let given =
             self.rule(|effect| if let Effect::Key(fields) = effect { Some(fields.as_slice()) } else { None });
         given.or(self.schema.map(SchemaRef::key)).unwrap_or_default()
     }
 
+    /// The field that the value here is, if a schema has one.
     #[inline]
-    pub(crate) fn field(&self) -> Option<Field<'a>> {
+    pub fn field(&self) -> Option<Field<'a>> {
         if let Slot::Field(field) = self.slot { Some(field) } else { None }
     }
 
+    /// Whether only the provider sets the field here.
     #[inline]
-    pub(crate) fn is_computed_only(&self) -> bool {
+    pub fn is_computed_only(&self) -> bool {
         // A field that merges what people set, as `tags_all` does, is theirs to approve.
         let is_approved = |field: Field<'_>| self.options.is_verifying() && field.source().is_some();
-        self.field().is_some_and(|field| field.is_computed() && !field.is_optional() && !is_approved(field))
+        self.field().is_some_and(|field| field.is_computed_only() && !is_approved(field))
     }
 
     /// Whether a document is shallow enough to walk from here within the stack that any value may use.
-    pub(crate) fn has_room_for(&self, document: &Value) -> bool {
+    pub fn has_room_for(&self, document: &Value) -> bool {
         usize::from(self.depth) + document.view().depth() <= Value::MAX_DEPTH
     }
 

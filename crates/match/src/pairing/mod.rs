@@ -23,19 +23,21 @@ mod kinds;
 mod leaves;
 mod list;
 mod matching;
-mod names;
+pub mod names;
 mod pair;
 mod settle;
 mod tie;
 
-use setwise_model::{Kind, Mark, Shape, ValueRef};
+use std::sync::OnceLock;
+
+use setwise_model::{Kind, Mark, Origin, Shape, Value, ValueRef};
 
 use self::keys::Key;
-use crate::Position;
 use crate::side::{Both, Side};
+use crate::{Options, Position};
 
-pub(crate) use list::unmoved;
-pub(crate) use names::{is_positional, name_rank, noun_hash, position_among};
+pub use list::unmoved;
+pub(crate) use names::noun_hash;
 pub use pair::{Pair, Pairing};
 pub use tie::Tie;
 
@@ -48,12 +50,12 @@ struct Hashed {
 
 /// The elements of one array.
 #[derive(Debug)]
-pub(crate) struct Elements<'v> {
-    pub(crate) values: Vec<ValueRef<'v>>,
+struct Elements<'v> {
+    values: Vec<ValueRef<'v>>,
     /// The value was no array, and stands for its only element.
-    pub(crate) is_bare: bool,
+    is_bare: bool,
     fingerprints: Vec<u64>,
-    pub(crate) is_paired: Vec<bool>,
+    is_paired: Vec<bool>,
 }
 
 impl<'v> Elements<'v> {
@@ -67,7 +69,7 @@ impl<'v> Elements<'v> {
         Self { is_paired: vec![false; values.len()], values, is_bare, fingerprints: Vec::new() }
     }
 
-    pub(crate) fn unpaired(&self) -> impl Iterator<Item = usize> {
+    fn unpaired(&self) -> impl Iterator<Item = usize> {
         (0..self.values.len()).filter(|&index| !self.is_paired[index])
     }
 }
@@ -78,13 +80,22 @@ impl<'v> Elements<'v> {
 /// elements stay unpaired, and so show as removed and added.
 #[derive(Debug)]
 pub struct Alignment<'a, 'v> {
-    pub(crate) at: Position<'a>,
-    pub(crate) old: Elements<'v>,
-    pub(crate) new: Elements<'v>,
-    pub(crate) pairs: Vec<Pair>,
-    pub(crate) is_set: bool,
+    at: Position<'a>,
+    old: Elements<'v>,
+    new: Elements<'v>,
+    pairs: Vec<Pair>,
+    is_set: bool,
     /// Whether every element has a declared name that no other on its side has.
-    pub(crate) has_distinct_names: bool,
+    has_distinct_names: bool,
+    /// For each element, its index on the other side. It is made when the first is asked for.
+    partners: OnceLock<Both<Vec<Option<usize>>>>,
+}
+
+/// Pairs the elements of two arrays. A value that is no array counts as its own only element.
+///
+/// They are lists unless the options say otherwise. For arrays inside larger values, see [`Position::align`].
+pub fn align<'a, 'v>(old: &'v Value, new: &'v Value, options: &'a Options) -> Alignment<'a, 'v> {
+    Position::root(options).align(old.view(), new.view())
 }
 
 impl<'a> Position<'a> {
@@ -104,12 +115,51 @@ impl<'a, 'v> Alignment<'a, 'v> {
 
     /// The index of the old element that the new one at this index is paired with.
     pub fn old_partner(&self, new: usize) -> Option<usize> {
-        self.pairs.iter().find(|pair| pair.new == new).map(|pair| pair.old)
+        *self.partners().new.get(new)?
     }
 
     /// The index of the new element that the old one at this index is paired with.
     pub fn new_partner(&self, old: usize) -> Option<usize> {
-        self.pairs.iter().find(|pair| pair.old == old).map(|pair| pair.new)
+        *self.partners().old.get(old)?
+    }
+
+    /// The indexes of one side's elements that have no partner: the removed ones, or the added ones.
+    #[inline]
+    pub fn leftovers(&self, side: Side) -> impl Iterator<Item = usize> {
+        self.side(side).unpaired()
+    }
+
+    /// Whether the element at this index is one of the [leftovers](Self::leftovers).
+    pub fn is_leftover(&self, side: Side, index: usize) -> bool {
+        self.side(side).is_paired.get(index) == Some(&false)
+    }
+
+    /// The elements of one side.
+    #[inline]
+    pub fn values(&self, side: Side) -> &[ValueRef<'v>] {
+        &self.side(side).values
+    }
+
+    /// Whether this side's value is no array, and stands for its only element.
+    pub fn is_bare(&self, side: Side) -> bool {
+        self.side(side).is_bare
+    }
+
+    /// Whether the order of the elements means nothing.
+    #[inline]
+    pub fn is_set(&self) -> bool {
+        self.is_set
+    }
+
+    /// Whether every element has a declared name that no other on its side has.
+    pub fn has_distinct_names(&self) -> bool {
+        self.has_distinct_names
+    }
+
+    /// The position of the arrays.
+    #[inline]
+    pub fn at(&self) -> &Position<'a> {
+        &self.at
     }
 
     /// The position of the element that has these indexes. Panics if one is out of range.
@@ -120,18 +170,40 @@ impl<'a, 'v> Alignment<'a, 'v> {
         self.at.element(side(&self.old, old), side(&self.new, new), self.has_one_item())
     }
 
-    pub(crate) fn unpaired(at: &Position<'a>, old: Option<ValueRef<'v>>, new: Option<ValueRef<'v>>) -> Self {
+    /// Two arrays with no pairs yet, for a caller that chooses how to pair them, as verify does.
+    pub fn unpaired(at: &Position<'a>, old: Option<ValueRef<'v>>, new: Option<ValueRef<'v>>) -> Self {
         let is_set = at.is_set()
             || at.schema.is_none() && old.iter().chain(&new).any(|array| array.has(Mark::Unordered));
         let (old, new) = (Elements::of(old), Elements::of(new));
-        let mut alignment =
-            Self { at: at.clone(), old, new, pairs: Vec::new(), is_set, has_distinct_names: false };
+        let mut alignment = Self {
+            at: at.clone(),
+            old,
+            new,
+            pairs: Vec::new(),
+            is_set,
+            has_distinct_names: false,
+            partners: OnceLock::new(),
+        };
         // Where a document repeats a name, as in an ECS `environment`, the last one wins: order matters.
-        alignment.is_set &= !((at.in_document || at.options.is_document) && alignment.repeats_a_key());
+        alignment.is_set &= !((at.in_document || at.options.semantics.origin == Origin::Document)
+            && alignment.repeats_a_key());
         alignment
     }
 
-    pub(crate) fn pair(&mut self) {
+    /// Takes the arrays for sets, whatever the schema says. Call it before any pairing.
+    pub fn disregard_order(&mut self) {
+        self.is_set = true;
+    }
+
+    /// Pairs the elements of [unpaired](Self::unpaired) arrays that have the same index.
+    pub fn pair_by_index(&mut self) {
+        for index in 0..self.old.values.len().min(self.new.values.len()) {
+            self.link(index, index, Pairing::Position);
+        }
+    }
+
+    /// Pairs the elements of [unpaired](Self::unpaired) arrays by their identity and content.
+    pub fn pair(&mut self) {
         if self.is_one_block() {
             let is_sure = self.at.is_single() || self.one_block_is_sure();
             self.link(0, 0, Pairing::Position).is_sure = is_sure;
@@ -184,37 +256,50 @@ impl<'a, 'v> Alignment<'a, 'v> {
     }
 
     /// Whether each side has one element, and that is simply the block: there is nothing to choose.
-    pub(crate) fn is_one_block(&self) -> bool {
+    pub fn is_one_block(&self) -> bool {
         let is_keyless_list = !self.is_set && self.at.declared_key().is_empty();
         let (&[old], &[new]) = (&self.old.values[..], &self.new.values[..]) else { return false };
         let are_objects = old.kind() == Kind::Object && new.kind() == Kind::Object;
         are_objects && self.at.is_single() || is_keyless_list && !keys::may_be_unrelated(old, new)
     }
 
-    pub(crate) fn has_one_item(&self) -> bool {
+    /// Whether neither array has a second element.
+    pub fn has_one_item(&self) -> bool {
         self.old.values.len() <= 1 && self.new.values.len() <= 1
     }
 
     /// Whether a schema says that this is a list, as opposed to an array of which nothing is known.
-    pub(crate) fn is_known_list(&self) -> bool {
+    pub fn is_known_list(&self) -> bool {
         !self.is_set && self.at.shape() == Some(Shape::List)
+    }
+
+    fn partners(&self) -> &Both<Vec<Option<usize>>> {
+        self.partners.get_or_init(|| {
+            let mut partners = Both::from_fn(|side| vec![None; self.values(side).len()]);
+            for pair in &self.pairs {
+                partners.old[pair.old] = Some(pair.new);
+                partners.new[pair.new] = Some(pair.old);
+            }
+            partners
+        })
     }
 
     fn has_leftovers(&self) -> bool {
         self.old.unpaired().next().is_some() && self.new.unpaired().next().is_some()
     }
 
-    pub(crate) fn side(&self, side: Side) -> &Elements<'v> {
+    fn side(&self, side: Side) -> &Elements<'v> {
         if side == Side::Old { &self.old } else { &self.new }
     }
 
     /// An element by itself, as it is seen before it has a partner.
-    pub(crate) fn alone(&self, side: Side, index: usize) -> (Position<'a>, ValueRef<'v>) {
+    fn alone(&self, side: Side, index: usize) -> (Position<'a>, ValueRef<'v>) {
         let value = self.side(side).values[index];
         (self.at.element_on(side, index, value, self.has_one_item()), value)
     }
 
-    pub(crate) fn content_hash(&self, side: Side, index: usize) -> u64 {
+    /// The [content hash](Position::content_hash) of one element.
+    pub fn content_hash(&self, side: Side, index: usize) -> u64 {
         let (at, value) = self.alone(side, index);
         at.content_hash(value, side)
     }
@@ -248,7 +333,8 @@ impl<'a, 'v> Alignment<'a, 'v> {
     }
 
     /// Adds a pair. It is sure unless the caller says otherwise.
-    pub(crate) fn link(&mut self, old: usize, new: usize, by: Pairing) -> &mut Pair {
+    fn link(&mut self, old: usize, new: usize, by: Pairing) -> &mut Pair {
+        self.partners.take();
         self.old.is_paired[old] = true;
         self.new.is_paired[new] = true;
         self.pairs.push(Pair {
