@@ -5,6 +5,7 @@ use std::fmt;
 use setwise_model::{Mark, Origin, Resource, Value};
 use setwise_paths::{Path, Segment};
 
+use crate::ends::{End, Strings};
 use crate::fit::{Subject, fit, index_of};
 use crate::rule::Effect;
 use crate::{Rule, Ruleset};
@@ -143,7 +144,9 @@ impl Ruleset {
         let mut has_subject = false;
         for &InScope { resource, values } in in_scope {
             let by_schema = match &resource.schema {
-                Some(schema) if !resource.is_output => fit(path, Subject::Schema(vec![schema.view()])),
+                Some(schema) if !resource.is_output => {
+                    fit(path, Subject::Schema(vec![End::root(schema.view(), Strings::Closed)]))
+                }
                 _ => None,
             };
             // The schema of a document is open nearly everywhere, and then only the data can tell.

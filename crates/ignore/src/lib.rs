@@ -4,8 +4,10 @@ mod allowance;
 mod carried;
 mod carry;
 mod check;
+mod ends;
 mod fit;
 mod pattern;
+mod refusal;
 mod rule;
 mod ruleset;
 mod scopes;
@@ -23,5 +25,6 @@ pub use check::{Problem, ProblemKind};
 #[cfg(feature = "config")]
 pub use config::{ConfigError, config_schema, is_root_config};
 pub use pattern::{Pattern, PatternError};
+pub use refusal::{Refusal, RefusalKind};
 pub use rule::Rule;
 pub use ruleset::Ruleset;
