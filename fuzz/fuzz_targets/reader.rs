@@ -36,12 +36,17 @@ fn compare(text: &str) {
 
 fn read_and_review(bytes: &[u8]) {
     let reader = Reader::new(&SCHEMAS).keep_unchanged(bytes.len().is_multiple_of(2));
-    let (options, mut report) = (Options::new().explain(true).yaml_reader(|text| setwise_formats::codec::yaml::decode(text).ok()), Report::new());
+    let (options, mut report) = (
+        Options::new().explain(true).yaml_reader(|text| setwise_formats::codec::yaml::decode(text).ok()),
+        Report::new(),
+    );
     drop(reader.read_as(Format::ALL[bytes.len() % Format::ALL.len()], bytes));
     match reader.read(bytes) {
         Ok(Input::Document(document)) => {
             // What is written back must read as the same value.
-            let Ok(text) = document.write(document.value(), document.syntax(), Some(Tool::Pulumi)) else { return };
+            let Ok(text) = document.write(document.value(), document.syntax(), Some(Tool::Pulumi)) else {
+                return;
+            };
             if let Ok(Input::Document(again)) = reader.read(text.as_bytes()) {
                 assert_eq!(again.value(), document.value(), "{text}");
             }

@@ -37,7 +37,7 @@ impl Walker<'_> {
         }
         if let Some(decoded) = decoded_texts(texts)
             && !is_withheld(at)
-            && usize::from(at.depth()) < Value::MAX_DEPTH
+            && at.depth() < Value::MAX_DEPTH
         {
             return self.decoded(&decoded, old, new, at);
         }
