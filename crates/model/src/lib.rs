@@ -12,7 +12,7 @@ mod providers;
 
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
-pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record};
+pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record, is_listed_as_default};
 pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{
     Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,

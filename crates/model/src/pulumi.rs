@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Value;
+use crate::{Value, ValueRef};
 
 /// The key under which an object of a resource's inputs lists the members that a provider gave their defaults.
 pub const PULUMI_DEFAULTS: &str = "__defaults";
@@ -69,4 +69,9 @@ impl fmt::Debug for Record {
             .field("has_init_errors", &self.has_init_errors)
             .finish_non_exhaustive()
     }
+}
+
+/// Whether an object of a resource's inputs says that a provider gave this member its default.
+pub fn is_listed_as_default(object: ValueRef<'_>, key: &str) -> bool {
+    object.get(PULUMI_DEFAULTS).is_some_and(|names| names.children().any(|name| name.as_str() == Some(key)))
 }

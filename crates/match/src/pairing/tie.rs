@@ -2,7 +2,7 @@
 //!
 //! A report may show any likely pair. Carrying asks for more: a key, or equality of all that is not ignored.
 
-use setwise_model::{Kind, ValueRef};
+use setwise_model::{Kind, ValueRef, is_listed_as_default};
 
 use super::keys::Key;
 use super::{Alignment, Pair, Pairing};
@@ -143,9 +143,4 @@ impl Position<'_> {
             && alignment.new.values.len() == count
             && alignment.pairs.iter().all(is_same)
     }
-}
-
-/// Pulumi's bridge saves the defaults that it has filled in with the inputs, and lists their names.
-fn is_listed_as_default(object: ValueRef<'_>, key: &str) -> bool {
-    object.get("__defaults").is_some_and(|names| names.children().any(|name| name.as_str() == Some(key)))
 }
