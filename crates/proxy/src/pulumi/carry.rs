@@ -38,7 +38,11 @@ pub(super) fn carry(
     ignored: &Ignored,
     options: &Options,
 ) -> Result<Kept, Failure> {
-    let options = ignored.added_to(options.clone().outputs_against_inputs(side == Existing::Outputs));
+    let options = ignored.added_to(options.clone().sides(if side == Existing::Outputs {
+        setwise_model::Sides::OutputsToInputs
+    } else {
+        setwise_model::Sides::Alike
+    }));
     let mut kept = keep(existing, wanted, &options).map_err(|_| Failure::TooLarge)?;
     kept.value = build(|out| settle(out, kept.value.view(), wanted.view(), side, &Position::root(&options)))?;
     kept.value = with_positional(kept.value, from_engine, ignored)?;

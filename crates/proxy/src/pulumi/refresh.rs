@@ -70,7 +70,7 @@ pub(super) fn rebuilt_inputs(
     options: &Options,
     is_legacy: bool,
 ) -> Result<Value, ValueError> {
-    let options = options.clone().outputs_against_inputs(true);
+    let options = options.clone().sides(setwise_model::Sides::OutputsToInputs);
     let root = Position::root(&options);
     let rebuilder = Rebuilder { is_legacy, lists_defaults: lists_defaults(saved) };
     let is_rebuilt =

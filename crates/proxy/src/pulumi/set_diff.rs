@@ -79,7 +79,10 @@ impl<'r> Findings<'r> {
         let named_fields: BTreeSet<_> = response.entries.keys().map(|path| keys_of_text(path)).collect();
         let has_defaults = lists_defaults(inputs);
         let (mut drifted, mut filled_in) = (BTreeSet::new(), BTreeSet::new());
-        for change in diff(outputs, old_inputs, &ignoring.clone().outputs_against_inputs(true)).changes() {
+        for change in
+            diff(outputs, old_inputs, &ignoring.clone().sides(setwise_model::Sides::OutputsToInputs))
+                .changes()
+        {
             let may_be_default = !has_defaults && !named_fields.contains(&keys(&change.path()));
             if is_filled_in(change, may_be_default) {
                 filled_in.extend(change.old_pointer());
@@ -96,7 +99,7 @@ impl<'r> Findings<'r> {
         }
         drifted.retain(|name| is_named(response, name));
         if !drifted.is_empty() {
-            let options = &options.clone().outputs_against_inputs(true);
+            let options = &options.clone().sides(setwise_model::Sides::OutputsToInputs);
             let of_outputs = Comparison { old: outputs, new: sent, options, is_from_inputs: false };
             let is_real = |change: &&Change| {
                 change.kind() != ChangeKind::Remove
