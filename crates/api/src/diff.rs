@@ -1,6 +1,6 @@
 use setwise_diff::Review;
 use setwise_formats::Input;
-use setwise_model::{Kind, State};
+use setwise_model::{Kind, State, Stored};
 use setwise_report::Report;
 
 use crate::documents::{Collection, Collections, Versions};
@@ -47,7 +47,6 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
         Input::State(state) => {
             let mut empty = state.clone();
             empty.resources.clear();
-            empty.inputs.clear();
             return Ok(Named { name: named.name.clone(), input: Input::State(empty), is_guessed: false });
         }
         Input::Document(document) if document.value().view().kind() == Kind::Array => "[]",
@@ -88,16 +87,15 @@ fn documents(
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let Versions { old, new, .. } = versions;
-    let is_outputs_against_inputs = new.is_pulumi_inputs() && !old.is_pulumi_inputs();
-    let options = settings.options().outputs_against_inputs(is_outputs_against_inputs);
-    let rules = settings.ruleset(options.untyped_resource(old.is_pulumi() || new.is_pulumi()))?;
-    let (resource, read_as, old, new) = match versions.recognise(settings) {
+    let rules = settings.ruleset(settings.options())?;
+    let (mut resource, read_as, old, new) = match versions.recognise(settings) {
         Some(found) => {
             let (old, new) = (found.comparable(old.value()), found.comparable(new.value()));
             (found.resource, found.description, old, new)
         }
         None => (bare_resource(settings, warnings), None, old.value().clone(), new.value().clone()),
     };
+    versions.describe(&mut resource.semantics);
     let mut subjects = Subjects::default();
     subjects.add(&resource, [&old, &new]);
     warnings.extend(subjects.check(&rules, settings)?);
@@ -117,10 +115,10 @@ fn each_document(
     let as_state = |collection: &Collection| {
         let mut state = State::default();
         for object in &collection.objects {
-            state.resources.push((object.resource.clone(), object.value.clone()));
+            state.resources.push(Stored::new(object.resource.clone(), object.value.clone()));
         }
         if let Some(resource) = &collections.others {
-            state.resources.push((resource.clone(), collection.others.clone()));
+            state.resources.push(Stored::new(resource.clone(), collection.others.clone()));
         }
         state
     };

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use setwise_formats::{Document, Syntax};
-use setwise_model::{Builder, Kind, Part, Recognised, Resource, Schema, Shape, Value, ValueRef};
+use setwise_formats::{Document, Part, Recognised, Syntax};
+use setwise_model::{Builder, Kind, Origin, Resource, Schema, Semantics, Shape, Sides, Value, ValueRef};
 
 use crate::error::{Error, ErrorKind};
 use crate::settings::Settings;
@@ -55,9 +55,22 @@ impl Versions<'_> {
             return None;
         }
         let values = [self.old.value().view(), self.new.value().view()];
-        let mut recognised = settings.schemas.recognise(&values, settings.type_name.as_deref())?;
-        recognised.resource.is_document &= !self.old.is_pulumi() && !self.new.is_pulumi();
+        let mut recognised =
+            setwise_formats::recognise(&settings.schemas, &values, settings.type_name.as_deref())?;
+        if self.old.is_pulumi() || self.new.is_pulumi() {
+            recognised.resource.semantics.origin = Origin::Resource;
+        }
         Some(recognised)
+    }
+
+    /// Adds to `semantics` what the two documents show of themselves.
+    pub(crate) fn describe(self, semantics: &mut Semantics) {
+        if self.old.is_pulumi() || self.new.is_pulumi() {
+            semantics.narrow_to(Origin::Provider);
+        }
+        if self.new.is_pulumi_inputs() && !self.old.is_pulumi_inputs() {
+            semantics.sides = Sides::OutputsToInputs;
+        }
     }
 
     /// The documents of both versions; none unless either is a stream or a list.
@@ -73,7 +86,7 @@ impl Versions<'_> {
             if document.is_stream() || !self.is_guessed {
                 return document.is_stream();
             }
-            match &settings.schemas.parts(document.value().view(), false)[..] {
+            match &setwise_formats::parts(&settings.schemas, document.value().view(), false)[..] {
                 [only] if only.pointer.is_empty() => needs_addresses && only.object.is_some(),
                 _ => true,
             }
@@ -92,10 +105,12 @@ impl Versions<'_> {
             Some(resource)
         };
         let others = others.map(|mut resource| {
-            resource.is_stream = true;
+            resource.semantics.is_stream = true;
             if resource.schema.is_none() && self.is_guessed {
                 resource.schema = shared_schema(&old.others, &new.others, settings);
-                resource.is_document |= resource.schema.is_some();
+                if resource.schema.is_some() {
+                    resource.semantics.origin = Origin::Document;
+                }
             }
             resource
         });
@@ -107,7 +122,7 @@ impl Versions<'_> {
     /// A manifest often leaves the namespace to the command that applies it, so only two stated ones can differ.
     pub(crate) fn different_objects(self, settings: &Settings) -> Option<[String; 2]> {
         let address = |document: &Document| {
-            let mut parts = settings.schemas.parts(document.value().view(), false);
+            let mut parts = setwise_formats::parts(&settings.schemas, document.value().view(), false);
             Some(parts.pop()?.object?.address)
         };
         if !self.is_guessed || settings.type_name.is_some() {
@@ -127,7 +142,8 @@ impl Versions<'_> {
         // An array stands for a stream, as JSON has no other way to write one. One YAML document is one document.
         let is_stream = document.is_stream() || document.syntax() != Syntax::Yaml;
         let is_nothing = value.kind() == Kind::Object && value.children().len() == 0;
-        let parts = if is_nothing { Vec::new() } else { settings.schemas.parts(value, is_stream) };
+        let parts =
+            if is_nothing { Vec::new() } else { setwise_formats::parts(&settings.schemas, value, is_stream) };
         let mut objects = Vec::new();
         let mut other_pointers = Vec::new();
         let mut others = Builder::new();
@@ -173,7 +189,8 @@ impl Collections {
 /// The schema for each document of two streams, if they show what they are. It hides a template's secrets.
 fn shared_schema(old: &Value, new: &Value, settings: &Settings) -> Option<Schema> {
     let documents: Vec<_> = old.view().children().chain(new.view().children()).collect();
-    let recognised = settings.schemas.recognise(&documents, None).filter(Recognised::fits_as_written)?;
+    let recognised = setwise_formats::recognise(&settings.schemas, &documents, None)
+        .filter(Recognised::fits_as_written)?;
     // Only the schema of an object also serves an array of them.
     recognised.resource.schema.filter(|schema| schema.view().shape() == Shape::Object)
 }

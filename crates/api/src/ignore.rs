@@ -1,9 +1,9 @@
 use std::fmt;
 
 use serde::Serialize;
-use setwise_formats::{Document, Input, Syntax};
+use setwise_formats::{Document, Input, Recognised, Syntax};
 use setwise_ignore::Carry;
-use setwise_model::{Recognised, Resource, Tool, Value};
+use setwise_model::{Resource, Tool, Value};
 
 use crate::documents::Versions;
 use crate::error::{Error, ErrorKind};
@@ -23,7 +23,6 @@ pub struct Rewritten {
     text: String,
     carries: Vec<Carry>,
     warnings: Vec<Warning>,
-    drops_comments: bool,
 }
 
 impl Rewritten {
@@ -38,14 +37,9 @@ impl Rewritten {
         &self.carries
     }
 
-    /// The rules that fit nothing, and the places where nothing was carried.
+    /// The rules that fit nothing, the places where nothing was carried, and comments that the text lacks.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
-    }
-
-    /// Whether the new value had comments that the text lacks.
-    pub fn drops_comments(&self) -> bool {
-        self.drops_comments
     }
 }
 
@@ -109,14 +103,13 @@ pub fn ignore(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<R
         (merged, tool)
     };
     warnings.extend(merged.warnings);
-    let result = &merged.value;
-    let text = match tool {
-        Some(tool) => document.write(result, syntax(document, settings), tool),
-        None => document.write_back(result, syntax(document, settings)),
-    };
+    let text = document.write(&merged.value, syntax(document, settings), tool);
     let text = text.map_err(|error| refusal(&new.name, &error))?;
-    let drops_comments = document.loses_comments_in(&text);
-    Ok(Rewritten { text, carries: merged.carries, warnings, drops_comments })
+    if document.loses_comments_in(&text) {
+        let message = format!("the result lacks comments that {} has", new.name);
+        warnings.push(Warning::new(WarningKind::LostComments, message));
+    }
+    Ok(Rewritten { text, carries: merged.carries, warnings })
 }
 
 fn syntax(new: &Document, settings: &Settings) -> Syntax {

@@ -14,13 +14,15 @@ mod format;
 mod input;
 
 mod detect;
+mod recognise;
+
 mod reader;
 
 pub use codec::text::{MAX_BYTES, decode_text, gunzip};
-#[cfg(feature = "yaml")]
-pub use codec::yaml::parse_yaml;
 pub use document::{Document, Syntax};
 pub use error::{ReadError, ReadErrorKind};
 pub use format::Format;
 pub use input::Input;
+pub use pulumi::SavedResource;
 pub use reader::Reader;
+pub use recognise::{Part, Recognised, parts, recognise};

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use setwise_model::{Plan, Schemas, Value};
+use setwise_model::{Plan, Schemas, Stored, Value};
 
 use crate::codec::pieces::Pieces;
 use crate::codec::text::{gunzip, to_text};
@@ -13,6 +13,7 @@ use crate::error::ReadError;
 use crate::fields::items;
 use crate::format::Format;
 use crate::input::Input;
+use crate::recognise::describe_objects;
 use crate::{pulumi, terraform};
 
 /// Reads files into the model, and gives each resource its schema.
@@ -76,13 +77,13 @@ impl<'s> Reader<'s> {
                 }
             }
             Input::State(state) => {
-                for (resource, value) in &mut state.resources {
+                for Stored { resource, value, .. } in &mut state.resources {
                     resources.push((resource, [None, Some(&*value)]));
                 }
             }
             Input::Mismatch(_) | Input::Document(_) => {}
         }
-        self.context.schemas.describe_objects(resources, embedded_document);
+        describe_objects(self.context.schemas, resources, embedded_document);
         input
     }
 

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use setwise_model::{Mark, Resource, Value};
+use setwise_model::{Mark, Origin, Resource, Value};
 use setwise_paths::{Path, Segment};
 
+use crate::ends::{End, Strings};
 use crate::fit::{Subject, fit, index_of};
 use crate::rule::Effect;
 use crate::{Rule, Ruleset};
@@ -143,11 +144,14 @@ impl Ruleset {
         let mut has_subject = false;
         for &InScope { resource, values } in in_scope {
             let by_schema = match &resource.schema {
-                Some(schema) if !resource.is_output => fit(path, Subject::Schema(vec![schema.view()])),
+                Some(schema) if !resource.is_output => {
+                    fit(path, Subject::Schema(vec![End::root(schema.view(), Strings::Closed)]))
+                }
                 _ => None,
             };
             // The schema of a document is open nearly everywhere, and then only the data can tell.
-            let is_vague = resource.is_document && by_schema.as_ref().is_some_and(|fit| fit.is_vague);
+            let is_vague = resource.semantics.origin == Origin::Document
+                && by_schema.as_ref().is_some_and(|fit| fit.is_vague);
             if let Some(fit) = &by_schema
                 && fit.nearest == *path
                 && !is_vague
@@ -212,7 +216,7 @@ fn path_of_key(array: &Path, field: &str) -> Path {
 }
 
 fn may_hold_secrets(resource: &Resource, values: &[&Value]) -> bool {
-    resource.may_lack_marks
+    resource.semantics.may_lack_marks
         || resource.schema.as_ref().is_some_and(|schema| schema.view().holds_secrets())
         || values.iter().any(|value| value.view().is_secret() || value.view().contains(Mark::Sensitive))
 }

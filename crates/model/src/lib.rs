@@ -1,20 +1,24 @@
 #![doc = include_str!("../README.md")]
 
+pub mod functions;
+mod pulumi;
 mod resource;
 mod schema;
+mod semantics;
 mod value;
 
 #[cfg(feature = "providers")]
 mod providers;
-#[cfg(feature = "providers")]
-mod recognise;
 
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
-#[cfg(feature = "providers")]
-pub use recognise::{Part, Recognised};
-pub use resource::{Action, Claim, Plan, Record, Resource, ResourceChange, State, Status, Tool};
-pub use schema::{Field, Schema, SchemaError, SchemaErrorKind, SchemaRef, Shape};
+pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record, is_listed_as_default};
+pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
+pub use schema::{
+    Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,
+};
+pub use semantics::{Defaults, Origin, Semantics, Sides};
 pub use value::{
-    Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, pointer_token,
+    Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, is_unset,
+    pointer_token,
 };

@@ -57,12 +57,28 @@ impl Report {
         Self::default()
     }
 
-    /// Adds a review. Its name shows only if there are several.
+    /// Adds a review. Its name shows only if there are several. Its `detail` says how much of it is shown.
     pub fn add(&mut self, name: impl Into<String>, review: Review) {
+        self.explain |= review.detail.explain;
+        self.whole_elements |= review.detail.whole_elements;
         self.sources.push(Source { name: name.into(), review });
     }
 
     /// The reviews with their names, less what a filter left out.
+    ///
+    /// ```
+    /// use setwise_diff::{Options, Review};
+    /// use setwise_model::Resource;
+    ///
+    /// let (old, new) = (r#"{"limit": 100}"#.parse()?, r#"{"limit": 50}"#.parse()?);
+    /// let mut report = setwise_report::Report::new();
+    /// report.add("example", Review::of_values(&Resource::default(), &old, &new, &Options::new()));
+    ///
+    /// let resources = report.reviews().flat_map(|(_, review)| &review.resources);
+    /// let paths: Vec<_> = resources.flat_map(|entry| entry.diff.changes()).map(|change| change.path_text()).collect();
+    /// assert_eq!(paths, ["limit"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn reviews(&self) -> impl Iterator<Item = (&str, &Review)> {
         self.sources.iter().map(|source| (source.name.as_str(), &source.review))
     }
@@ -70,16 +86,6 @@ impl Report {
     /// Names the configuration file in use, so that a reader knows where its rules came from.
     pub fn set_config(&mut self, name: impl Into<String>) {
         self.config = Some(name.into());
-    }
-
-    /// Shows why elements were paired, and what was set aside. The reviews must have been made with `explain`.
-    pub fn set_explain(&mut self, explain: bool) {
-        self.explain = explain;
-    }
-
-    /// Shows changed elements and deleted resources whole. The reviews must have been made with `whole_elements`.
-    pub fn set_whole_elements(&mut self, whole_elements: bool) {
-        self.whole_elements = whole_elements;
     }
 
     /// Chooses which drift the formats for people show.

@@ -69,9 +69,11 @@ fn every_format_tells_a_likely_pair_from_a_sure_one(#[case] name: &str, #[case] 
     let rules = |name: &str, limit: u8| {
         value(json!({"rule": [{"name": name, "path": "/login", "host": "a.example.org", "limit": limit}]}))
     };
-    let options = Options::new().set(&"rule".parse().unwrap());
-    let mut report =
-        report_of(Review::of_values(&Resource::default(), &rules("a", 1), &rules(name, 2), &options));
+    let report_with = |explain| {
+        let options = Options::new().set(&"rule".parse().unwrap()).explain(explain);
+        report_of(Review::of_values(&Resource::default(), &rules("a", 1), &rules(name, 2), &options))
+    };
+    let report = report_with(false);
     assert_eq!(resources(&report)[0]["changes"][0]["certainty"], certainty);
     for text in [report.text(), report.markdown(10_000), report.html()] {
         assert_eq!(
@@ -80,8 +82,7 @@ fn every_format_tells_a_likely_pair_from_a_sure_one(#[case] name: &str, #[case] 
             "{text}"
         );
     }
-    report.set_explain(true);
-    assert_eq!(report.text().contains("surely paired by"), certainty == "sure");
+    assert_eq!(report_with(true).text().contains("surely paired by"), certainty == "sure");
 }
 
 /// So many are reviewed on several threads.
@@ -151,4 +152,16 @@ fn a_detailed_diff_has_the_index_of_the_edited_element() {
     let entries = detailed_diff(&setwise_diff::diff(&old, &new, &Options::new()));
     let listed: Vec<_> = entries.iter().map(|(path, kind)| format!("{kind} {path}")).collect();
     assert_eq!(listed, ["update rules[1].limit"]);
+}
+
+#[rstest]
+fn a_plan_that_did_not_run_to_its_end_fails_every_gate(
+    #[values(Status::Failed, Status::Interrupted)] status: Status,
+    #[values(&[], &[FailOn::Change], &[FailOn::Delete])] conditions: &[FailOn],
+) {
+    let mut plan = Plan::default();
+    plan.status = status;
+    let mut report = Report::new();
+    report.add("plan", Review::of_plan(&plan, &Options::new()));
+    assert!(report.fails(conditions));
 }

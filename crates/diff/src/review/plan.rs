@@ -3,19 +3,18 @@
 use foldhash::HashSet;
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
+use setwise_match::{Mode, Rules, Side};
 use setwise_model::{Action, Plan, ResourceChange, Tool, Value};
 
 use super::forecast::{self, Coming};
 use super::note::Note;
 use super::places::Places;
 use super::resource::ResourceDiff;
-use super::rules::{Rules, options_for};
+use super::rules::options_for;
 use super::secrets::InputSecrets;
 use super::{Review, ReviewKind, enforced, pulumi, renames, terraform};
 use crate::Options;
-use crate::options::Mode;
 use crate::secrets::holders;
-use crate::side::Side;
 use crate::walk::{Lifetime, Outcome, Walk};
 
 /// With fewer resources than this, starting threads costs more than it saves.
@@ -50,7 +49,15 @@ impl Review {
         }
         let mut drift = reviewer.all(&plan.drift, Tense::Happened);
         mark_bearing(&mut drift, &resources, plan);
-        Self { kind, tool: Some(plan.tool), read_as: None, status: plan.status, resources, drift }
+        Self {
+            kind,
+            tool: Some(plan.tool),
+            read_as: None,
+            status: plan.status,
+            detail: rules.detail(),
+            resources,
+            drift,
+        }
     }
 }
 
@@ -98,7 +105,7 @@ impl Reviewer<'_> {
             with_enforced = Some(std::mem::replace(&mut options, without));
         }
         if tense == Tense::Happened {
-            options.mode = Mode::Refresh;
+            options = options.in_mode(Mode::Refresh);
         }
         let secrets = self.secrets.of(resource);
         let walk = Walk {
@@ -127,11 +134,12 @@ impl Reviewer<'_> {
                 result
             }
             action => {
-                let value = if action == Action::Read { &change.after } else { &change.before };
+                let is_to_come = matches!(action, Action::Read | Action::Invoke);
+                let value = if is_to_come { &change.after } else { &change.before };
                 ResourceDiff::with_values(resource, action, value.as_ref(), &secrets, options)
             }
         };
-        if change.compares_outputs {
+        if change.pulumi.compares_outputs {
             result.mark_as_from_outputs();
         }
         if change.action == Action::Replace {
@@ -143,7 +151,6 @@ impl Reviewer<'_> {
             deferred: change.deferred,
             creates_first: change.creates_first,
             forgets_old: change.forgets_old,
-            is_invocation: change.is_invocation,
             reason: change.reason.clone(),
             ..result
         }
@@ -175,7 +182,7 @@ fn is_listed(change: &ResourceChange) -> bool {
 /// Marks the changes at, above or below a place that the plan names as a cause of the replacement.
 fn mark_causes(change: &ResourceChange, outcome: &mut Outcome) {
     let named: Places = change.replace_paths.iter().cloned().collect();
-    let claims = pulumi::Claims::new(&change.claims);
+    let claims = pulumi::Claims::new(&change.pulumi.claims);
     for finding in outcome.findings.iter_mut().filter(|finding| finding.is_real()) {
         let found = &mut finding.change;
         let is_named =
@@ -187,7 +194,7 @@ fn mark_causes(change: &ResourceChange, outcome: &mut Outcome) {
 /// Only top-level fields are named, since deeper steps may be keys inside a secret.
 fn forcing_fields(change: &ResourceChange) -> Vec<String> {
     let mut fields: Vec<_> = change.replace_paths.iter().filter_map(|path| path.first().cloned()).collect();
-    fields.extend(pulumi::Claims::new(&change.claims).replacing_properties());
+    fields.extend(pulumi::Claims::new(&change.pulumi.claims).replacing_properties());
     fields.sort();
     fields.dedup();
     fields

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use setwise_match::Rules;
 use setwise_model::{Mark, Plan, Resource, State, Value};
 
-use super::rules::{Rules, options_for};
+use super::rules::options_for;
 use crate::secrets::{Learner, Local, Secrets};
 
 pub(super) struct InputSecrets<'i> {
@@ -22,7 +23,8 @@ impl<'i> InputSecrets<'i> {
         for plan in plans {
             gathering.learn_loose(&plan.secrets);
             for change in plan.changes.iter().chain(&plan.drift) {
-                for value in [&change.before, &change.after, &change.old_outputs].into_iter().flatten() {
+                for value in [&change.before, &change.after, &change.pulumi.old_outputs].into_iter().flatten()
+                {
                     gathering.learn(&change.resource.address, &change.resource, value);
                     if let Some(previous) = &change.previous_address {
                         gathering.learn(previous, &change.resource, value);
@@ -31,8 +33,10 @@ impl<'i> InputSecrets<'i> {
             }
         }
         for state in states {
-            for (resource, value) in state.resources.iter().chain(&state.inputs) {
-                gathering.learn(&resource.address, resource, value);
+            for stored in &state.resources {
+                for value in stored.values() {
+                    gathering.learn(&stored.resource.address, &stored.resource, value);
+                }
             }
         }
         let mut for_outputs = Local::default();

@@ -1,44 +1,21 @@
 //! Which values a file or a schema calls secret.
 
-use setwise_model::{Field, Kind, Mark, SchemaRef, Shape, ValueRef};
+use setwise_match::Side;
+use setwise_model::{Field, Kind, Mark, Origin, SchemaRef, Shape, ValueRef, functions};
 
 use crate::Position;
-use crate::side::Side;
 
 /// Whether values here are left out because nothing says if they are secret. Their paths still show.
 pub(crate) fn is_withheld(at: &Position<'_>) -> bool {
-    at.options.may_lack_marks && at.schema.is_none() && !at.options.show_sensitive
+    at.options().semantics().may_lack_marks && at.schema().is_none() && !at.options().detail().show_sensitive
 }
 
 #[inline]
 pub(super) fn is_marked(value: ValueRef<'_>, at: &Position<'_>) -> bool {
     value.has(Mark::Sensitive)
-        || at.field().is_some_and(Field::is_sensitive) && !(at.options.is_document && is_reference(value))
-        || at.schema.is_some_and(|schema| schema.holds_secrets() && hides_whole(schema, value, at))
-}
-
-/// Whether the value of a template's field only says where CloudFormation is to get the secret from.
-fn is_reference(value: ValueRef<'_>) -> bool {
-    let mut members = value.children();
-    let function = match (value.kind(), members.next(), members.next()) {
-        (Kind::Object, Some(only), None) => only,
-        _ => return value.as_str().is_some_and(is_dynamic_reference),
-    };
-    match function.key() {
-        "Ref" | "Fn::GetAtt" | "Fn::ImportValue" => true,
-        "Fn::Sub" => function.at(0).unwrap_or(function).as_str().is_some_and(is_dynamic_reference),
-        "Fn::Join" => {
-            let pieces = function.at(1).into_iter().flat_map(ValueRef::children);
-            is_dynamic_reference(&pieces.filter_map(ValueRef::as_str).collect::<String>())
-        }
-        _ => false,
-    }
-}
-
-/// Whether the text is one `{{resolve:…}}` and nothing more.
-fn is_dynamic_reference(text: &str) -> bool {
-    let inside = text.strip_prefix("{{resolve:").and_then(|rest| rest.strip_suffix("}}"));
-    inside.is_some_and(|inside| !inside.contains("}}"))
+        || at.field().is_some_and(Field::is_sensitive)
+            && !(at.options().semantics().origin == Origin::Document && functions::is_reference(value))
+        || at.schema().is_some_and(|schema| schema.holds_secrets() && hides_whole(schema, value, at))
 }
 
 /// Whether a schema that has secrets leaves no part of the value safe. Where the value has another shape
@@ -55,12 +32,12 @@ fn hides_whole(schema: SchemaRef<'_>, value: ValueRef<'_>, at: &Position<'_>) ->
 }
 
 pub(super) fn may_hold_marks(value: ValueRef<'_>, at: &Position<'_>) -> bool {
-    at.schema.is_some_and(SchemaRef::holds_secrets) || value.contains(Mark::Sensitive)
+    at.schema().is_some_and(SchemaRef::holds_secrets) || value.contains(Mark::Sensitive)
 }
 
 /// Whether the keys of an object here are the names of fields. Those come from the provider, and tell nothing.
 pub(super) fn is_block(at: &Position<'_>) -> bool {
-    at.schema.is_some() && at.holds_fields()
+    at.schema().is_some() && at.holds_fields()
 }
 
 /// The members or elements of a value, each with its position.

@@ -249,6 +249,12 @@ impl<'a> ValueRef<'a> {
         self.node().kind
     }
 
+    /// Whether it is an array or an object.
+    #[inline]
+    pub fn is_container(self) -> bool {
+        matches!(self.kind(), Kind::Array | Kind::Object)
+    }
+
     /// The boolean, if it is one.
     #[inline]
     pub fn as_bool(self) -> Option<bool> {
@@ -259,6 +265,12 @@ impl<'a> ValueRef<'a> {
     #[inline]
     pub fn as_number(self) -> Option<Number<'a>> {
         self.text_of(Kind::Number).map(Number)
+    }
+
+    /// Whether this is `0` or `false`.
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        self.as_bool() == Some(false) || self.as_number().is_some_and(|number| number.as_i64() == Some(0))
     }
 
     /// The string, if it is one. Sensitive strings are returned too.
@@ -280,9 +292,6 @@ impl<'a> ValueRef<'a> {
     }
 
     /// A hash of [`ValueRef::key`] that is at hand. Equal keys have equal hashes, in any two values.
-    ///
-    /// It serves `setwise-diff` alone, and is no part of the stable interface.
-    #[doc(hidden)]
     #[inline]
     pub fn key_hash(self) -> u64 {
         self.arena.keys.hash(self.node().key)
@@ -372,6 +381,12 @@ impl<'a> ValueRef<'a> {
             && ours[1..].iter().zip(&theirs[1..]).all(|(x, y)| a.is_alike(x, b, y) && a.has_same_key(x, b, y))
             && ((a.marks | b.marks) & QUOTING_BITS == 0 || is_quoted_alike(ours, theirs))
     }
+}
+
+/// Whether a member is absent or null.
+#[inline]
+pub fn is_unset(member: Option<ValueRef<'_>>) -> bool {
+    member.is_none_or(|value| value.kind() == Kind::Null)
 }
 
 /// Compares two values of one shape. The key that a value itself stands under is no part of it.
