@@ -124,7 +124,7 @@ fn write_moved(
     }
 }
 
-/// Whether each element on the path that faces an old one surely is that one, so that copying by index is right.
+/// Whether each element on the path that faces an old one is that one by key or equality, so that copying by index is right.
 pub fn keeps_positions(old: ValueRef<'_>, new: ValueRef<'_>, path: &[Segment], at: &Position<'_>) -> bool {
     let [step, rest @ ..] = path else { return true };
     match (old.kind(), new.kind()) {
@@ -140,10 +140,10 @@ pub fn keeps_positions(old: ValueRef<'_>, new: ValueRef<'_>, path: &[Segment], a
         }
         (Kind::Array, Kind::Array) if old != new => {
             let alignment = at.align(old, new);
-            let mut pairs = alignment.pairs().iter();
+            let mut pairs = alignment.pairs().iter().zip(alignment.ties());
             old.children().zip(new.children()).enumerate().all(|(index, (old, new))| {
-                let stays = pairs.next().is_some_and(|pair| {
-                    pair.is_sure() && pair.old_index() == index && pair.new_index() == index
+                let stays = pairs.next().is_some_and(|(pair, tie)| {
+                    tie.carries() && pair.old_index() == index && pair.new_index() == index
                 });
                 stays && keeps_positions(old, new, rest, &alignment.position(Some(index), Some(index)))
             })

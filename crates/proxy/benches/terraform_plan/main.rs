@@ -2,7 +2,7 @@
 //!
 //! That work has no public interface, so its modules are compiled into the benchmark.
 
-#![cfg_attr(target_os = "linux", allow(dead_code, unused_imports))]
+#![cfg_attr(target_os = "linux", allow(dead_code, unreachable_pub, unused_imports))]
 
 #[cfg(target_os = "linux")]
 #[path = "../../src/error.rs"]

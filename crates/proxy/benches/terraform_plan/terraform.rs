@@ -4,14 +4,14 @@
 mod change;
 #[path = "../../src/terraform/conform.rs"]
 mod conform;
-#[path = "../../src/terraform/layout.rs"]
-mod layout;
 #[path = "../../src/terraform/notices.rs"]
 mod notices;
 #[path = "../../src/terraform/pool.rs"]
 mod pool;
 #[path = "../../src/terraform/proposed.rs"]
 mod proposed;
+#[path = "../../src/terraform/sameness.rs"]
+mod sameness;
 #[path = "../../src/terraform/schema.rs"]
 mod schema;
 #[path = "../../src/terraform/validity.rs"]

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use setwise_diff::{Options, Position};
 use setwise_ignore::{Carry, SkipReason, carry_over};
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_model::{Kind, Value, ValueRef, is_unset};
 
 use super::doubt::{Doubt, Doubts};
+use super::is_empty;
 use super::undecided::Opener;
-use super::{is_empty, is_unset};
 
 /// A configuration with the existing values in it, and what to tell the user. Rules go by their names.
 #[derive(Debug)]

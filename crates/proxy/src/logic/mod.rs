@@ -28,18 +28,12 @@ pub(crate) fn build(write: impl FnOnce(&mut Builder)) -> Result<Value, ValueErro
     builder.finish()
 }
 
-pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
-    value.is_none_or(|value| value.kind() == Kind::Null)
-}
-
 /// Whether this is what the legacy SDK cannot tell from null: `""`, `0`, `false`, `[]` or `{}`.
 pub(crate) fn is_empty(value: ValueRef<'_>) -> bool {
     match value.kind() {
         Kind::String => value.as_str() == Some(""),
-        Kind::Number => value.as_number().and_then(|number| number.as_i64()) == Some(0),
-        Kind::Bool => value.as_bool() == Some(false),
         Kind::Array | Kind::Object => value.children().len() == 0,
-        _ => false,
+        _ => value.is_zero(),
     }
 }
 

@@ -1,9 +1,9 @@
 //! Leaves a covered value unknown where only the second plan can tell which element it comes from.
 
 use setwise_diff::Position;
-use setwise_model::{Builder, Kind, Shape, Value, ValueError, ValueRef};
+use setwise_model::{Builder, Kind, Shape, Value, ValueError, ValueRef, is_unset};
 
-use super::{build, is_unset};
+use super::build;
 
 /// Copies the carried value, with an unknown wherever the second plan could carry something else.
 #[derive(Default)]

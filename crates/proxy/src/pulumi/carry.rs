@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use setwise_diff::pulumi::overlay;
 use setwise_diff::{Change, Options, Position, diff};
-use setwise_model::{Builder, Kind, Mark, Shape, Value, ValueRef};
+use setwise_formats::codec::pulumi::has_reference;
+use setwise_model::{Builder, Kind, Mark, Shape, Sides, Value, ValueRef, is_unset};
 
-use super::ignored::{Ignored, overlay};
-use super::properties::has_reference;
+use super::ignored::Ignored;
 use super::wire::Failure;
-use crate::logic::{Kept, build, is_empty, is_unset, keep};
+use crate::logic::{Kept, build, is_empty, keep};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Existing {
@@ -39,9 +40,9 @@ pub(super) fn carry(
     options: &Options,
 ) -> Result<Kept, Failure> {
     let options = ignored.added_to(options.clone().sides(if side == Existing::Outputs {
-        setwise_model::Sides::OutputsToInputs
+        Sides::OutputsToInputs
     } else {
-        setwise_model::Sides::Alike
+        Sides::Alike
     }));
     let mut kept = keep(existing, wanted, &options).map_err(|_| Failure::TooLarge)?;
     kept.value = build(|out| settle(out, kept.value.view(), wanted.view(), side, &Position::root(&options)))?;

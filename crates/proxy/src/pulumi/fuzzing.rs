@@ -5,17 +5,19 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use prost::Message;
 use serde_json::json;
+use setwise_diff::pulumi::Verb;
+use setwise_formats::codec::pulumi::{SECRET, SIGNATURE, Secrets, encode_struct};
 use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Schema, Schemas, Value};
 
 use super::carry::Existing;
 use super::mapping::Mapping;
-use super::properties::{SECRET, SIGNATURE, Secrets, decode, encode};
+use super::properties::decode;
 use super::resources::{Checked, Editor, decided};
 use super::state::State;
 use super::wire::{
     CheckRequest, DiffEntry, DiffRequest, DiffResponse, ReadRequest, ReadResponse, RegisterRequest,
-    UpdateRequest, Verb, with_field,
+    UpdateRequest, with_field,
 };
 use crate::fuzzing::damaged;
 
@@ -63,8 +65,8 @@ fn check_state(json: &Bytes) {
 
 fn can_be_read_and_written(properties: &[u8]) -> bool {
     let Ok(value) = decode(properties) else { return false };
-    let written = encode(value.view(), Secrets::Wrapped);
-    assert_eq!(encode(decode(&written).unwrap().view(), Secrets::Wrapped), written);
+    let written = encode_struct(value.view(), Secrets::Wrapped);
+    assert_eq!(encode_struct(decode(&written).unwrap().view(), Secrets::Wrapped), written);
     true
 }
 
@@ -120,7 +122,7 @@ fn properties() -> Bytes {
             {"originId": "04da6b54-80e4-46f7-96ec-b56ff0331ba9", "originShield": null},
         ],
     });
-    encode(Value::try_from(&properties).unwrap().view(), Secrets::Bare).into()
+    encode_struct(Value::try_from(&properties).unwrap().view(), Secrets::Bare).into()
 }
 
 fn mapping() -> String {

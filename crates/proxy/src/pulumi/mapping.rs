@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value as Json, json};
-use setwise_model::{Schema, Schemas};
+use setwise_model::{Form, NewField, PartId, Schema, SchemaBuilder, Shape, Tool};
 
 /// This provider is not bridged. Its mapping is for converting programs, and describes another provider's values.
 const NATIVE_WITH_MAPPING: &str = "kubernetes:";
@@ -131,19 +130,9 @@ impl Type {
         if catalogue.is_some() && !has_set_of_blocks(&attributes) {
             return catalogue;
         }
-        self.schema(&attributes).or(catalogue)
-    }
-
-    /// Goes by way of Terraform's own format, so that the type gains the catalogue's keys and Pulumi's names.
-    fn schema(&self, attributes: &BTreeMap<String, Attribute>) -> Option<Schema> {
-        let Self { name, names, .. } = self;
-        let types = json!({name: {"block": {"attributes": convert_all(attributes, Some(names))}}});
-        let file = json!({"provider_schemas": {"": {"resource_schemas": types}}});
-        let mut schemas = Schemas::new();
-        schemas.add(file.to_string().as_bytes()).ok()?;
-        let (package, rest) = name.split_once('_').unwrap_or((name, ""));
-        let rest = rest.replace('_', "");
-        schemas.get(&format!("{package}:index/{rest}:{rest}"))
+        let mut builder = SchemaBuilder::new();
+        let root = object_part(&mut builder, &attributes, Some(&self.names));
+        Some(builder.finish_type(root, &self.name, Tool::Pulumi))
     }
 }
 
@@ -173,14 +162,29 @@ fn has_set_of_blocks(attributes: &BTreeMap<String, Attribute>) -> bool {
     })
 }
 
-fn convert_all(attributes: &BTreeMap<String, Attribute>, names: Option<&Names>) -> Json {
-    let mut converted = Map::new();
+fn object_part(
+    builder: &mut SchemaBuilder,
+    attributes: &BTreeMap<String, Attribute>,
+    names: Option<&Names>,
+) -> PartId {
+    let mut fields = Vec::new();
     for (name, attribute) in attributes {
         let names = names.and_then(|names| names.fields.as_ref()?.get(name)?.as_ref());
         let given = names.map(|names| names.name.as_str()).filter(|given| !follows_the_rule(given, name));
-        converted.insert(given.unwrap_or(name).to_owned(), convert(attribute, names));
+        let name = given.unwrap_or(name);
+        let field = match attribute.fields() {
+            None => NewField::new(name, plain_part(builder, attribute)),
+            Some(inner) => {
+                let names = names.map(|names| names.element.as_deref().unwrap_or(names));
+                let object = object_part(builder, inner, names);
+                NewField::new(name, collected(builder, object, attribute)).form(Form::Nested)
+            }
+        };
+        fields.push(
+            field.optional(attribute.optional).computed(attribute.computed).sensitive(attribute.sensitive),
+        );
     }
-    converted.into()
+    builder.object(fields)
 }
 
 /// Whether Pulumi's name is none, or Terraform's in camel case and perhaps in the plural.
@@ -189,43 +193,44 @@ fn follows_the_rule(given: &str, name: &str) -> bool {
     given.is_empty() || given == name || given == format!("{name}s")
 }
 
-fn convert(attribute: &Attribute, names: Option<&Names>) -> Json {
-    let mut converted = json!({"optional": attribute.optional, "computed": attribute.computed, "sensitive": attribute.sensitive});
-    let Some(fields) = attribute.fields() else {
-        converted["type"] = notation(attribute);
-        return converted;
-    };
-    let names = names.map(|names| names.element.as_deref().unwrap_or(names));
-    converted["nested_type"] = json!({
-        "nesting_mode": if attribute.is_object() { "single" } else { collection(attribute).unwrap_or("single") },
-        "max_items": attribute.max_items,
-        "attributes": convert_all(fields, names),
-    });
-    converted
+/// The attribute whose blocks are `object`.
+fn collected(builder: &mut SchemaBuilder, object: PartId, attribute: &Attribute) -> PartId {
+    let Some(shape) = collection_shape(attribute).filter(|_| !attribute.is_object()) else { return object };
+    let collection = builder.collection(shape, object);
+    if attribute.max_items == 1 { builder.single(collection) } else { collection }
 }
 
+// The bridge's numbers for types.
+const BOOL: u8 = 1;
+const INTEGER: u8 = 2;
+const FLOAT: u8 = 3;
+const STRING: u8 = 4;
 const LIST: u8 = 5;
 const MAP: u8 = 6;
 const SET: u8 = 7;
 
-fn collection(attribute: &Attribute) -> Option<&'static str> {
+fn collection_shape(attribute: &Attribute) -> Option<Shape> {
     match attribute.r#type {
-        LIST => Some("list"),
-        MAP => Some("map"),
-        SET => Some("set"),
+        LIST => Some(Shape::List),
+        MAP => Some(Shape::Map),
+        SET => Some(Shape::Set),
         _ => None,
     }
 }
 
-fn notation(attribute: &Attribute) -> Json {
-    if let Some(collection) = collection(attribute) {
-        let element = attribute.element.as_ref().and_then(|element| element.schema.as_ref());
-        return json!([collection, element.map_or(json!("dynamic"), notation)]);
+/// An attribute that has no blocks.
+fn plain_part(builder: &mut SchemaBuilder, attribute: &Attribute) -> PartId {
+    if let Some(shape) = collection_shape(attribute) {
+        let element = match attribute.element.as_ref().and_then(|element| element.schema.as_ref()) {
+            Some(element) => plain_part(builder, element),
+            None => builder.scalar(Shape::Dynamic),
+        };
+        return builder.collection(shape, element);
     }
-    match attribute.r#type {
-        1 => json!("bool"),
-        2 | 3 => json!("number"),
-        4 => json!("string"),
-        _ => json!("dynamic"),
-    }
+    builder.scalar(match attribute.r#type {
+        BOOL => Shape::Bool,
+        INTEGER | FLOAT => Shape::Number,
+        STRING => Shape::String,
+        _ => Shape::Dynamic,
+    })
 }

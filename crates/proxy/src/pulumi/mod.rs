@@ -6,7 +6,7 @@
 
 mod arguments;
 mod carry;
-mod element_diff;
+mod describe;
 mod engine;
 mod home;
 mod ignored;

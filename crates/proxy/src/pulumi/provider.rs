@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use prost::Message;
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_model::{Resource, Value};
 use tonic::{Code, Request, Response, Status};
 
@@ -17,7 +18,7 @@ use super::mapping::ResourceType;
 use super::mapping_cache::MappingCache;
 use super::notices::{EngineLog, Notice};
 use super::program::token_of;
-use super::properties::{Secrets, decode};
+use super::properties::decode;
 use super::resources::{Checked, Editor, decided, has_copied_values, may_name_parts};
 use super::secrets::{Place, marked_error, marked_response};
 use super::session::Session;

@@ -4,12 +4,13 @@
 //! that. Like the engine, this goes into objects, and takes an array as a whole, since its order can change.
 
 use bytes::Bytes;
-use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
+use setwise_formats::codec::pulumi::{Secrets, encode_struct};
+use setwise_model::{Builder, Kind, Mark, Value, ValueRef, is_unset};
 use tonic::Status;
 
-use super::properties::{Secrets, decode, encode};
+use super::properties::decode;
 use super::wire::{ErrorDetails, Failure, PartialFailure, PropertiesResponse, read, with_field};
-use crate::logic::{build, is_unset};
+use crate::logic::build;
 use crate::transport::replace_fields;
 
 /// The keys that lead through a resource's objects to a value.
@@ -73,7 +74,7 @@ pub(super) fn marked(properties: &Bytes, places: &[Place]) -> Result<Bytes, Fail
     }
     let (properties, places) = (decode(properties)?, places.iter().map(Vec::as_slice).collect::<Vec<_>>());
     let properties = build(|out| write(out, properties.view(), &places))?;
-    Ok(encode(properties.view(), Secrets::Wrapped).into())
+    Ok(encode_struct(properties.view(), Secrets::Wrapped).into())
 }
 
 /// The answer to `Check` or `Update`, with a secret at each of these places.

@@ -5,14 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use setwise_diff::pulumi::{ElementDiff, Verb, lists_defaults, property_path};
 use setwise_diff::{Change, ChangeKind, Options, Position, diff};
-use setwise_model::{Kind, Value, ValueRef};
+use setwise_model::{Kind, Sides, Value, ValueRef};
 use setwise_paths::{Path, Segment};
 
-use super::element_diff::{ElementDiff, describe};
-use super::properties::lists_defaults;
+use super::describe::describe;
 use super::refresh::fills_zero;
-use super::wire::{DiffEntry, DiffResponse, Verb};
+use super::wire::{DiffEntry, DiffResponse};
 use crate::logic::is_empty;
 
 type Entries = BTreeMap<String, DiffEntry>;
@@ -79,10 +79,7 @@ impl<'r> Findings<'r> {
         let named_fields: BTreeSet<_> = response.entries.keys().map(|path| keys_of_text(path)).collect();
         let has_defaults = lists_defaults(inputs);
         let (mut drifted, mut filled_in) = (BTreeSet::new(), BTreeSet::new());
-        for change in
-            diff(outputs, old_inputs, &ignoring.clone().sides(setwise_model::Sides::OutputsToInputs))
-                .changes()
-        {
+        for change in diff(outputs, old_inputs, &ignoring.clone().sides(Sides::OutputsToInputs)).changes() {
             let may_be_default = !has_defaults && !named_fields.contains(&keys(&change.path()));
             if is_filled_in(change, may_be_default) {
                 filled_in.extend(change.old_pointer());
@@ -99,7 +96,7 @@ impl<'r> Findings<'r> {
         }
         drifted.retain(|name| is_named(response, name));
         if !drifted.is_empty() {
-            let options = &options.clone().sides(setwise_model::Sides::OutputsToInputs);
+            let options = &options.clone().sides(Sides::OutputsToInputs);
             let of_outputs = Comparison { old: outputs, new: sent, options, is_from_inputs: false };
             let is_real = |change: &&Change| {
                 change.kind() != ChangeKind::Remove
@@ -220,7 +217,8 @@ impl Property {
         entries.retain(|path, _| !is_in_property(path, &self.name));
         for (path, verb) in &self.elements.entries {
             let replaces = replacing_fields.iter().any(|field| meets(path, field));
-            entries.insert(path.to_string(), DiffEntry::new(*verb, self.is_from_inputs, replaces));
+            let (path, verb) = property_path(path, *verb);
+            entries.insert(path, DiffEntry::new(verb, self.is_from_inputs, replaces));
         }
         true
     }
@@ -314,5 +312,6 @@ fn keys_of_text(path: &str) -> Field {
 }
 
 fn path_of(property: &str) -> String {
-    [Segment::Key(property.to_owned())].into_iter().collect::<Path>().to_string()
+    let (path, _) = property_path(&Path::from_iter([Segment::key(property)]), Verb::Update);
+    path
 }

@@ -7,19 +7,16 @@ use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Value as Json, from_str};
-use setwise_model::{Builder, Mark, Value, ValueRef};
+use setwise_formats::{ReadError, SavedResource};
+use setwise_model::Value;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::carry::Existing;
 use super::engine::Engine;
-use super::properties::{DEFAULTS, SECRET, SIGNATURE};
-use super::secrets::Place;
+use super::secrets::{Place, secret_places};
 use super::wire::{PROVIDER_KIND, PROVIDER_TYPE, Parameters, Requirement, RunRequest};
 use crate::RunError;
-use crate::logic::build;
 use crate::process::Janitor;
 
 /// What a backend that has no organizations gives as one. Its oldest layout takes no qualified name.
@@ -77,14 +74,8 @@ impl Exporter {
             let stack = self.current.lock().await.stack.clone();
             state = Arc::new(self.export(stack.as_deref(), Some("--show-secrets")).await?);
         }
-        let inputs = state
-            .resources
-            .iter()
-            .rfind(|resource| resource.urn == urn)
-            .and_then(|resource| resource.inputs.as_ref());
-        let inputs = inputs.and_then(|inputs| inputs.get().parse::<Value>().ok());
-        let decoded = inputs.and_then(|inputs| build(|out| write_decrypted(out, inputs.view())).ok());
-        decoded.ok_or_else(|| {
+        let saved = state.resources.iter().rfind(|resource| resource.urn == urn);
+        saved.and_then(|resource| resource.inputs().ok()).ok_or_else(|| {
             RunError::system("find the resource's inputs", "the state does not have them under its URN")
         })
     }
@@ -99,67 +90,34 @@ impl Exporter {
     }
 }
 
-fn write_decrypted(out: &mut Builder, value: ValueRef<'_>) {
-    let is_secret = value.get(SIGNATURE).and_then(ValueRef::as_str) == Some(SECRET);
-    match value.get("plaintext").and_then(ValueRef::as_str).map(str::parse::<Value>) {
-        Some(Ok(content)) if is_secret => write_decrypted(out.mark(Mark::Sensitive), content.view()),
-        _ if is_secret => out.sealed(""),
-        _ if value.key() == DEFAULTS => out.mark(Mark::Incidental).value(value),
-        _ => out.map(value, write_decrypted),
-    }
-}
-
-#[derive(Deserialize)]
-struct File {
-    deployment: Option<State>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
 pub(super) struct State {
     resources: Vec<SavedResource>,
 }
 
-/// Properties stay text until they are needed, since they can nest deeper than serde_json reads.
-#[derive(Deserialize)]
-struct SavedResource {
-    urn: String,
-    r#type: String,
-    inputs: Option<Box<RawValue>>,
-    outputs: Option<Box<RawValue>>,
-}
-
 impl State {
     pub(super) fn read(export: &[u8]) -> Option<Self> {
-        let file: File = serde_json::from_slice(export).ok()?;
-        Some(file.deployment.unwrap_or_default())
+        Some(Self { resources: SavedResource::all_in(export).ok()? })
     }
 
     /// Whether the resource has a secret at, around or inside a place. Outputs echo the inputs' secrets.
     pub(super) fn has_secret(&self, urn: &str, side: Existing, place: &Place) -> bool {
-        let has_secret = |properties: &Option<Box<RawValue>>| {
-            properties.as_deref().is_some_and(|properties| touches_secret(properties, place))
+        let has_secret = |properties| {
+            secrets_in(properties).iter().any(|secret| secret.starts_with(place) || place.starts_with(secret))
         };
         self.saved_as(urn).any(|resource| {
-            has_secret(&resource.inputs) || side == Existing::Outputs && has_secret(&resource.outputs)
+            has_secret(resource.inputs()) || side == Existing::Outputs && has_secret(resource.outputs())
         })
     }
 
     /// The places in the resource's inputs that have a secret at or inside them.
     pub(super) fn secret_inputs(&self, urn: &str) -> Vec<Place> {
-        let mut found = Vec::new();
-        for inputs in self.saved_as(urn).filter_map(|resource| resource.inputs.as_deref()) {
-            collect_secrets(inputs, &mut Vec::new(), &mut found);
-        }
-        found
+        self.saved_as(urn).flat_map(|resource| secrets_in(resource.inputs())).collect()
     }
 
     /// The inputs and outputs of the resources whose types `is_meant` accepts. Secrets stay encrypted.
     pub(super) fn values_of(&self, is_meant: impl Fn(&str) -> bool) -> Vec<Value> {
-        let resources = self.resources.iter().filter(|resource| is_meant(&resource.r#type));
-        let texts = resources.flat_map(|resource| [&resource.inputs, &resource.outputs]).flatten();
-        let values = texts.filter_map(|text| text.get().parse::<Value>().ok());
-        values.filter_map(|value| build(|out| write_decrypted(out, value.view())).ok()).collect()
+        let resources = self.resources.iter().filter(|resource| is_meant(&resource.token));
+        resources.flat_map(|resource| [resource.inputs(), resource.outputs()]).flatten().collect()
     }
 
     /// An alias gives a resource a URN that the state lacks, and then it may be any of the saved ones.
@@ -172,9 +130,9 @@ impl State {
     pub(super) fn providers(&self) -> Vec<Requirement> {
         let mut plugins = Vec::new();
         for resource in &self.resources {
-            let Some(package) = resource.r#type.strip_prefix(PROVIDER_TYPE) else { continue };
-            let inputs: Json =
-                resource.inputs.as_ref().and_then(|inputs| from_str(inputs.get()).ok()).unwrap_or_default();
+            let Some(package) = resource.token.strip_prefix(PROVIDER_TYPE) else { continue };
+            let text = resource.inputs().map(|inputs| inputs.view().reveal()).unwrap_or_default();
+            let inputs: Json = from_str(&text).unwrap_or_default();
             let internal = &inputs["__internal"];
             // A package that a plugin makes from parameters has a name and a version of its own.
             let parameters = internal["parameterization"].as_str().map(|encoded| Parameters {
@@ -200,33 +158,10 @@ impl State {
     }
 }
 
-fn touches_secret(json: &RawValue, keys: &[String]) -> bool {
-    if !json.get().contains(SECRET) {
-        return false;
+/// Properties that cannot be read are secret as a whole.
+fn secrets_in(properties: Result<Value, ReadError>) -> Vec<Place> {
+    match properties {
+        Ok(properties) => secret_places(&properties),
+        Err(_) => vec![Place::new()],
     }
-    let Some((key, rest)) = keys.split_first() else { return true };
-    match plain_members(json) {
-        Some(members) => members.get(key).is_some_and(|member| touches_secret(member, rest)),
-        None => true,
-    }
-}
-
-fn collect_secrets(json: &RawValue, place: &mut Place, found: &mut Vec<Place>) {
-    if !json.get().contains(SECRET) {
-        return;
-    }
-    let Some(members) = plain_members(json).filter(|_| place.len() < Value::MAX_DEPTH) else {
-        return found.push(place.clone());
-    };
-    for (key, member) in members {
-        place.push(key);
-        collect_secrets(member, place, found);
-        place.pop();
-    }
-}
-
-/// `None` unless this is an object, and no secret, asset or the like.
-fn plain_members(json: &RawValue) -> Option<BTreeMap<String, &RawValue>> {
-    let members: BTreeMap<String, &RawValue> = from_str(json.get()).ok()?;
-    (!members.contains_key(SIGNATURE)).then_some(members)
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use prost::Message;
-use prost::encoding::{WireType, encode_key, encode_varint};
+use setwise_diff::pulumi::Verb;
+use setwise_formats::codec::protobuf::put;
 
 use crate::RunError;
 use crate::logic::Doubts;
@@ -57,13 +58,6 @@ pub(super) fn read<M: Message + Default>(message: &Bytes) -> Result<M, Failure> 
     M::decode(message.clone()).map_err(|_| Failure::Unreadable)
 }
 
-/// Appends a field that holds text, bytes or a message.
-pub(super) fn put(out: &mut Vec<u8>, number: u32, content: &[u8]) {
-    encode_key(number, WireType::LengthDelimited, out);
-    encode_varint(content.len() as u64, out);
-    out.extend_from_slice(content);
-}
-
 /// The message with these contents for one field, and the very bytes of all others.
 pub(super) fn with_field(
     message: &[u8],
@@ -73,7 +67,7 @@ pub(super) fn with_field(
     let mut result: Vec<u8> =
         replace_fields(message, &[number.into()], &()).ok_or(Failure::Unreadable)?.into();
     for content in contents {
-        put(&mut result, number, content.as_ref());
+        put(&mut result, number as usize, content.as_ref());
     }
     Ok(result.into())
 }
@@ -429,16 +423,14 @@ pub(super) struct DiffEntry {
     pub(super) is_from_inputs: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verb {
-    Add = 0,
-    Delete = 2,
-    Update = 4,
-}
-
 impl DiffEntry {
     pub(super) fn new(verb: Verb, is_from_inputs: bool, replaces: bool) -> Self {
-        Self { kind: verb as i32 + i32::from(replaces), is_from_inputs }
+        let kind = match verb {
+            Verb::Add => 0,
+            Verb::Delete => 2,
+            Verb::Update => 4,
+        };
+        Self { kind: kind + i32::from(replaces), is_from_inputs }
     }
 
     pub(super) fn replaces(self) -> bool {

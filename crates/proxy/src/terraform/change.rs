@@ -8,10 +8,9 @@ use prost::Message;
 use setwise_diff::{Options, Rules};
 use setwise_formats::codec::cty;
 use setwise_ignore::Ruleset;
-use setwise_model::Value;
+use setwise_model::{Form, Value};
 
 use super::conform::conform;
-use super::layout::Form;
 use super::notices::{self, Notices};
 use super::proposed::propose;
 use super::schema::{ProviderSchema, ResourceType, SchemaError};
@@ -187,8 +186,9 @@ impl Editor {
             ..
         }) = &update
         {
-            let layout = &schema.resource_type(type_name)?.layout;
-            let proposed = propose(layout, prior.view(), config.view()).map_err(|_| Failure::TooLarge)?;
+            let of_type = schema.resource_type(type_name)?;
+            let proposed = propose(of_type.declared.view(), prior.view(), config.view())
+                .map_err(|_| Failure::TooLarge)?;
             let edit = ChangeRequest {
                 proposed: Some(encode(&proposed)?),
                 config: Some(encode(config)?),
@@ -320,14 +320,14 @@ impl Editor {
             log::debug!("event=rules type={} decision=no-rule-in-force", resource.type_name);
             return Ok(None);
         }
-        let options =
-            self.rules.options(resource, Some(prior.view()), Some(config.view())).resource(resource);
+        let options = self.rules.options(resource, Some(prior.view()), Some(config.view()));
         let present = present.map(|present| decode(of_type, present, "present state")).transpose()?;
         let kept =
             keep(present.as_ref().unwrap_or(&prior), &config, &options).map_err(|_| Failure::TooLarge)?;
         let mut rewritten = None;
         if !kept.value.view().is_identical(config.view()) {
-            rewritten = Some(conform(&of_type.layout, kept.value.view()).map_err(|_| Failure::TooLarge)?);
+            rewritten =
+                Some(conform(of_type.declared.view(), kept.value.view()).map_err(|_| Failure::TooLarge)?);
         }
         Ok(Some(Enforced { prior, config, options, kept, rewritten }))
     }
@@ -366,7 +366,7 @@ fn answer_for_validity(
     let check_against = |config: &Value| {
         let values =
             Planned { prior: Some(enforced.prior.view()), config: config.view(), planned: planned.view() };
-        validity::check(&of_type.layout, Form::Block, values)
+        validity::check(of_type.declared.view(), Form::Block, values)
     };
     if check_against(&enforced.config).is_ok() {
         return Ok(());

@@ -1,34 +1,33 @@
 //! Makes a configuration with values from the state into one that a user could have written.
 
-use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
+use setwise_model::{Builder, Field, Form, Kind, SchemaRef, Shape, Value, ValueError, ValueRef, is_unset};
 
-use super::layout::{Field, Form, Layout};
-use crate::logic::{build, is_unset};
+use crate::logic::build;
 
 /// Gives each object all its fields, each computed-only field null, and each collection of blocks a value,
 /// unless the provider may compute it.
-pub(super) fn conform(layout: &Layout, config: ValueRef<'_>) -> Result<Value, ValueError> {
-    build(|out| write(out, layout, config))
+pub(super) fn conform(schema: SchemaRef<'_>, config: ValueRef<'_>) -> Result<Value, ValueError> {
+    build(|out| write(out, schema, config))
 }
 
-fn write(out: &mut Builder, layout: &Layout, value: ValueRef<'_>) {
-    if let (Layout::Object(fields), Kind::Object) = (layout, value.kind()) {
+fn write(out: &mut Builder, schema: SchemaRef<'_>, value: ValueRef<'_>) {
+    if schema.shape() == Shape::Object && value.kind() == Kind::Object {
         out.marks_of(value).begin_object();
-        for (name, field) in fields {
-            write_field(out.key(name), field, value.get(name));
+        for field in schema.fields() {
+            write_field(out.key(field.name()), field, value.get(field.name()));
         }
         out.end();
-    } else if let Some(element) = layout.element() {
+    } else if let Some(element) = schema.element() {
         out.map(value, |out, child| write(out, element, child));
     } else {
         out.value(value);
     }
 }
 
-fn write_field(out: &mut Builder, field: &Field, value: Option<ValueRef<'_>>) {
-    if field.form == Form::Block && !field.is_computed && is_unset(value) && field.layout.element().is_some()
-    {
-        if matches!(field.layout, Layout::Map(_)) {
+fn write_field(out: &mut Builder, field: Field<'_>, value: Option<ValueRef<'_>>) {
+    let is_collection_of_blocks = field.form() == Form::Block && field.schema().element().is_some();
+    if is_collection_of_blocks && !field.is_computed() && is_unset(value) {
+        if field.schema().shape() == Shape::Map {
             out.begin_object()
         } else {
             out.begin_array()
@@ -37,7 +36,7 @@ fn write_field(out: &mut Builder, field: &Field, value: Option<ValueRef<'_>>) {
     }
     match value {
         Some(value) if !field.is_computed_only() || value.kind() == Kind::Null => {
-            write(out, &field.layout, value)
+            write(out, field.schema(), value)
         }
         _ => out.null(),
     }

@@ -4,10 +4,9 @@
 //! turns the engine's check off for that resource, and makes this one against the configuration that the
 //! provider was given.
 
-use setwise_model::{Kind, ValueRef};
+use setwise_model::{Field, Form, Kind, SchemaRef, Shape, ValueRef, is_unset};
 
-use super::layout::{Field, Form, Layout, counterpart};
-use crate::logic::is_unset;
+use super::sameness::{are_same, counterpart};
 
 /// The names of the fields that lead to a fault, innermost first. They come from the schema alone.
 #[derive(Debug, Default)]
@@ -34,15 +33,16 @@ pub(super) struct Planned<'v> {
 }
 
 /// Checks a resource, or a block or nested attribute of the given form.
-pub(super) fn check(layout: &Layout, form: Form, values: Planned<'_>) -> Result<(), Fault> {
+pub(super) fn check(schema: SchemaRef<'_>, form: Form, values: Planned<'_>) -> Result<(), Fault> {
     let Planned { prior, config, planned } = values;
-    if layout.are_same(config, planned) {
+    if are_same(schema, config, planned) {
         return Ok(());
     }
     // So what is absent stays absent, what is there stays there, and only an unknown is planned as unknown.
     require(config.kind() == planned.kind())?;
-    if let Layout::Object(fields) = layout {
-        for (name, field) in fields {
+    if schema.shape() == Shape::Object {
+        for field in schema.fields() {
+            let name = field.name();
             let (Some(config), Some(planned)) = (config.get(name), planned.get(name)) else {
                 return Err(Fault::default().inside(name));
             };
@@ -52,13 +52,15 @@ pub(super) fn check(layout: &Layout, form: Form, values: Planned<'_>) -> Result<
         return Ok(());
     }
     let has_same_length = config.children().len() == planned.children().len();
-    match layout {
+    match (schema.shape(), schema.element()) {
         // The engine cannot tell which element of a set is which, so it checks little.
-        Layout::Set(_) if form == Form::Block => {
+        (Shape::Set, _) if form == Form::Block => {
             require(planned.children().all(|block| block.kind() != Kind::Unknown))
         }
-        Layout::Set(_) => require(has_same_length || config.contains_unknown() || planned.contains_unknown()),
-        Layout::List(element) | Layout::Map(element) => {
+        (Shape::Set, _) => {
+            require(has_same_length || config.contains_unknown() || planned.contains_unknown())
+        }
+        (Shape::List | Shape::Map, Some(element)) => {
             require(has_same_length)?;
             for (index, planned) in planned.children().enumerate() {
                 let config = counterpart(Some(config), planned, index).ok_or_else(Fault::default)?;
@@ -70,25 +72,25 @@ pub(super) fn check(layout: &Layout, form: Form, values: Planned<'_>) -> Result<
     }
 }
 
-fn check_field(field: &Field, values: Planned<'_>) -> Result<(), Fault> {
+fn check_field(field: Field<'_>, values: Planned<'_>) -> Result<(), Fault> {
     let Planned { prior, config, planned } = values;
-    if field.form == Form::Block && !(field.is_computed && config.kind() == Kind::Null) {
-        return check(&field.layout, field.form, values);
+    if field.form() == Form::Block && !(field.is_computed() && config.kind() == Kind::Null) {
+        return check(field.schema(), field.form(), values);
     }
-    if field.is_write_only {
+    if field.is_write_only() {
         return require(planned.kind() == Kind::Null);
     }
     if config.kind() == Kind::Null {
-        return require(field.is_computed || planned.kind() == Kind::Null);
+        return require(field.is_computed() || planned.kind() == Kind::Null);
     }
     // A provider may keep the prior value, to say that the configured one means the same.
-    let keeps_prior = !is_unset(prior) && prior.is_some_and(|prior| field.layout.are_same(prior, planned));
+    let keeps_prior = !is_unset(prior) && prior.is_some_and(|prior| are_same(field.schema(), prior, planned));
     if keeps_prior || field.is_computed_only() {
         return Ok(());
     }
-    match field.form {
-        Form::Plain => require(field.layout.are_same(config, planned)),
-        Form::Nested | Form::Block => check(&field.layout, field.form, values),
+    match field.form() {
+        Form::Plain => require(are_same(field.schema(), config, planned)),
+        Form::Nested | Form::Block => check(field.schema(), field.form(), values),
     }
 }
 

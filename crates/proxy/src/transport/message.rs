@@ -4,35 +4,21 @@
 
 use bytes::Bytes;
 use prost::Message;
+use setwise_formats::codec::protobuf::fields;
 
 /// Returns `message` without the fields that have these numbers, followed by the fields of `additions`.
 ///
 /// An addition to a repeated field extends it. `None` if the message is damaged.
 pub(crate) fn replace_fields(message: &[u8], numbers: &[u64], additions: &impl Message) -> Option<Bytes> {
     let mut result = Vec::with_capacity(message.len());
-    let mut rest = message;
-    while !rest.is_empty() {
-        let start = rest;
-        let key = take_varint(&mut rest)?;
-        let length = match key & 0b111 {
-            0 => take_varint(&mut rest).map(|_| 0)?,
-            1 => 8,
-            2 => usize::try_from(take_varint(&mut rest)?).ok()?,
-            5 => 4,
-            _ => return None,
-        };
-        rest = rest.get(length..)?;
-        if !numbers.contains(&(key >> 3)) {
-            result.extend_from_slice(&start[..start.len() - rest.len()]);
+    for field in fields(message) {
+        let field = field.ok()?;
+        if !numbers.contains(&(field.number as u64)) {
+            result.extend_from_slice(field.whole);
         }
     }
     additions.encode(&mut result).ok()?;
     Some(result.into())
-}
-
-/// A length delimiter is a plain varint, and the only one that prost reads in its public interface.
-fn take_varint(bytes: &mut &[u8]) -> Option<u64> {
-    prost::decode_length_delimiter(bytes).ok().map(|number| number as u64)
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ pub(crate) use json::{decode, encode};
 #[cfg(feature = "protobuf")]
 pub use message::{decode_struct, encode_struct};
 pub(crate) use signatures::{DEFAULTS, PRIVATE_STATE, RAW_STATE_DELTA, UNKNOWN, is_defaults};
-pub use signatures::{SECRET, SIGNATURE, has_bridge_notes, has_reference};
+pub use signatures::{SECRET, SIGNATURE, has_bridge_notes, has_reference, without_outputs};
 
 /// How to write a secret whose content is at hand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

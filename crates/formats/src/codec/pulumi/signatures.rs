@@ -1,6 +1,6 @@
 //! The keys and strings that have a meaning of their own to Pulumi.
 
-use setwise_model::{Kind, ValueRef};
+use setwise_model::{Builder, Kind, Mark, Value, ValueError, ValueRef};
 
 use crate::fields::{is_true, text};
 
@@ -60,4 +60,23 @@ pub fn has_reference(value: ValueRef<'_>) -> bool {
     value
         .descendants()
         .any(|part| part.key() == SIGNATURE && matches!(part.as_str(), Some(REFERENCE | OUTPUT)))
+}
+
+/// The value with each output replaced by what it holds, or by an unknown. What was secret stays so.
+pub fn without_outputs(value: ValueRef<'_>) -> Result<Value, ValueError> {
+    fn write(out: &mut Builder, value: ValueRef<'_>) {
+        if text(value, SIGNATURE) != Some(OUTPUT) {
+            return out.map(value, write);
+        }
+        if value.has(Mark::Sensitive) {
+            out.mark(Mark::Sensitive);
+        }
+        match value.get("value") {
+            Some(content) => write(out, content),
+            None => out.unknown(),
+        }
+    }
+    let mut out = Builder::new();
+    write(&mut out, value);
+    out.finish()
 }

@@ -1,6 +1,7 @@
 //! `Check`: undoes the engine's copying by index, and carries from the saved inputs by element.
 
 use bytes::Bytes;
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_model::Value;
 use setwise_paths::{Path, Segment};
 
@@ -8,7 +9,7 @@ use super::Editor;
 use crate::pulumi::carry::{Existing, carry, with_own_values, with_positional};
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::{Secrets, decode, decode_registered};
+use crate::pulumi::properties::{decode, decode_registered};
 use crate::pulumi::secrets::{Place, changed_places, secret_places};
 use crate::pulumi::wire::{CheckRequest, Failure, RegisterRequest, read};
 

@@ -6,14 +6,15 @@ mod undecided;
 mod update;
 
 use bytes::Bytes;
+use setwise_diff::pulumi::lists_defaults;
 use setwise_diff::{Options, Rules};
+use setwise_formats::codec::pulumi::{Secrets, encode_struct, has_bridge_notes};
 use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Value};
 
 pub(super) use self::check::{Checked, has_copied_values};
 pub(super) use self::undecided::{decided, may_name_parts};
 use super::notices::Notice;
-use super::properties::{Secrets, encode, has_bridge_notes, lists_defaults};
 use super::set_diff::Rewritten;
 use super::wire::{DiffResponse, Failure, with_field};
 use crate::logic::Kept;
@@ -33,7 +34,7 @@ impl Editor<'_> {
     /// Only then is it known that the provider compares inputs with outputs, and what is noise to it. A native
     /// one has its own ways, of which a schema from the catalogue says nothing, so its answers stay as they are.
     fn is_bridged(&self, outputs: &Value) -> bool {
-        self.is_mapped || has_bridge_notes(outputs)
+        self.is_mapped || has_bridge_notes(outputs.view())
     }
 
     fn is_legacy(&self, inputs: &Value) -> bool {
@@ -42,15 +43,13 @@ impl Editor<'_> {
     }
 
     fn ignoring(&self, old: &Value, new: &Value) -> Options {
-        self.rules.options(&self.resource, Some(old.view()), Some(new.view())).resource(&self.resource)
+        self.rules.options(&self.resource, Some(old.view()), Some(new.view()))
     }
 
     /// With sets and keys, and nothing ignored.
     fn plain(&self, old: &Value, new: &Value) -> Options {
-        match self.rules.options_without_enforced(&self.resource, Some(old.view()), Some(new.view())) {
-            Some(options) => options.resource(&self.resource),
-            None => self.ignoring(old, new),
-        }
+        let without = self.rules.options_without_enforced(&self.resource, Some(old.view()), Some(new.view()));
+        without.unwrap_or_else(|| self.ignoring(old, new))
     }
 
     /// The carry, unless a doubt would decide a value in it.
@@ -68,8 +67,8 @@ impl Editor<'_> {
         inputs: &Value,
         was: &Value,
     ) -> Result<Bytes, Failure> {
-        let encoded = encode(inputs.view(), self.secrets);
-        if encoded == encode(was.view(), self.secrets) {
+        let encoded = encode_struct(inputs.view(), self.secrets);
+        if encoded == encode_struct(was.view(), self.secrets) {
             return Ok(message.clone());
         }
         with_field(message, field, &[encoded])

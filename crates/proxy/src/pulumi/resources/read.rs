@@ -1,11 +1,13 @@
 //! A refresh: `Read`, and the `Diff` that tells the engine what to print of it.
 
 use bytes::Bytes;
+use setwise_diff::pulumi::{Outputs, rebuilt_inputs};
+use setwise_formats::codec::pulumi::{Secrets, encode_struct};
 
 use super::{Editor, with_entries};
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::{Secrets, decode, encode};
-use crate::pulumi::refresh::{Outputs, is_noise, rebuilt_inputs};
+use crate::pulumi::properties::decode;
+use crate::pulumi::refresh::is_noise;
 use crate::pulumi::secrets::{marked, secret_places};
 use crate::pulumi::set_diff::Findings;
 use crate::pulumi::wire::{DiffRequest, Failure, ReadRequest, ReadResponse, read, with_field};
@@ -44,7 +46,7 @@ impl Editor<'_> {
         if inputs == returned {
             return Ok(message.clone());
         }
-        let inputs = marked(&encode(inputs.view(), Secrets::Wrapped).into(), &secret_inputs)?;
+        let inputs = marked(&encode_struct(inputs.view(), Secrets::Wrapped).into(), &secret_inputs)?;
         with_field(message, ReadResponse::INPUTS, &[inputs])
     }
 

@@ -6,15 +6,15 @@
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
-use setwise_model::{Kind, Mark, ValueRef};
+use setwise_diff::pulumi::{Verb, diff_by_position, property_path};
+use setwise_model::ValueRef;
 use setwise_paths::{Path, Segment};
 
 use super::Checked;
-use crate::logic::is_unset;
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::properties::decode;
 use crate::pulumi::secrets::marked;
-use crate::pulumi::wire::{DiffEntry, DiffRequest, DiffResponse, Failure, Verb, read};
+use crate::pulumi::wire::{DiffEntry, DiffRequest, DiffResponse, Failure, read};
 use crate::transport::replace_fields;
 
 /// Whether [`decided`] may name parts of a property. It must then know where the saved inputs are secret, or it
@@ -44,18 +44,19 @@ pub(in crate::pulumi) fn decided(
     let new = decode(&marked(&request.inputs, &secrets)?)?;
     let mut response =
         DiffResponse { changes: DiffResponse::SOME_CHANGES, has_entries: true, ..DiffResponse::default() };
-    for property in keys(old.view(), new.view()) {
-        let place = [Segment::key(property)];
-        let mut differences = Vec::new();
-        compare(old.view().get(property), new.view().get(property), &place, &mut differences);
+    let properties: BTreeSet<_> =
+        old.view().children().chain(new.view().children()).map(ValueRef::key).collect();
+    for property in properties {
+        let mut differences = diff_by_position(property, old.view(), new.view());
         let Some((first, _)) = differences.first() else { continue };
         // A deeper path could spell a key of a value that only the saved state calls secret.
         if first.segments().len() > 1 && !checked.may_replace_for_part_of(property) {
-            differences = vec![(place.into_iter().collect(), Verb::Update)];
+            differences = vec![(Path::from_iter([Segment::key(property)]), Verb::Update)];
         }
         response.properties.push(property.to_owned());
         for (path, verb) in differences {
-            response.entries.insert(path.to_string(), DiffEntry::new(verb, true, false));
+            let (path, verb) = property_path(&path, verb);
+            response.entries.insert(path, DiffEntry::new(verb, true, false));
         }
     }
 
@@ -65,50 +66,4 @@ pub(in crate::pulumi) fn decided(
         return Ok(answer.clone());
     }
     replace_fields(answer, &DiffResponse::CHANGE_FIELDS, &response).ok_or(Failure::Unreadable)
-}
-
-fn keys<'v>(old: ValueRef<'v>, new: ValueRef<'v>) -> BTreeSet<&'v str> {
-    old.children().chain(new.children()).map(ValueRef::key).collect()
-}
-
-fn compare(
-    old: Option<ValueRef<'_>>,
-    new: Option<ValueRef<'_>>,
-    place: &[Segment],
-    differences: &mut Vec<(Path, Verb)>,
-) {
-    let verb = match (old, new) {
-        _ if is_unset(old) && is_unset(new) => return,
-        _ if is_unset(old) => Verb::Add,
-        (Some(old), Some(new)) if new.kind() != Kind::Null => {
-            return compare_values(old, new, place, differences);
-        }
-        _ => Verb::Delete,
-    };
-    differences.push((place.iter().cloned().collect(), verb));
-}
-
-fn compare_values(
-    old: ValueRef<'_>,
-    new: ValueRef<'_>,
-    place: &[Segment],
-    differences: &mut Vec<(Path, Verb)>,
-) {
-    let inner = |step| [place, &[step]].concat();
-    let is_secret = old.has(Mark::Sensitive) || new.has(Mark::Sensitive);
-    match (old.kind(), new.kind()) {
-        (Kind::Object, Kind::Object) if !is_secret => {
-            for key in keys(old, new) {
-                compare(old.get(key), new.get(key), &inner(Segment::key(key)), differences);
-            }
-        }
-        (Kind::Array, Kind::Array) if !is_secret => {
-            let (mut old, mut new) = (old.children(), new.children());
-            for index in 0..old.len().max(new.len()) {
-                compare(old.next(), new.next(), &inner(Segment::Index(index as i64)), differences);
-            }
-        }
-        _ if old == new && old.has(Mark::Sensitive) == new.has(Mark::Sensitive) => {}
-        _ => differences.push((place.iter().cloned().collect(), Verb::Update)),
-    }
 }

@@ -1,16 +1,18 @@
 //! `Diff` and `Update`: carries once more, from the outputs, and has the diff of a set go by element.
 
 use bytes::Bytes;
+use setwise_diff::pulumi::keeps_positions;
 use setwise_diff::{Position, Rules};
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_model::Value;
 use setwise_paths::Segment;
 
 use super::{Checked, Editor, with_entries};
 use crate::logic::Kept;
 use crate::pulumi::carry::{Existing, carry};
-use crate::pulumi::ignored::{Ignored, keeps_positions};
+use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::{Secrets, decode};
+use crate::pulumi::properties::decode;
 use crate::pulumi::secrets::{Place, changed_places};
 use crate::pulumi::set_diff::{Findings, Update, is_named};
 use crate::pulumi::wire::{

@@ -4,11 +4,12 @@ use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;
 use serde_json::{Value as Json, json};
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_ignore::Ruleset;
 use setwise_model::{Mark, Value};
 
 use super::{PATH, deployment, deployment_editor, editor, message, origins, plain, secret};
-use crate::pulumi::properties::{Secrets, decode};
+use crate::pulumi::properties::decode;
 use crate::pulumi::resources::{Checked, Editor};
 use crate::pulumi::wire::*;
 

@@ -4,12 +4,12 @@ use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;
 use serde_json::{Value as Json, json};
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_ignore::Ruleset;
 use setwise_model::Schemas;
 
 use super::{editor, message};
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::Secrets;
 use crate::pulumi::resources::{Checked, Editor};
 use crate::pulumi::wire::*;
 

@@ -9,10 +9,10 @@ mod whole;
 
 use bytes::Bytes;
 use serde_json::{Value as Json, json};
+use setwise_formats::codec::pulumi::{Secrets, encode_struct};
 use setwise_ignore::Ruleset;
 use setwise_model::{Resource, Schemas, Value};
 
-use crate::pulumi::properties::{Secrets, encode};
 use crate::pulumi::resources::Editor;
 
 const TOKEN: &str = "aws:cloudfront/distribution:Distribution";
@@ -25,7 +25,7 @@ fn editor(rules: &Ruleset, secrets: Secrets) -> Editor<'_> {
 }
 
 fn message(json: &Json) -> Bytes {
-    encode(Value::try_from(json).unwrap().view(), Secrets::Bare).into()
+    encode_struct(Value::try_from(json).unwrap().view(), Secrets::Bare).into()
 }
 
 fn secret(value: &str) -> Json {

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;
 use serde_json::json;
+use setwise_formats::codec::protobuf::put;
 use setwise_model::{Kind, Mark, Value};
 
 use super::secret;

@@ -2,10 +2,11 @@
 
 use prost::Message;
 use serde_json::json;
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_ignore::Ruleset;
 
 use super::{deployment, deployment_editor, editor, message, plain};
-use crate::pulumi::properties::{Secrets, decode};
+use crate::pulumi::properties::decode;
 use crate::pulumi::wire::*;
 
 #[test]

@@ -4,10 +4,10 @@ use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;
 use serde_json::json;
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_ignore::Ruleset;
 
 use super::{PATH, editor, message, plain, secret};
-use crate::pulumi::properties::Secrets;
 use crate::pulumi::resources::decided;
 use crate::pulumi::wire::*;
 
