@@ -13,6 +13,7 @@ mod settings;
 mod sides;
 mod source;
 mod subjects;
+mod suggest;
 mod verify;
 mod warning;
 
@@ -24,6 +25,7 @@ pub use plan::plan;
 pub use schemas::{describe_type, pack_schemas};
 pub use settings::{ReportFormat, Settings};
 pub use source::Source;
+pub use suggest::suggest;
 pub use verify::verify;
 pub use warning::{Warning, WarningKind};
 

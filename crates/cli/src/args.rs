@@ -106,6 +106,23 @@ Examples:
 
 Exit status: that of COMMAND, or 125 if setwise cannot run it with its rules.")]
     Run(RunArgs),
+    /// Print the rules that would keep the drift which a plan undoes
+    #[command(after_help = "\
+Examples:
+  terraform plan -out=plan.out && setwise suggest plan.out >> setwise.toml
+  pulumi preview --refresh --json | setwise suggest")]
+    Suggest {
+        /// A saved plan, plan JSON or a Pulumi preview; none or `-` is standard input
+        #[arg(default_value = "-", hide_default_value = true)]
+        plan: PathBuf,
+        #[command(flatten)]
+        rules: RuleArgs,
+    },
+    /// Print a Terraform file with which a stack refuses the bare engine
+    #[command(after_help = "\
+Examples:
+  setwise guard > guard.tf")]
+    Guard,
     /// Show a type's sets and keys, pack provider schemas, or print a JSON Schema
     #[command(
         subcommand,

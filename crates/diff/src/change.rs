@@ -271,6 +271,11 @@ impl Change {
         self.is_decoded
     }
 
+    /// Whether a key on the way holds a secret, so that [`Change::path`] has it masked and leads nowhere.
+    pub fn has_secret_key(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::SecretKey(_)))
+    }
+
     /// Whether the change lies inside a document or an encoded text that a string holds.
     pub fn is_embedded(&self) -> bool {
         self.steps.iter().any(|step| matches!(step, Step::Document))

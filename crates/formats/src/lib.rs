@@ -26,3 +26,4 @@ pub use input::Input;
 pub use pulumi::SavedResource;
 pub use reader::Reader;
 pub use recognise::{Part, Recognised, parts, recognise};
+pub use terraform::{ChangeNotes, terraform_type_of};

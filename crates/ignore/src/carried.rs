@@ -37,6 +37,7 @@ impl Carried {
         for carry in &mut self.carries {
             carry.from = carry.from.as_deref().map(&old);
             carry.to = new(&carry.to);
+            carry.old_place = old(&carry.old_place);
         }
         for skip in &mut self.skips {
             skip.from = skip.from.as_deref().map(&old);
@@ -54,6 +55,17 @@ pub struct Carry {
     pub(crate) rule: Arc<str>,
     pub(crate) from: Option<String>,
     pub(crate) to: String,
+    pub(crate) old_place: String,
+    pub(crate) addition: Option<Addition>,
+}
+
+/// How [`keep_selected`](crate::keep_selected) has added an element to an array.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Addition {
+    /// No other element has another index for it, or the array is a set or inside a string.
+    Beside,
+    /// It stands in a list before elements of the new value, which have moved on.
+    InFront,
 }
 
 impl Carry {
@@ -67,9 +79,19 @@ impl Carry {
         self.from.as_deref()
     }
 
-    /// The JSON pointer into the new value.
+    /// The JSON pointer into the new value. For an addition, it leads to the element that the added one stands before.
     pub fn to(&self) -> &str {
         &self.to
+    }
+
+    /// The JSON pointer to where the old value has the carried one, or lacks the removed one.
+    pub fn old_place(&self) -> &str {
+        &self.old_place
+    }
+
+    /// Whether this is an element that the new value lacked.
+    pub fn addition(&self) -> Option<Addition> {
+        self.addition
     }
 }
 

@@ -122,7 +122,14 @@ impl Ruleset {
                 problems.extend(check_query(rule, &in_scope));
                 continue;
             };
-            if let Some(problem) = self.check_path(rule, path, &in_scope, has_secrets) {
+            let mut values =
+                in_scope.iter().flat_map(|subject| subject.values).map(|value| value.view()).peekable();
+            if let Some(meant) = values.peek().is_some().then(|| rule.glob_meant(values)).flatten() {
+                problems.push(Problem {
+                    suggestion: Some(meant),
+                    ..Problem::new(ProblemKind::Unmatched, rule, path)
+                });
+            } else if let Some(problem) = self.check_path(rule, path, &in_scope, has_secrets) {
                 problems.push(problem);
             } else if let Effect::Key(fields) = &rule.effect {
                 for field in fields {

@@ -81,11 +81,27 @@ struct IgnoreRule {
     /// Only for existing resources that have all these values, each under its path.
     #[serde(default, rename = "where")]
     conditions: Conditions,
+    /// Like `where`, with a glob for each value.
+    #[serde(default)]
+    like: Globs,
     /// Why the rule exists.
     reason: Option<String>,
     /// Whether `setwise run` keeps the existing values in a real apply. It needs a `type`.
     #[serde(default)]
     enforce: bool,
+    /// What the replacement of a resource gets under an enforced rule.
+    #[serde(default)]
+    on_replace: OnReplace,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum OnReplace {
+    /// The configured values.
+    #[default]
+    Reset,
+    /// The values of the resource that it replaces.
+    Keep,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -101,6 +117,9 @@ struct PathRule {
     /// Only for existing resources that have all these values, each under its path.
     #[serde(default, rename = "where")]
     conditions: Conditions,
+    /// Like `where`, with a glob for each value.
+    #[serde(default)]
+    like: Globs,
     /// Why the rule exists.
     reason: Option<String>,
 }
@@ -121,8 +140,21 @@ struct KeyRule {
     /// Only for existing resources that have all these values, each under its path.
     #[serde(default, rename = "where")]
     conditions: Conditions,
+    /// Like `where`, with a glob for each value.
+    #[serde(default)]
+    like: Globs,
     /// Why the rule exists.
     reason: Option<String>,
+}
+
+type Globs = BTreeMap<String, WantedLike>;
+
+/// A glob that a string of a resource must match, or a table of such globs by their keys.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a glob in quotes, or a table of those")]
+enum WantedLike {
+    Glob(String),
+    Table(Globs),
 }
 
 type Conditions = BTreeMap<String, Wanted>;
@@ -192,19 +224,27 @@ impl Ruleset {
         let config = Config::read(text, &lines)?;
 
         let mut rules = Vec::new();
-        for IgnoreRule { path, r#type, address, conditions, reason, enforce } in config.ignore {
-            let given = PathRule { path, r#type, address, conditions, reason };
+        for IgnoreRule { path, r#type, address, conditions, like, reason, enforce, on_replace } in
+            config.ignore
+        {
+            let given = PathRule { path, r#type, address, conditions, like, reason };
             if enforce && given.r#type.is_none() {
                 return Err(given.error(&lines, "a rule with `enforce` needs a `type`"));
             }
-            let rule = given.to_rule(&lines, Rule::ignore)?;
+            let mut rule = given.to_rule(&lines, Rule::ignore)?;
+            if on_replace == OnReplace::Keep {
+                if !enforce {
+                    return Err(given.error(&lines, "a rule with `on_replace` needs `enforce = true`"));
+                }
+                rule = rule.keep_on_replace();
+            }
             rules.push(if enforce { rule.enforce() } else { rule });
         }
         for given in config.set {
             rules.push(given.to_rule(&lines, Rule::set)?);
         }
-        for KeyRule { path, fields, r#type, address, conditions, reason } in config.key {
-            let given = PathRule { path, r#type, address, conditions, reason };
+        for KeyRule { path, fields, r#type, address, conditions, like, reason } in config.key {
+            let given = PathRule { path, r#type, address, conditions, like, reason };
             if fields.is_empty() {
                 return Err(given.error(&lines, "a key needs at least one field"));
             }
@@ -265,6 +305,11 @@ impl PathRule {
             let path = path.parse::<Path>().map_err(|error| in_where(error.to_string()))?;
             rule = wanted.add_to(rule, path).map_err(in_where)?;
         }
+        for (path, wanted) in &self.like {
+            let in_like = |cause: String| self.error(lines, format_args!("in `like`: {cause}"));
+            let path = path.parse::<Path>().map_err(|error| in_like(error.to_string()))?;
+            rule = wanted.add_to(rule, path).map_err(in_like)?;
+        }
         if let Some(reason) = &self.reason {
             rule = rule.because(reason);
         }
@@ -273,6 +318,18 @@ impl PathRule {
 
     fn error(&self, lines: &Lines, cause: impl ToString) -> ConfigError {
         ConfigError { line: lines.at(self.path.span().start), cause: cause.to_string() }
+    }
+}
+
+impl WantedLike {
+    fn add_to(&self, rule: Rule, path: Path) -> Result<Rule, String> {
+        match self {
+            Self::Glob(glob) => Ok(rule.only_like(path, glob)),
+            Self::Table(members) if members.is_empty() => Err(format!("{path} has no glob")),
+            Self::Table(members) => members.iter().try_fold(rule, |rule, (key, wanted)| {
+                wanted.add_to(rule, path.segments().iter().cloned().chain([Segment::key(key)]).collect())
+            }),
+        }
     }
 }
 

@@ -101,6 +101,7 @@ pub(crate) fn step<'s>(ends: &[End<'s>], segment: &Segment) -> Vec<End<'s>> {
         Segment::Exact(key) if key.view().kind() == Kind::String => {
             members_of(ends, |name| key.view().as_str() == Some(name))
         }
+        Segment::Like(glob) => members_of(ends, |name| glob.matches(name)),
         _ => Vec::new(),
     };
     if !members.is_empty() {
@@ -112,6 +113,11 @@ pub(crate) fn step<'s>(ends: &[End<'s>], segment: &Segment) -> Vec<End<'s>> {
     match segment {
         Segment::Wildcard | Segment::Exact(_) | Segment::OldIndex(_) | Segment::NewIndex(_) => elements,
         Segment::Select(terms) if terms.iter().all(|(field, _)| has_field(field)) => elements,
+        Segment::SelectLike(terms) if terms.iter().all(|(field, _)| has_field(field)) => elements,
+        Segment::Like(_) => {
+            let is_string = |end: &End<'_>| matches!(end.schema.shape(), Shape::String | Shape::Dynamic);
+            elements.into_iter().filter(is_string).collect()
+        }
         _ if index_of(segment).is_some() => elements,
         Segment::Key(key) if !ends.iter().any(|end| end.needs_an_index()) => {
             members_of(&elements, |name| name == key)

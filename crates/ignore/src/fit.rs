@@ -106,6 +106,12 @@ impl Subject<'_> {
                 }
                 Some(Segment::Select(respelled))
             }
+            Segment::SelectLike(terms) => {
+                let elements = self.elements()?;
+                let respelled =
+                    terms.iter().map(|(field, wanted)| Some((elements.nearest_name(field)?, wanted.clone())));
+                respelled.collect::<Option<_>>().map(Segment::SelectLike)
+            }
             _ => None,
         }
     }

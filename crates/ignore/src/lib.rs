@@ -19,8 +19,8 @@ mod jsonpath;
 #[cfg(feature = "serde")]
 mod serialize;
 
-pub use carried::{Carried, Carry, Skip, SkipReason, SuggestedKey};
-pub use carry::carry_over;
+pub use carried::{Addition, Carried, Carry, Skip, SkipReason, SuggestedKey};
+pub use carry::{carry_over, keep_selected};
 pub use check::{Problem, ProblemKind};
 #[cfg(feature = "config")]
 pub use config::{ConfigError, config_schema, is_root_config};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use setwise_model::{Resource, SchemaRef};
-use setwise_paths::Path;
+use setwise_model::{Kind, Resource, SchemaRef};
+use setwise_paths::{Path, Wanted};
 
 use crate::ends::{End, Strings};
 use crate::fit::{Fit, Subject, fit};
@@ -128,13 +128,18 @@ fn misfit(rule: &Rule, fit: &Fit<'_>, of_type: Type<'_>) -> Option<Refusal> {
         let cause = "a set has no fixed order. Use [*], or a selector such as [name=\"x\"]";
         return Some(Refusal::new(RefusalKind::IndexIntoSet, rule, cause));
     }
-    for (condition, value) in rule.conditions() {
+    for (condition, wanted) in rule.conditions() {
+        let (table, kind) = match wanted {
+            Wanted::Exactly(value) => ("where", value.view().kind()),
+            Wanted::Like(_) => ("like", Kind::String),
+        };
         let Some(fit) = of_type.exact(condition) else {
-            let cause = format!("in `where`, {}", of_type.lacks(condition));
+            let cause = format!("in `{table}`, {}", of_type.lacks(condition));
             return Some(Refusal::new(RefusalKind::NoSuchField, rule, cause));
         };
-        if !fit.ends.iter().any(|end| end.can_hold(value.view().kind())) {
-            let cause = format!("in `where`, {condition} of {} never has a value of that kind", of_type.name);
+        if !fit.ends.iter().any(|end| end.can_hold(kind)) {
+            let cause =
+                format!("in `{table}`, {condition} of {} never has a value of that kind", of_type.name);
             return Some(Refusal::new(RefusalKind::NeverHolds, rule, cause));
         }
     }

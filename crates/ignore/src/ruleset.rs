@@ -43,13 +43,23 @@ impl Ruleset {
 
     /// The rules that hold in a deployment: the enforced ones, and the sets and keys that guide their pairing.
     pub fn enforced(&self) -> Self {
-        let mut enforced = Self::new(self.base.clone());
-        for rule in &self.rules {
-            if rule.is_enforced() || !matches!(rule.effect, Effect::Ignore) {
-                enforced.add(rule.clone());
-            }
-        }
-        enforced
+        self.filter_map(|rule| {
+            (rule.is_enforced() || !matches!(rule.effect, Effect::Ignore)).then(|| rule.clone())
+        })
+    }
+
+    /// The rules that `edit` makes of these, on top of the same options.
+    pub fn filter_map(&self, edit: impl Fn(&Rule) -> Option<Rule>) -> Self {
+        let mut edited = Self::new(self.base.clone());
+        self.rules.iter().filter_map(edit).for_each(|rule| edited.add(rule));
+        edited
+    }
+
+    /// The rules that hold for a replacement: those that say so, and the sets and keys.
+    pub fn for_replacements(&self) -> Self {
+        self.filter_map(|rule| {
+            (rule.keeps_on_replace() || !matches!(rule.effect, Effect::Ignore)).then(|| rule.clone())
+        })
     }
 
     /// The rules for the resource's type and address, in order and each with its number.

@@ -13,7 +13,7 @@ mod rules;
 mod side;
 
 pub use detail::Detail;
-pub use options::{Mode, Options, Stage};
+pub use options::{Mode, Options, Selection, Stage};
 pub use pairing::{Alignment, Pair, Pairing, Tie, align, names, unmoved};
 pub use position::{Position, Slot};
 pub use rearrange::rearrange;

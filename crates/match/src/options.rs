@@ -1,16 +1,25 @@
 use std::sync::Arc;
 
 use setwise_model::{Origin, Resource, Schema, Semantics, Sides, Value};
-use setwise_paths::{Matcher, Path};
+use setwise_paths::{Matcher, Path, Segment};
 
 use crate::Detail;
 
 /// What a rule does at the places that its path matches.
 #[derive(Clone, Debug)]
 pub(crate) enum Effect {
-    Ignore(Arc<str>),
+    Ignore(Arc<str>, Option<Selection>),
     Set,
     Key(Vec<String>),
+}
+
+/// How the path of an ignore rule chooses the elements or keys at which it ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selection {
+    /// By their values, as `[name="backup"]` does.
+    Exact,
+    /// By a pattern, as `[name~"bot-*"]` does.
+    Pattern,
 }
 
 /// The question that a comparison answers.
@@ -103,7 +112,12 @@ impl Options {
     /// Like [`Options::ignore`], with the name that results give the rule.
     #[must_use]
     pub fn ignore_as(self, path: &Path, name: impl Into<Arc<str>>) -> Self {
-        self.rule(path, Effect::Ignore(name.into()))
+        let selection = match path.segments().last() {
+            Some(Segment::Select(_) | Segment::Exact(_)) => Some(Selection::Exact),
+            Some(Segment::SelectLike(_) | Segment::Like(_)) => Some(Selection::Pattern),
+            _ => None,
+        };
+        self.rule(path, Effect::Ignore(name.into(), selection))
     }
 
     /// Turns off the rules `empty`, `zero`, `computed` and `spelling`.
@@ -164,6 +178,11 @@ impl Options {
     #[must_use]
     pub fn yaml_reader(self, reader: fn(&str) -> Option<Value>) -> Self {
         Self { yaml: Some(reader), ..self }
+    }
+
+    /// Whether the path of some ignore rule ends at selected elements or keys.
+    pub fn has_selections(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Ignore(_, Some(_))))
     }
 
     /// Where the values come from.

@@ -5,7 +5,7 @@ use setwise_model::{Field, Schema, SchemaRef, Shape, Value, ValueRef};
 use setwise_paths::Cursor;
 
 use crate::Options;
-use crate::options::Effect;
+use crate::options::{Effect, Selection};
 use crate::pairing::noun_hash;
 
 static DYNAMIC: LazyLock<Schema> = LazyLock::new(Schema::dynamic);
@@ -66,7 +66,14 @@ impl<'a> Position<'a> {
     /// The name of an ignore rule that ends exactly here.
     #[inline]
     pub fn ignored_by(&self) -> Option<&'a Arc<str>> {
-        self.rule(|effect| if let Effect::Ignore(name) = effect { Some(name) } else { None })
+        self.rule(|effect| if let Effect::Ignore(name, _) = effect { Some(name) } else { None })
+    }
+
+    /// The name of an ignore rule whose last step selects the element or key here, and how it does.
+    pub fn selected_by(&self) -> Option<(&'a Arc<str>, Selection)> {
+        self.rule(
+            |effect| if let Effect::Ignore(name, Some(how)) = effect { Some((name, *how)) } else { None },
+        )
     }
 
     /// Whether the path of any rule leads here or further.

@@ -154,6 +154,8 @@ pub struct ResourceChange {
     pub configuration: Option<Value>,
     /// The top-level fields that the configuration sets to the result of one data source, each with its address.
     pub sources: Vec<(String, String)>,
+    /// JSON pointers into `before`, to where `setwise run` has kept a value that differs from the configured one.
+    pub kept_places: Vec<String>,
     /// What only a Pulumi step has. It is empty for Terraform.
     pub pulumi: PulumiStep,
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use setwise_model::{Kind, Value, ValueRef};
 
-use crate::{Path, Segment};
+use crate::{Path, Segment, Wanted};
 
 #[derive(Clone, Debug, Default)]
 struct Node {
@@ -130,7 +130,9 @@ impl<'m> Cursor<'m> {
 
     fn named_or_any(&self, key: &str) -> Self {
         let wildcards = self.direct().flat_map(|node| &node.tests).filter(|test| test.0 == Segment::Wildcard);
-        self.named(key).union(self.to(wildcards.map(|test| &test.1)))
+        let tests = self.states.iter().flat_map(|state| &self.nodes[state.node].tests);
+        let patterns = tests.filter(|test| matches!(&test.0, Segment::Like(glob) if glob.matches(key)));
+        self.named(key).union(self.to(wildcards.chain(patterns).map(|test| &test.1)))
     }
 
     /// Like [`Cursor::member`], for the paths that spell the key, and not for wildcards.
@@ -218,6 +220,16 @@ fn passes(test: &Segment, element: ValueRef<'_>) -> bool {
     match test {
         Segment::Select(terms) => terms.iter().all(has),
         Segment::Exact(wanted) => wanted.view() == element,
+        Segment::SelectLike(terms) => {
+            terms.iter().all(|(field, wanted)| match (selector_field(element, field), wanted) {
+                (Some(found), _) => wanted.fits(found),
+                (None, Wanted::Exactly(value)) => {
+                    element.kind() == Kind::Object && value.view().kind() == Kind::Null
+                }
+                (None, Wanted::Like(_)) => false,
+            })
+        }
+        Segment::Like(glob) => element.as_str().is_some_and(|text| glob.matches(text)),
         _ => true,
     }
 }

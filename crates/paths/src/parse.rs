@@ -2,7 +2,7 @@ use std::str::FromStr;
 
 use setwise_model::{Kind, Value};
 
-use crate::{Path, Segment};
+use crate::{Glob, Path, Segment, Wanted};
 
 /// In bytes. The longest paths of real resources are a few hundred.
 const MAX_LENGTH: usize = 16_384;
@@ -97,7 +97,9 @@ impl<'t> Parser<'t> {
             Segment::Wildcard
         } else if self.eat("=") {
             Segment::Exact(self.literal()?)
-        } else if self.rest.split([']', '"']).next().is_some_and(|inside| inside.contains('=')) {
+        } else if self.eat("~") {
+            Segment::Like(Box::new(self.glob()?))
+        } else if self.rest.split([']', '"']).next().is_some_and(|inside| inside.contains(['=', '~'])) {
             self.selector()?
         } else if self.eat("old:") {
             Segment::OldIndex(self.integer()?)
@@ -134,15 +136,28 @@ impl<'t> Parser<'t> {
             self.take_while(|c| c == ' ');
             let field = self.take_while(|c| c.is_alphanumeric() || "_-.".contains(c));
             self.take_while(|c| c == ' ');
-            if field.is_empty() || !self.eat("=") {
+            let is_glob = !field.is_empty() && self.eat("~");
+            if !is_glob && (field.is_empty() || !self.eat("=")) {
                 return Err(self.error("expected field=\"value\""));
             }
             self.take_while(|c| c == ' ');
-            terms.push((field.to_owned(), self.literal()?));
+            let wanted = if is_glob { Wanted::Like(self.glob()?) } else { Wanted::Exactly(self.literal()?) };
+            terms.push((field.to_owned(), wanted));
             if !self.eat(",") {
-                return Ok(Segment::Select(terms));
+                break;
             }
         }
+        let exact = terms.iter().map(|(field, wanted)| match wanted {
+            Wanted::Exactly(value) => Some((field.clone(), value.clone())),
+            Wanted::Like(_) => None,
+        });
+        Ok(exact.collect::<Option<_>>().map_or(Segment::SelectLike(terms), Segment::Select))
+    }
+
+    fn glob(&mut self) -> Result<Glob, PathError> {
+        let start = *self;
+        let pattern = self.literal().ok().and_then(|literal| literal.view().as_str().map(Glob::new));
+        pattern.ok_or_else(|| start.error("expected a \"quoted pattern\""))
     }
 
     /// A JSON scalar.

@@ -2,7 +2,7 @@ use std::fmt;
 
 use setwise_model::{Kind, Value, ValueRef};
 
-use crate::Matcher;
+use crate::{Glob, Matcher, Wanted};
 
 /// One step of a [`Path`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +22,10 @@ pub enum Segment {
     Select(Vec<(String, Value)>),
     /// `[="text"]`: exactly that key, or the elements that equal that scalar.
     Exact(Value),
+    /// `[name~"bot-*",port=80]`: like [`Segment::Select`], where at least one field has a pattern.
+    SelectLike(Vec<(String, Wanted)>),
+    /// `[~"scanner:*"]`: the keys, or the elements that are strings, which fit this pattern.
+    Like(Box<Glob>),
 }
 
 impl Segment {
@@ -39,6 +43,27 @@ impl Segment {
     #[inline]
     pub fn is_bare_key(key: &str) -> bool {
         !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    }
+
+    /// The segment that was likely meant, if this one holds a `*` that is no pattern.
+    pub fn with_globs(&self) -> Option<Self> {
+        let glob_in = |text: Option<&str>| text.filter(|text| text.contains('*')).map(Glob::new);
+        match self {
+            Self::Key(key) => Some(Self::Like(Box::new(glob_in(Some(key))?))),
+            Self::Exact(value) => Some(Self::Like(Box::new(glob_in(value.view().as_str())?))),
+            Self::Select(terms)
+                if terms.iter().any(|(_, value)| glob_in(value.view().as_str()).is_some()) =>
+            {
+                let wanted = |value: &Value| {
+                    glob_in(value.view().as_str())
+                        .map_or_else(|| Wanted::Exactly(value.clone()), Wanted::Like)
+                };
+                Some(Self::SelectLike(
+                    terms.iter().map(|(field, value)| (field.clone(), wanted(value))).collect(),
+                ))
+            }
+            _ => None,
+        }
     }
 
     fn is_bare(&self) -> bool {
@@ -59,6 +84,17 @@ impl fmt::Display for Segment {
             Self::NewIndex(index) => write!(f, "[new:{index}]"),
             Self::Wildcard => f.write_str("[*]"),
             Self::Exact(value) => write!(f, "[={value}]"),
+            Self::Like(glob) => write!(f, "[~{}]", Value::from(glob.as_str())),
+            Self::SelectLike(terms) => {
+                for (index, (field, wanted)) in terms.iter().enumerate() {
+                    f.write_str(if index == 0 { "[" } else { "," })?;
+                    match wanted {
+                        Wanted::Exactly(value) => write!(f, "{field}={value}")?,
+                        Wanted::Like(glob) => write!(f, "{field}~{}", Value::from(glob.as_str()))?,
+                    }
+                }
+                f.write_str("]")
+            }
             Self::Select(terms) => {
                 for (index, (field, value)) in terms.iter().enumerate() {
                     f.write_str(if index == 0 { "[" } else { "," })?;

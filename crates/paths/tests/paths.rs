@@ -73,3 +73,23 @@ fn an_error_points_at_the_character(#[case] text: &str, #[case] column: usize) {
     assert_eq!(error.column(), column);
     assert!(error.to_string().ends_with(&format!("\n  {text}\n  {}^", " ".repeat(column - 1))), "{error}");
 }
+
+#[rstest]
+#[case(r#"rule[name~"bot-?"].port"#, json!([1]))]
+#[case(r#"rule[name~"bot-*",port=2].port"#, json!([2]))]
+#[case(r#"rule[name~"BOT*"].port"#, json!([]))]
+#[case(r#"rule[name~"bot"].port"#, json!([]))]
+#[case(r#"rule[name~"*"].port"#, json!([1, 2, 3]))]
+#[case(r#"rule[port~"1"].port"#, json!([]))]
+#[case(r#"rule[name="bot-*"].port"#, json!([]))]
+#[case(r#"tags[~"scan.*"]"#, json!(["a"]))]
+#[case(r#"blocks[~"10.*"]"#, json!(["10.0"]))]
+fn a_glob_covers_a_whole_string(#[case] text: &str, #[case] expected: Json) {
+    let rules = json!([{"name": "bot-1", "port": 1}, {"name": "bot-22", "port": 2}, {"name": "robot-1", "port": 3}, {"port": 4}]);
+    let value = json!({"rule": rules, "tags": {"scan.x": "a", "scanXx": "b"}, "blocks": ["10.0", "110.0"]});
+    let value = Value::try_from(value).unwrap();
+    let path: Path = text.parse().unwrap();
+    let found: Json =
+        path.select(value.view()).into_iter().map(|part| Json::from(&part.to_value())).collect();
+    assert_eq!((path.to_string(), found), (text.to_owned(), expected));
+}

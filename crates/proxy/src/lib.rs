@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+mod guard;
 mod run;
 
 #[cfg_attr(not(target_os = "linux"), path = "no_engines.rs")]
@@ -20,4 +21,5 @@ mod terraform;
 mod transport;
 
 pub use error::{RunError, RunErrorKind};
+pub use guard::GUARD;
 pub use run::Run;

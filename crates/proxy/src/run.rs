@@ -16,6 +16,7 @@ pub struct Run {
     pub(crate) args: Vec<OsString>,
     pub(crate) rules: Ruleset,
     pub(crate) restores: bool,
+    pub(crate) satisfies_guard: bool,
     folders: Folders,
 }
 
@@ -37,6 +38,7 @@ impl Run {
             args: args.into_iter().map(Into::into).collect(),
             rules: Ruleset::default(),
             restores: true,
+            satisfies_guard: false,
             folders: Folders(Arc::new(|_| true)),
         }
     }
@@ -61,6 +63,12 @@ impl Run {
     #[must_use]
     pub fn restore(self, restores: bool) -> Self {
         Self { restores, ..self }
+    }
+
+    /// Whether to set `TF_VAR_setwise`, which a stack with the [`GUARD`](crate::GUARD) requires. Off by default.
+    #[must_use]
+    pub fn satisfy_guard(self, satisfies_guard: bool) -> Self {
+        Self { satisfies_guard, ..self }
     }
 
     /// Whether the command is Pulumi's. A Pulumi program has rules of its own, in `ignoreChanges`.

@@ -245,6 +245,9 @@ struct Note {
     /// Such as `perpetual-diff` or `action-changed`.
     kind: &'static str,
     message: String,
+    /// For `kept`, where an enforced rule keeps a value that differs from the configured one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
 }
 
 /// The JSON Schema of [`Report::json`], as text.
@@ -347,10 +350,11 @@ impl<'r> Converter<'r> {
             rule: one.rule(),
             difference: self.change(one.difference()),
         });
-        let notes = entry
-            .notes
-            .iter()
-            .map(|note| Note { kind: note.name(), message: self.report.controls.note(note) });
+        let notes = entry.notes.iter().map(|note| Note {
+            kind: note.name(),
+            message: self.report.controls.note(note),
+            path: note.path().map(str::to_owned),
+        });
         let forecasts = entry.forecasts.iter().map(|forecast| Forecast {
             field: &forecast.field,
             source: &forecast.source,

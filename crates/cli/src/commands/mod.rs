@@ -6,6 +6,7 @@ mod manual;
 mod report;
 mod run;
 mod schema;
+mod suggest;
 
 use anyhow::Result;
 
@@ -24,6 +25,8 @@ pub(crate) fn run(command: Command) -> Result<u8> {
         }
         Command::Ignore(args) => ignore::run(&args).map(|()| PASSED),
         Command::Run(args) => Ok(run::run(&args)),
+        Command::Suggest { plan, rules } => suggest::run(&plan, &rules).map(|()| PASSED),
+        Command::Guard => output::print(setwise_proxy::GUARD.as_bytes()).map(|()| PASSED),
         Command::Schema(command) => schema::run(command).map(|()| PASSED),
         Command::Completions { shell } => output::print(&manual::completions(shell)).map(|()| PASSED),
         Command::Man => output::print(&manual::man_page()?).map(|()| PASSED),

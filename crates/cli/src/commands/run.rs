@@ -37,6 +37,7 @@ fn status(args: &RunArgs) -> Result<ExitStatus> {
         "there is no setwise.toml in {} or above it, so no rule would hold. Name one with --config, or say with --no-config that this is meant",
         folder.canonicalize()?.display()
     );
+    run = run.satisfy_guard(!files.is_empty());
     let mut settings = Settings::new();
     config::add(&mut settings, &files)?;
     let rules = settings.rules()?;

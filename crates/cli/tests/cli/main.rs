@@ -17,6 +17,7 @@ mod reports;
 mod review;
 mod run;
 mod secrets;
+mod suggest;
 mod yaml;
 
 use std::path::{Path, PathBuf};

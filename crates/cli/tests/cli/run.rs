@@ -81,7 +81,6 @@ const OVERRIDES: &str = "provider_installation {\n  dev_overrides { \"example.te
 #[case::not_found("run -- ./tofu plan", &[], "cannot start ./tofu")]
 #[case::no_such_config("run --config none.toml -- ./terraform plan", &[], "none.toml")]
 #[case::broken_config("run -- ./terraform plan", &[("setwise.toml", "[[ignore]]\npath = 'a'\nenforce = true")], "needs a `type`")]
-#[case::address("run -- ./terraform plan", &[("setwise.toml", &*format!("{ENFORCED}address = 'a_b.c'"))], "setwise.toml: line 3: cannot enforce c")]
 #[case::config_where_chdir_leads("run -- ./terraform -chdir=web plan", &[("web/setwise.toml", "?")], "web/setwise.toml: line 1")]
 #[case::not_installed("run -- ./terraform plan", &[(".terraform.lock.hcl", LOCK)], "is not installed")]
 #[case::broken_lock("run -- ./terraform plan", &[(".terraform.lock.hcl", "provider {")], ".terraform.lock.hcl: line 1")]

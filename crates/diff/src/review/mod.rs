@@ -6,6 +6,7 @@
 mod contradictions;
 mod enforced;
 mod forecast;
+mod kept;
 mod note;
 mod places;
 mod plan;

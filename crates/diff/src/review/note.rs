@@ -18,6 +18,14 @@ pub enum Note {
     MovedByIgnoreChanges(String),
     /// This enforced rule covers a change that is planned all the same.
     NotEnforced(String),
+    /// `setwise run` has kept an existing value that differs from the configured one.
+    #[non_exhaustive]
+    Kept {
+        /// Where, as a change would have it.
+        path: String,
+        /// The existing value as it may be printed, if it is a short scalar.
+        value: Option<String>,
+    },
     /// An option such as `protect`, or another flag of the resource's entry in the state, is switched.
     #[non_exhaustive]
     OptionChanged {
@@ -78,6 +86,7 @@ impl Note {
             Self::LostEmptyBlocks => "lost-empty-blocks",
             Self::MovedByIgnoreChanges(_) => "moved-by-ignore-changes",
             Self::NotEnforced(_) => "not-enforced",
+            Self::Kept { .. } => "kept",
             Self::OptionChanged { .. } => "option-changed",
             Self::AnotherObject => "another-object",
             Self::RetriesInitialisation => "retries-initialisation",
@@ -97,6 +106,11 @@ impl Note {
             Self::MarkChanged => "mark-changed",
             Self::NotRead => "not-read",
         }
+    }
+
+    /// The place in the resource that the note is about, if it is about one.
+    pub fn path(&self) -> Option<&str> {
+        if let Self::Kept { path, .. } = self { Some(path) } else { None }
     }
 
     /// Whether the user should act on it, so that a tool repeats it on standard error.
@@ -126,6 +140,12 @@ impl fmt::Display for Note {
             Self::NotEnforced(rule) => {
                 return write!(f, "A change that an enforced rule covers will be applied ({rule}).");
 }
+            Self::Kept { path, value: Some(value) } => {
+                return write!(f, "{path} is kept as {value}, which is not what is configured.");
+            }
+            Self::Kept { path, value: None } => {
+                return write!(f, "{path} is kept as it exists, which is not what is configured.");
+            }
             Self::OptionChanged { name, is_on: true } => return write!(f, "It gains `{name}`."),
             Self::OptionChanged { name, is_on: false } => return write!(f, "It loses `{name}`."),
             Self::AnotherObject => "It has another id, so it is another object.",

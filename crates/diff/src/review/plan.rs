@@ -12,7 +12,7 @@ use super::places::Places;
 use super::resource::ResourceDiff;
 use super::rules::options_for;
 use super::secrets::InputSecrets;
-use super::{Review, ReviewKind, enforced, pulumi, renames, terraform};
+use super::{Review, ReviewKind, enforced, kept, pulumi, renames, terraform};
 use crate::Options;
 use crate::secrets::holders;
 use crate::walk::{Lifetime, Outcome, Walk};
@@ -122,6 +122,7 @@ impl Reviewer<'_> {
                 }
                 let mut result = ResourceDiff::new(resource, change.action, outcome, &options);
                 result.notes.extend(notes);
+                result.notes.extend(kept::notes(change, walk, &options));
                 result.forecasts = forecast::of(change, &self.coming, walk, &options);
                 // A replacement takes the configured values, enforced or not.
                 if let (Some(with), Action::Update) = (with_enforced, change.action) {
@@ -176,6 +177,7 @@ fn is_listed(change: &ResourceChange) -> bool {
         || change.previous_address.is_some()
         || change.imported
         || change.deferred
+        || !change.kept_places.is_empty()
         || change.changes_options()
 }
 

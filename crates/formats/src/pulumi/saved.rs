@@ -31,6 +31,9 @@ pub struct SavedResource {
     /// The token of its type.
     #[serde(rename = "type")]
     pub token: String,
+    /// What its provider knows it by. A component has none.
+    #[serde(default)]
+    pub id: String,
     inputs: Option<Box<RawValue>>,
     outputs: Option<Box<RawValue>>,
 }

@@ -72,6 +72,12 @@ pub(super) fn type_and_mode(address: &str) -> (&str, Mode) {
     }
 }
 
+/// The type of the managed resource at a Terraform address. `None` for a data source and the like.
+pub fn terraform_type_of(address: &str) -> Option<&str> {
+    let (type_name, mode) = type_and_mode(address);
+    (mode == Mode::Managed).then_some(type_name)
+}
+
 pub(super) fn is_module(address: &str) -> bool {
     names(address).chunks(2).all(|step| step[0] == "module")
 }

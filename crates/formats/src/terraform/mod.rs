@@ -6,6 +6,7 @@ mod configuration;
 mod dump;
 mod entries;
 mod flat;
+mod notes;
 mod places;
 mod plan;
 mod secrets;
@@ -25,6 +26,9 @@ mod saved;
 mod sources;
 #[cfg(feature = "saved-plan")]
 mod wire;
+
+pub use address::terraform_type_of;
+pub use notes::ChangeNotes;
 
 pub(crate) use dump::{DUMP_START, read_dump};
 pub(crate) use plan::read_plan;

@@ -9,6 +9,7 @@ use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, SchemaRef, S
 use super::address::{self, Mode};
 use super::archive::Archive;
 use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
+use super::notes::ChangeNotes;
 use super::places::{Overlay, Places, step_as_key};
 use super::sources::SourceFile;
 use super::state::read_raw_state;
@@ -153,7 +154,9 @@ impl SavedPlanReader<'_> {
         change.resource.semantics.may_lack_marks = true;
         let schema = schema_of(&change.resource, self.context);
         let is_dropped = mode == Mode::Data && action == Action::Delete;
-        let is_kept = keeps_values(action, self.context) && !is_dropped;
+        let (_, notes) = ChangeNotes::split(&entry.private);
+        change.kept_places = notes.unwrap_or_default().kept;
+        let is_kept = keeps_values(action, self.context) && !is_dropped || !change.kept_places.is_empty();
         if is_kept || has_marks(&given) || secrets::has_sensitive_fields(schema.as_ref()) {
             let schema = schema.as_ref().map(Schema::view);
             self.read_values(&mut change, &given, schema, &Places::default())

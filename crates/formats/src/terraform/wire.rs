@@ -121,6 +121,8 @@ pub(super) struct Entry {
     pub(super) deposed: String,
     #[prost(bytes = "bytes", tag = "9")]
     pub(super) change: Bytes,
+    #[prost(bytes = "bytes", tag = "10")]
+    pub(super) private: Bytes,
     #[prost(bytes = "bytes", repeated, tag = "11")]
     pub(super) replace_paths: Vec<Bytes>,
     #[prost(uint32, tag = "12")]

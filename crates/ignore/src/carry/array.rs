@@ -1,9 +1,10 @@
 //! Carrying between the elements of two arrays: across a key or equality, and then by index.
 
-use setwise_match::{Alignment, Pair, Pairing, Position, Tie};
+use setwise_match::{Alignment, Both, Pair, Pairing, Position, Tie};
 use setwise_model::{Builder, Kind, Value, ValueError, ValueRef};
 
 use super::place::{Place, Step};
+use super::selected::Selected;
 use super::{Merge, Outcome};
 use crate::{Skip, SkipReason, SuggestedKey};
 
@@ -11,12 +12,12 @@ use crate::{Skip, SkipReason, SuggestedKey};
 const MAX_RIVALS: usize = 16;
 
 /// Two arrays at one place. A value that is no array stands bare for the array of only itself.
-struct Arrays<'a, 'v> {
-    at: &'a Position<'a>,
+pub(super) struct Arrays<'a, 'v> {
+    pub(super) at: &'a Position<'a>,
     place: &'a Place<'a>,
-    alignment: Alignment<'a, 'v>,
-    old: Vec<ValueRef<'v>>,
-    new: Vec<ValueRef<'v>>,
+    pub(super) alignment: Alignment<'a, 'v>,
+    pub(super) old: Vec<ValueRef<'v>>,
+    pub(super) new: Vec<ValueRef<'v>>,
     old_is_bare: bool,
     new_is_bare: bool,
 }
@@ -53,7 +54,11 @@ impl Merge {
         };
         let mut elements: Vec<_> = arrays.new.iter().map(|_| Element::default()).collect();
         let mut doubtful = Vec::new();
-        for (pair, tie) in arrays.alignment.pairs().iter().zip(arrays.alignment.ties()) {
+        let selected = Selected::among(&arrays);
+        for &Both { old, new } in &selected.same {
+            elements[new] = arrays.trial(old, new, arrays.new[new])?;
+        }
+        for &(pair, tie) in &selected.other_pairs {
             let element = arrays.trial(pair.old_index(), pair.new_index(), arrays.new[pair.new_index()])?;
             if element.changed.is_none() || tie.carries() || arrays.rivals_agree(pair, &element)? {
                 elements[pair.new_index()] = element;
@@ -74,15 +79,24 @@ impl Merge {
             self.adopt(element.merge);
         }
         self.skip_doubtful(&arrays, &doubtful, &results)?;
-        self.skip_left_over(&arrays);
-        if arrays.new_is_bare || results.iter().all(Option::is_none) {
+        self.skip_left_over(&arrays, &selected);
+        let mut additions = Vec::new();
+        if place.only_selected {
+            additions = self.take_selected(&arrays, &selected)?;
+        }
+        if additions.is_empty() && (arrays.new_is_bare || results.iter().all(Option::is_none)) {
             return Ok(results.pop().flatten());
         }
         let mut builder = Builder::new();
         builder.marks_of(new).begin_array();
-        for (&element, changed) in arrays.new.iter().zip(&results) {
+        let mut additions = additions.iter().peekable();
+        for (index, (&element, changed)) in arrays.new.iter().zip(&results).enumerate() {
+            while let Some(added) = additions.next_if(|added| added.before == index) {
+                builder.value(added.element.view());
+            }
             builder.value(changed.as_ref().map_or(element, Value::view));
         }
+        additions.for_each(|added| builder.value(added.element.view()));
         builder.end();
         builder.finish().map(Some)
     }
@@ -122,11 +136,7 @@ impl Merge {
     }
 
     /// Notes the old elements whose values reached no new element.
-    fn skip_left_over(&mut self, arrays: &Arrays<'_, '_>) {
-        let mut is_paired = vec![false; arrays.old.len()];
-        for pair in arrays.alignment.pairs() {
-            is_paired[pair.old_index()] = true;
-        }
+    fn skip_left_over(&mut self, arrays: &Arrays<'_, '_>, selected: &Selected<'_>) {
         for (index, &element) in arrays.old.iter().enumerate() {
             let place = arrays.place_of(Some(index), None);
             let by_index = arrays.at.index(index);
@@ -134,8 +144,11 @@ impl Merge {
                 if index >= arrays.new.len() {
                     self.skip_stranded(SkipReason::NoPlace, element, &by_index, &place, arrays.place);
                 }
-            } else if !is_paired[index] {
+            } else if selected.partners[index].is_none() {
                 let at = arrays.alignment.position(Some(index), None);
+                if arrays.place.only_selected && at.selected_by().is_some() {
+                    continue;
+                }
                 self.skip_stranded(SkipReason::NoPartner, element, &at, &place, arrays.place);
             }
         }
@@ -146,7 +159,11 @@ impl Arrays<'_, '_> {
     /// What the old element at one index would do to `element`, which stands at the other.
     fn trial(&self, old: usize, new: usize, element: ValueRef<'_>) -> Result<Element, ValueError> {
         let mut merge = Merge::default();
-        let at = self.alignment.position(Some(old), Some(new));
+        let mut at = self.alignment.position(Some(old), Some(new));
+        // Only what an element is now makes it somebody else's, and not what the new side would make of it.
+        if at.selected_by().is_some() {
+            at = self.alignment.position(Some(old), None);
+        }
         let changed = merge.value(self.old[old], element, &at, &self.place_of(Some(old), Some(new)))?;
         Ok(Element { changed, merge })
     }
@@ -229,7 +246,7 @@ impl Arrays<'_, '_> {
         Some(SuggestedKey { path, fields: self.alignment.separating_key(pairs.first()?)?, confirms: false })
     }
 
-    fn place_of(&self, old: Option<usize>, new: Option<usize>) -> Place<'_> {
+    pub(super) fn place_of(&self, old: Option<usize>, new: Option<usize>) -> Place<'_> {
         self.place.step(Step::Element {
             old: if self.old_is_bare { None } else { old },
             new: if self.new_is_bare { None } else { new },

@@ -4,6 +4,7 @@ mod array;
 mod document;
 mod object;
 mod place;
+mod selected;
 mod stranded;
 
 use std::sync::Arc;
@@ -25,11 +26,24 @@ use crate::{Carried, Carry, Skip, SkipReason};
 ///
 /// Wherever a rule finds an old value that is not carried, [`Carried::skips`] says so.
 pub fn carry_over(old: &Value, new: &Value, options: &Options) -> Carried {
+    carry(old, new, options, Place::default())
+}
+
+/// Returns `new` with the elements and keys of `old` that a path ends at with a selector or a glob. Other paths carry
+/// nothing here, so [`carry_over`] comes next.
+///
+/// So the selected elements end as `old` has them, each after its old predecessor, and all others as `new` has them.
+/// A collection that `new` leaves out is made, unless its schema says that it is computed: then it is left to others.
+pub fn keep_selected(old: &Value, new: &Value, options: &Options) -> Carried {
+    carry(old, new, options, Place::for_selected())
+}
+
+fn carry(old: &Value, new: &Value, options: &Options, top: Place<'_>) -> Carried {
     let root = Position::root(options);
     let mut merge = Merge::default();
     let mut value = new.clone();
     if old.view().kind() != Kind::Null {
-        match merge.value(old.view(), new.view(), &root, &Place::default()) {
+        match merge.value(old.view(), new.view(), &root, &top) {
             Ok(Some(changed)) => value = changed,
             Ok(None) => {}
             Err(_) => {
@@ -67,6 +81,9 @@ impl Merge {
         place: &Place<'_>,
     ) -> Outcome {
         if let Some(rule) = at.ignored_by() {
+            if place.only_selected && at.selected_by().is_none() {
+                return Ok(None);
+            }
             let is_secret = old.contains(Mark::Sensitive) || place.leaves_a_secret();
             if old.is_identical(new) && (!is_secret || new.contains(Mark::Sensitive)) {
                 return Ok(None);
@@ -101,6 +118,12 @@ impl Merge {
             }
             (Kind::Object, Kind::Object) => return self.object(old, new, at, place),
             (Kind::Object, Kind::Null) if is_map => return self.object(old, new, at, place),
+            (Kind::Object, Kind::Null) if place.only_selected && selected::has_selected_key(old, at) => {
+                return self.object(old, new, at, place);
+            }
+            (Kind::Array, Kind::Null) if place.only_selected && !selected::is_left_to_others(at) => {
+                return self.array(old, stranded::EMPTY_ARRAY.view(), at, place);
+            }
             (Kind::Null, Kind::Object) => return self.object_without_old(new, at, place),
             (Kind::Array, Kind::Array) => return self.array(old, new, at, place),
             (Kind::Array, Kind::Object) | (Kind::Object, Kind::Array) if allows_bare => {
@@ -127,8 +150,9 @@ impl Merge {
             self.skip(SkipReason::Masked, Some(rule), place);
             return Ok(None);
         }
-        let from = Some(place.old_pointer());
-        self.carries.push(Carry { rule: Arc::clone(rule), from, to: place.new_pointer() });
+        let old_place = place.old_pointer();
+        let (from, to) = (Some(old_place.clone()), place.new_pointer());
+        self.carries.push(Carry { rule: Arc::clone(rule), from, to, old_place, addition: None });
         if !place.leaves_a_secret() {
             return Ok(Some(old.to_value()));
         }

@@ -1,14 +1,17 @@
 //! Carrying between the members of two objects.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use setwise_match::Position;
 use setwise_model::{Builder, Kind, Mark, Origin, Value, ValueRef, functions};
 
 use super::place::{Place, Step};
+use super::selected::{is_left_to_others, is_selected_key};
 use super::{Merge, Outcome};
 use crate::{Carry, SkipReason};
+
+static NULL: LazyLock<Value> = LazyLock::new(|| "null".parse().expect("this is JSON"));
 
 /// What becomes of the members of a new object.
 #[derive(Default)]
@@ -39,6 +42,9 @@ impl Merge {
             let place = place.step(Step::Member(key));
             let changed = if let Some(&was) = old_members.get(key) {
                 self.value(was, member, &inner, &hidden_by_schema(&place, at, key))?
+            } else if place.only_selected || is_selected_key(&inner) {
+                // One that only the new side has is created.
+                continue;
             } else if let Some(rule) = inner.ignored_by() {
                 self.note_removal(rule, &place);
                 edits.removed.insert(key);
@@ -56,7 +62,16 @@ impl Merge {
             let key = was.key();
             let inner = at.member(key);
             let member_place = place.step(Step::Member(key));
+            if new.kind() == Kind::Null && is_selected_key(&inner) && is_left_to_others(at) {
+                continue;
+            }
             let Some(rule) = inner.ignored_by() else {
+                if place.only_selected && matches!(was.kind(), Kind::Array | Kind::Object) {
+                    let made =
+                        self.value(was, NULL.view(), &inner, &hidden_by_schema(&member_place, at, key))?;
+                    edits.restored.extend(made.map(|value| (key, value)));
+                    continue;
+                }
                 self.skip_stranded(
                     SkipReason::NoPlace,
                     was,
@@ -66,6 +81,9 @@ impl Merge {
                 );
                 continue;
             };
+            if place.only_selected && !is_selected_key(&inner) {
+                continue;
+            }
             if let Some(value) = self.take(was, None, rule, &member_place)? {
                 edits.restored.push((key, value));
             }
@@ -80,12 +98,13 @@ impl Merge {
         at: &Position<'_>,
         place: &Place<'_>,
     ) -> Outcome {
-        if new.kind() != Kind::Object || function_of(new, at).is_some() {
+        if place.only_selected || new.kind() != Kind::Object || function_of(new, at).is_some() {
             return Ok(None);
         }
         let mut edits = Edits::default();
         for key in new.children().map(ValueRef::key) {
-            if let Some(rule) = at.named_member(key).ignored_by() {
+            let member = at.named_member(key);
+            if let Some(rule) = member.ignored_by().filter(|_| !is_selected_key(&member)) {
                 self.note_removal(rule, &place.step(Step::Member(key)));
                 edits.removed.insert(key);
             }
@@ -94,7 +113,13 @@ impl Merge {
     }
 
     fn note_removal(&mut self, rule: &Arc<str>, place: &Place<'_>) {
-        self.carries.push(Carry { rule: Arc::clone(rule), from: None, to: place.new_pointer() });
+        self.carries.push(Carry {
+            rule: Arc::clone(rule),
+            from: None,
+            to: place.new_pointer(),
+            old_place: place.old_pointer(),
+            addition: None,
+        });
     }
 }
 

@@ -27,9 +27,15 @@ pub(super) struct Place<'p> {
     /// Whether a value around this place is marked sensitive, on each side.
     pub(super) old_is_secret: bool,
     pub(super) new_is_secret: bool,
+    /// Whether the walk is for selected elements and keys alone. Those that only the old value has are then added.
+    pub(super) only_selected: bool,
 }
 
 impl<'p> Place<'p> {
+    pub(super) fn for_selected() -> Self {
+        Self { only_selected: true, ..Self::default() }
+    }
+
     pub(super) fn step(&'p self, step: Step<'p>) -> Self {
         Self { last: Some((self, step)), ..*self }
     }

@@ -10,7 +10,7 @@ use super::object::hidden_by_schema;
 use super::place::{Place, Step};
 use crate::{Skip, SkipReason};
 
-static EMPTY_ARRAY: LazyLock<Value> = LazyLock::new(|| "[]".parse().expect("this is JSON"));
+pub(super) static EMPTY_ARRAY: LazyLock<Value> = LazyLock::new(|| "[]".parse().expect("this is JSON"));
 
 struct Stranded {
     rule: Arc<str>,

@@ -81,7 +81,8 @@ impl<'v> Alignment<'_, 'v> {
 
     /// An inferred key that is the element's own name. The name of anything else may be unique by chance.
     pub(super) fn own_name(&self) -> Option<Key> {
-        let mut fields: Vec<_> = self.pairs.iter().flat_map(|pair| self.name_like_fields(pair.old)).collect();
+        let mut fields: Vec<_> =
+            (0..self.old.values.len()).flat_map(|index| self.name_like_fields(index)).collect();
         fields.retain(|field| self.names_the_element(field));
         fields.sort_unstable();
         fields.dedup();

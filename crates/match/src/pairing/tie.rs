@@ -55,6 +55,12 @@ impl Alignment<'_, '_> {
         self.pairs.iter().map(tie_of).collect()
     }
 
+    /// Whether the elements at these indexes have different names, be they paired or not.
+    pub fn have_different_keys(&self, old: usize, new: usize) -> bool {
+        let key = self.declared_key().or_else(|| self.own_name());
+        key.is_some_and(|key| key.is_name() && self.is_renamed(&key, old, new))
+    }
+
     /// Each element's key, where it is whole and no other element of that side has it.
     fn unique_keys(&self, key: &Key, side: Side) -> Vec<Option<u64>> {
         let count = self.side(side).values.len();
@@ -132,15 +138,16 @@ impl Position<'_> {
 
     fn has_the_same_elements(&self, old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
         let alignment = self.align(old, new);
-        let count = alignment.pairs.len();
+        // An element that is ignored whole need not be on both sides.
+        let all_are_paired = |side: Side| {
+            alignment.side(side).unpaired().all(|index| alignment.alone(side, index).0.ignored_by().is_some())
+        };
         let is_same = |pair: &Pair| {
             let at = alignment.position(Some(pair.old), Some(pair.new));
             (alignment.is_set || pair.old == pair.new)
                 && (at.ignored_by().is_some()
                     || at.states_the_same(alignment.old.values[pair.old], alignment.new.values[pair.new]))
         };
-        alignment.old.values.len() == count
-            && alignment.new.values.len() == count
-            && alignment.pairs.iter().all(is_same)
+        Side::BOTH.into_iter().all(all_are_paired) && alignment.pairs.iter().all(is_same)
     }
 }

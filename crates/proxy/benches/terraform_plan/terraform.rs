@@ -1,9 +1,15 @@
 //! A web ACL of 10,000 rules, in which ten actions are swapped and one rule is replaced.
 
-#[path = "../../src/terraform/change.rs"]
+#[path = "../../src/terraform/census.rs"]
+mod census;
+#[path = "../../src/terraform/change/mod.rs"]
 mod change;
 #[path = "../../src/terraform/conform.rs"]
 mod conform;
+#[path = "../../src/terraform/enforce.rs"]
+mod enforce;
+#[path = "../../src/terraform/failure.rs"]
+mod failure;
 #[path = "../../src/terraform/notices.rs"]
 mod notices;
 #[path = "../../src/terraform/pool.rs"]
@@ -27,7 +33,7 @@ use setwise_formats::codec::cty;
 use setwise_ignore::Ruleset;
 use setwise_model::{SchemaRef, Schemas, Shape, Value};
 
-use self::change::Editor;
+use self::change::{Answers, Editor};
 use self::schema::ProviderSchema;
 use self::wire::{
     Attribute, Block, ChangeRequest, Encoded, NestedBlock, PlanResponse, Protocol, ResourceSchema,
@@ -59,7 +65,7 @@ pub(crate) fn benchmark() {
         let editor = Editor::new(rules, true);
 
         // The provider is of the legacy SDK, and plans what it is sent.
-        let sent = editor.before_plan(&schema, request.clone(), None).unwrap().request();
+        let sent = editor.before_plan(&schema, request.clone(), &Answers::default()).unwrap().request();
         assert_eq!(sent != request, is_kept);
         let planned = ChangeRequest::decode(sent).unwrap().proposed;
         let answer: Bytes =
@@ -67,7 +73,7 @@ pub(crate) fn benchmark() {
 
         group.bench_function(name, |bencher| {
             bencher.iter(|| {
-                let planning = editor.before_plan(&schema, request.clone(), None).unwrap();
+                let planning = editor.before_plan(&schema, request.clone(), &Answers::default()).unwrap();
                 editor.after_plan(&schema, &planning, answer.clone()).unwrap()
             });
         });

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use setwise_diff::{Options, Position};
-use setwise_ignore::{Carry, SkipReason, carry_over};
+use setwise_ignore::{Addition, Carry, SkipReason, carry_over, keep_selected};
 use setwise_model::{Kind, Value, ValueRef, is_unset};
 
 use super::doubt::{Doubt, Doubts};
@@ -16,6 +16,10 @@ pub(crate) struct Kept {
     pub(crate) value: Value,
     /// The rules that kept a value which differs from the configured one.
     pub(crate) kept: BTreeSet<String>,
+    /// Where they did so, as JSON pointers into the existing resource.
+    pub(crate) places: BTreeSet<String>,
+    /// The elements that only the existing resource has, and that stay.
+    pub(crate) additions: Vec<Carry>,
     /// Whether some covered value is unknown, because its element cannot be recognised yet.
     pub(crate) is_undecided: bool,
     /// With any of these, `value` must not be deployed.
@@ -32,10 +36,30 @@ impl Kept {
         Self {
             value,
             kept: BTreeSet::new(),
+            places: BTreeSet::new(),
+            additions: Vec::new(),
             is_undecided: false,
             doubts: BTreeSet::new(),
             renamed: BTreeSet::new(),
             enters_plain_text: false,
+        }
+    }
+
+    /// The additions that give an element of a list another index than it has in the configuration.
+    pub(crate) fn shifts(&self) -> impl Iterator<Item = &Carry> {
+        self.additions.iter().filter(|carry| carry.addition() == Some(Addition::InFront))
+    }
+
+    /// Takes note of the carries from `existing` into `wanted` that make a difference.
+    fn note(&mut self, carries: &[Carry], existing: &Value, wanted: &Value, is_legacy: bool) {
+        for carry in carries {
+            if carry.addition().is_some() {
+                self.additions.push(carry.clone());
+            } else if !makes_a_difference(carry, existing.view(), wanted.view(), is_legacy) {
+                continue;
+            }
+            self.kept.insert(carry.rule().to_owned());
+            self.places.insert(carry.old_place().to_owned());
         }
     }
 
@@ -70,25 +94,42 @@ impl Kept {
 pub(crate) struct TooLarge;
 
 /// Carries what the ignore rules of `options` cover from `existing` into `wanted`.
+pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Result<Kept, TooLarge> {
+    keep_fields(existing, keep_elements(existing, wanted, options)?, options)
+}
+
+/// The first half of [`keep`]: the elements and keys that rules select as a whole.
+pub(crate) fn keep_elements(existing: &Value, wanted: &Value, options: &Options) -> Result<Kept, TooLarge> {
+    if !options.has_selections() {
+        return Ok(Kept::nothing(wanted.clone()));
+    }
+    // Whatever else it skips, the second half skips too.
+    let carried = keep_selected(existing, wanted, options);
+    if carried.skips().iter().any(|skip| skip.reason() == SkipReason::TooLarge) {
+        return Err(TooLarge);
+    }
+    let mut result = Kept::nothing(carried.value().clone());
+    result.note(carried.carries(), existing, wanted, is_legacy(options));
+    Ok(result)
+}
+
+fn is_legacy(options: &Options) -> bool {
+    Position::root(options).schema().is_some_and(|schema| schema.is_legacy())
+}
+
+/// The second half of [`keep`], in which no array changes its length.
 ///
 /// Where unknowns leave open which existing element a wanted one is, and the answer matters, the covered
 /// value becomes unknown too.
-pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Result<Kept, TooLarge> {
-    let carried = carry_over(existing, wanted, options);
+pub(crate) fn keep_fields(existing: &Value, mut result: Kept, options: &Options) -> Result<Kept, TooLarge> {
+    let wanted = result.value.clone();
+    let carried = carry_over(existing, &wanted, options);
     let root = Position::root(options);
     let schema = root.schema();
-    let is_legacy = schema.is_some_and(|schema| schema.is_legacy());
 
     let mut opener = Opener::default();
-    let value = opener.open(existing, wanted, carried.value(), root).map_err(|_| TooLarge)?;
-
-    let mut kept = BTreeSet::new();
-    for carry in carried.carries() {
-        if makes_a_difference(carry, existing.view(), wanted.view(), is_legacy) {
-            kept.insert(carry.rule().to_owned());
-        }
-    }
-    let mut result = Kept { kept, ..Kept::nothing(value.clone()) };
+    let value = opener.open(existing, &wanted, carried.value(), root).map_err(|_| TooLarge)?;
+    result.note(carried.carries(), existing, &wanted, is_legacy(options));
     for skip in carried.skips() {
         let here = value.view().pointer(skip.at());
         let waits_for_apply = match skip.reason() {
@@ -105,7 +146,7 @@ pub(crate) fn keep(existing: &Value, wanted: &Value, options: &Options) -> Resul
             _ => _ = result.doubts.insert(Doubt::of(skip, schema)),
         }
     }
-    Ok(Kept { is_undecided: opener.has_opened, ..result })
+    Ok(Kept { value, is_undecided: opener.has_opened, ..result })
 }
 
 /// The rules under which a resource, as it is `now`, differs or may differ from what it was `before`.
@@ -114,12 +155,23 @@ pub(crate) fn changed_outside(
     now: &Value,
     options: &Options,
 ) -> Result<BTreeSet<String>, TooLarge> {
-    let Kept { value, mut kept, doubts, .. } = keep(now, before, options)?;
-    if Position::root(options).is_equivalent(before.view(), value.view()) {
+    let Kept { value, mut kept, doubts, additions, .. } = keep(now, before, options)?;
+    if additions.is_empty() && Position::root(options).is_equivalent(before.view(), value.view()) {
         kept.clear();
     }
     kept.extend(doubts.into_iter().map(|doubt| doubt.rule));
+    kept.extend(withdrawn(before, now, options));
     Ok(kept)
+}
+
+/// The rules that select an element or key which a resource had `before`, and lacks `now`.
+pub(crate) fn withdrawn(before: &Value, now: &Value, options: &Options) -> BTreeSet<String> {
+    if !options.has_selections() {
+        return BTreeSet::new();
+    }
+    let carried = keep_selected(before, now, options);
+    let is_gone = |carry: &&Carry| carry.addition().is_some() || now.view().pointer(carry.to()).is_none();
+    carried.carries().iter().filter(is_gone).map(|carry| carry.rule().to_owned()).collect()
 }
 
 fn makes_a_difference(carry: &Carry, existing: ValueRef<'_>, wanted: ValueRef<'_>, is_legacy: bool) -> bool {

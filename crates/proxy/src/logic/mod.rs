@@ -5,12 +5,14 @@
 //! the first. So whatever is done here must give the same result both times, or an unknown the first time.
 
 mod doubt;
+mod globs;
 mod keep;
 mod restore;
 mod undecided;
 
 pub(crate) use doubt::{Doubts, Stops};
-pub(crate) use keep::{Kept, changed_outside, keep};
+pub(crate) use globs::MeantGlobs;
+pub(crate) use keep::{Kept, changed_outside, keep, keep_elements, keep_fields, withdrawn};
 pub(crate) use restore::restore;
 
 use setwise_ignore::Rule;

@@ -12,7 +12,7 @@ use tokio::process::Command;
 
 use super::system::{self, Limits};
 use super::{Janitor, Role, Watched};
-use crate::RunError;
+use crate::{RunError, guard};
 
 /// A running process, as the system describes it.
 pub(crate) struct Process {
@@ -64,6 +64,16 @@ impl Surroundings {
         self.environment.remove(OsStr::new(name));
     }
 
+    /// The same, in which a stack's guard is satisfied, or no longer by an outer run.
+    pub(crate) fn with_guard(mut self, is_satisfied: bool) -> Self {
+        if is_satisfied {
+            self.set(guard::VARIABLE, guard::VALUE);
+        } else if self.variable(guard::VARIABLE) == Some(OsStr::new(guard::VALUE)) {
+            self.unset(guard::VARIABLE);
+        }
+        self
+    }
+
     /// The folders on `PATH`.
     pub(crate) fn path(&self) -> Vec<PathBuf> {
         self.variable("PATH").map(|path| env::split_paths(path).collect()).unwrap_or_default()
@@ -100,7 +110,7 @@ impl Surroundings {
             };
         }
         command.env_clear().envs(environment).current_dir(&self.folder);
-        let process = system::with_umask(self.umask, || janitor.spawn(command, role))?;
+        let process = system::inheriting(self.umask, &self.limits, || janitor.spawn(command, role))?;
         system::set_limits(process.id(), &self.limits)?;
         Ok(process)
     }

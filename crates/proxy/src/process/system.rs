@@ -110,13 +110,24 @@ pub(super) fn umask_of(id: u32) -> io::Result<u32> {
     u32::from_str_radix(&status(id, "Umask")?, 8).map_err(io::Error::other)
 }
 
-/// Does `work` under another umask. A child can get one only by inheriting it.
-pub(super) fn with_umask<T>(umask: u32, work: impl FnOnce() -> T) -> T {
+/// Does `work` under another umask and other soft limits, so that a child has them from its first step on.
+pub(super) fn inheriting<T>(
+    umask: u32,
+    limits: &Limits,
+    work: impl FnOnce() -> io::Result<T>,
+) -> io::Result<T> {
     static CHANGING: Mutex<()> = Mutex::new(());
     let _changing = CHANGING.lock();
-    let own = rustix::process::umask(Mode::from_raw_mode(umask));
-    let result = work();
-    rustix::process::umask(own);
+    let own_umask = rustix::process::umask(Mode::from_raw_mode(umask));
+    let own_limits: Limits =
+        limits.iter().map(|&(resource, _)| (resource, rustix::process::getrlimit(resource))).collect();
+    // A hard limit could not be raised again.
+    let lowered = limits.iter().zip(&own_limits).try_for_each(|(&(resource, limit), &(_, own))| {
+        rustix::process::setrlimit(resource, Rlimit { current: limit.current, ..own })
+    });
+    let result = lowered.map_err(io::Error::from).and_then(|()| work());
+    rustix::process::umask(own_umask);
+    own_limits.into_iter().try_for_each(|(resource, own)| rustix::process::setrlimit(resource, own))?;
     result
 }
 
@@ -139,6 +150,7 @@ fn other_limits(id: u32) -> io::Result<Limits> {
     Ok(limits)
 }
 
+/// Gives a child its hard limits too.
 pub(super) fn set_limits(id: u32, limits: &Limits) -> io::Result<()> {
     let Some(process) = Pid::from_raw(id as i32) else { return Ok(()) };
     for &(resource, limit) in limits {

@@ -8,8 +8,9 @@ use setwise_formats::codec::pulumi::has_reference;
 use setwise_model::{Builder, Kind, Mark, Shape, Sides, Value, ValueRef, is_unset};
 
 use super::ignored::Ignored;
+use super::secrets::with_secrets_of;
 use super::wire::Failure;
-use crate::logic::{Kept, build, is_empty, keep};
+use crate::logic::{Kept, build, is_empty, keep_elements, keep_fields};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Existing {
@@ -44,8 +45,15 @@ pub(super) fn carry(
     } else {
         Sides::Alike
     }));
-    let mut kept = keep(existing, wanted, &options).map_err(|_| Failure::TooLarge)?;
-    kept.value = build(|out| settle(out, kept.value.view(), wanted.view(), side, &Position::root(&options)))?;
+    let kept = keep_elements(existing, wanted, &options).map_err(|_| Failure::TooLarge)?;
+    let with_elements = kept.value.clone();
+    let mut kept = keep_fields(existing, kept, &options).map_err(|_| Failure::TooLarge)?;
+    kept.value =
+        build(|out| settle(out, kept.value.view(), with_elements.view(), side, &Position::root(&options)))?;
+    // An element that both sides have may have lost the program's mark.
+    if options.has_selections() {
+        kept.value = with_secrets_of(&kept.value, wanted)?;
+    }
     kept.value = with_positional(kept.value, from_engine, ignored)?;
     if !diff(&kept.value, wanted, &Options::new()).changes().iter().any(is_worth_a_notice) {
         kept.kept = BTreeSet::new();

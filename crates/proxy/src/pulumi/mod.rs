@@ -142,7 +142,7 @@ async fn conclude(
         warn(&error.to_string());
     }
     let outcome = session.take_outcome();
-    outcome.warnings.iter().for_each(|warning| warn(warning));
+    outcome.warnings.iter().chain(&session.meant_globs.lock().warnings()).for_each(|warning| warn(warning));
     let saved = engine.line().value("save-plan", None).map(|plan| engine.surroundings.folder.join(plan));
     if let Some(plan) =
         saved.filter(|plan| plan.exists() && session.has_left_undecided.load(Ordering::Relaxed))

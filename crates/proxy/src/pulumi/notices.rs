@@ -90,10 +90,7 @@ impl Notice {
             ));
         }
         if !self.kept.is_empty() && self.is_replacement {
-            lines.push(format!(
-                "setwise gives the replacement the saved inputs, as Pulumi does: {}",
-                listed(&self.kept)
-            ));
+            lines.push(format!("setwise gives the replacement the existing values: {}", listed(&self.kept)));
         } else if !self.kept.is_empty() {
             lines.push(format!("setwise keeps existing values: {}", listed(&self.kept)));
         }

@@ -125,6 +125,9 @@ impl Shim {
         command.stderr(err.into_blocking_fd().map_err(unreachable)?);
         let mut surroundings = shim.surroundings;
         session.home.restore(&mut surroundings);
+        let runs_the_program =
+            plugin.file_name().is_some_and(|name| name.to_string_lossy().starts_with("pulumi-language-"));
+        let surroundings = surroundings.with_guard(runs_the_program && session.satisfies_guard);
         let cannot_start = |cause| RunError::system(format_args!("start {}", plugin.display()), cause);
         let mut process =
             surroundings.spawn(&mut command, &session.janitor, Role::PluginGroup).map_err(cannot_start)?;

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use prost::Message;
-use setwise_formats::codec::pulumi::Secrets;
+use setwise_formats::codec::pulumi::{Secrets, encode_struct};
 use setwise_model::{Resource, Value};
 use tonic::{Code, Request, Response, Status};
 
@@ -20,13 +20,15 @@ use super::notices::{EngineLog, Notice};
 use super::program::token_of;
 use super::properties::decode;
 use super::resources::{Checked, Editor, decided, has_copied_values, may_name_parts};
-use super::secrets::{Place, marked_error, marked_response};
+use super::secrets::{Place, marked_error, marked_response, with_secrets_of};
 use super::session::Session;
+use super::state::Readable;
 use super::types::Types;
 use super::wire::{
     Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, ReadRequest, ReadResponse, RegisterRequest,
     UpdateRequest, read,
 };
+use crate::RunError;
 use crate::transport::Upstream;
 
 pub(super) type Answer = Result<Response<Bytes>, Status>;
@@ -102,8 +104,11 @@ impl Provider {
 
         let mut replaced = None;
         if old_inputs.is_empty() {
-            let found = self.replaced_inputs(&urn, earlier_inputs, &inputs, registration.as_deref()).await;
+            let found =
+                self.replaced_inputs(route, &urn, earlier_inputs, &inputs, registration.as_deref()).await;
             replaced = found.map_err(|failure| self.session.stop(failure))?;
+        } else if let Ok(existing) = decode(&old_inputs) {
+            self.session.meant_globs.lock().look_at(&self.session.rules, token_of(&urn), &existing);
         }
         // Nothing is paired in a creation.
         let is_creation = old_inputs.is_empty() && replaced.is_none();
@@ -128,20 +133,56 @@ impl Provider {
     /// They are those of its first `Check`. With `--replace` there is none, and the state has them.
     async fn replaced_inputs(
         &self,
+        route: Route<'_>,
         urn: &str,
         earlier_inputs: Option<Bytes>,
         inputs: &Bytes,
         registration: Option<&RegisterRequest>,
     ) -> Result<Option<Value>, Failure> {
+        let keeps = self
+            .session
+            .rules
+            .rules()
+            .any(|rule| rule.keeps_on_replace() && rule.applies_to(&Resource::new(urn, token_of(urn))));
+        if keeps
+            && let Some(saved) =
+                self.session.exporter.readable(urn, Existing::Outputs).await.map_err(Failure::NoState)?
+        {
+            return self.refreshed_inputs(route, urn, saved).await.map(Some);
+        }
         if let Some(earlier_inputs) = earlier_inputs {
             return decode(&earlier_inputs).map(Some);
         }
         match registration {
             Some(registration) if has_copied_values(inputs, registration)? => {
-                self.session.exporter.readable_inputs(urn).await.map(Some).map_err(Failure::NoState)
+                let saved =
+                    self.session.exporter.readable(urn, Existing::Inputs).await.map_err(Failure::NoState)?;
+                let missing = || {
+                    RunError::system(
+                        "find the resource's inputs",
+                        "the state does not have them under its URN",
+                    )
+                };
+                saved.map(|saved| Some(saved.inputs)).ok_or_else(|| Failure::NoState(missing()))
             }
             _ => Ok(None),
         }
+    }
+
+    /// The inputs that a refresh would save now. A value that a replacement does not get is lost for good.
+    async fn refreshed_inputs(&self, route: Route<'_>, urn: &str, saved: Readable) -> Result<Value, Failure> {
+        let request = ReadRequest {
+            id: saved.id,
+            urn: urn.to_owned(),
+            outputs: encode_struct(saved.outputs.view(), self.secrets()).into(),
+            inputs: encode_struct(saved.inputs.view(), self.secrets()).into(),
+            name: urn.splitn(4, "::").last().unwrap_or_default().to_owned(),
+            token: token_of(urn).to_owned(),
+        };
+        let Some(answer) = read_now(route.upstream, &request).await? else { return Ok(saved.inputs) };
+        let of_type = self.types.get(token_of(urn), route.upstream, &self.session.catalogue).await?;
+        let inputs = self.edit(urn, of_type, |editor| editor.inputs_to_replace(&request, &answer))?;
+        with_secrets_of(&inputs, &saved.inputs)
     }
 
     pub(super) async fn diff(&self, route: Route<'_>, request: Request<Bytes>) -> Answer {
@@ -330,17 +371,22 @@ async fn read_present(provider: &Upstream, update: &UpdateRequest) -> Result<Opt
         name: update.name.clone(),
         token: update.token.clone(),
     };
+    read_now(provider, &request).await?.map(|answer| read(&answer)).transpose()
+}
+
+/// The provider's answer. `None` if the resource is gone, since no value of it can then be undone.
+async fn read_now(provider: &Upstream, request: &ReadRequest) -> Result<Option<Bytes>, Failure> {
     match provider
         .unary("/pulumirpc.ResourceProvider/Read", Request::new(request.encode_to_vec().into()))
         .await
     {
-        // Of a resource that is gone, no value can be undone. The provider says what it makes of the update.
         Ok(response) => {
-            Ok(Some(read::<ReadResponse>(response.get_ref())?).filter(|present| !present.id.is_empty()))
+            let exists = !read::<ReadResponse>(response.get_ref())?.id.is_empty();
+            Ok(exists.then(|| response.into_inner()))
         }
         // Such a provider never learns of a change from outside, not even in a refresh.
         Err(status) if status.code() == Code::Unimplemented => {
-            log::debug!("event=read-before-update urn={:?} decision=provider-cannot-read", update.urn);
+            log::debug!("event=read-before-update urn={:?} decision=provider-cannot-read", request.urn);
             Ok(None)
         }
         Err(status) => Err(Failure::Unread(status.message().to_owned())),

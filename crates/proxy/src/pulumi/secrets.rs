@@ -56,6 +56,24 @@ pub(super) fn changed_places(kept: &Value, wanted: &Value) -> Vec<Place> {
 
 /// Encoded properties with a secret at each of these places.
 pub(super) fn marked(properties: &Bytes, places: &[Place]) -> Result<Bytes, Failure> {
+    if places.is_empty() {
+        return Ok(properties.clone());
+    }
+    Ok(encode_struct(with_secrets_at(&decode(properties)?, places)?.view(), Secrets::Wrapped).into())
+}
+
+/// The properties with a secret wherever `other` has one that they have lost.
+pub(super) fn with_secrets_of(properties: &Value, other: &Value) -> Result<Value, Failure> {
+    let count = |value: &Value, place: &Place| {
+        let part = place.iter().try_fold(value.view(), |value, key| value.get(key));
+        part.map_or(0, |part| part.descendants().filter(|part| part.has(Mark::Sensitive)).count())
+    };
+    let mut places = secret_places(other);
+    places.retain(|place| count(properties, place) < count(other, place));
+    with_secrets_at(properties, &places)
+}
+
+fn with_secrets_at(properties: &Value, places: &[Place]) -> Result<Value, Failure> {
     fn write(out: &mut Builder, value: ValueRef<'_>, places: &[&[String]]) {
         if places.is_empty() {
             return out.value(value);
@@ -69,12 +87,8 @@ pub(super) fn marked(properties: &Bytes, places: &[Place]) -> Result<Bytes, Fail
             write(out, member, &inner);
         });
     }
-    if places.is_empty() {
-        return Ok(properties.clone());
-    }
-    let (properties, places) = (decode(properties)?, places.iter().map(Vec::as_slice).collect::<Vec<_>>());
-    let properties = build(|out| write(out, properties.view(), &places))?;
-    Ok(encode_struct(properties.view(), Secrets::Wrapped).into())
+    let places: Vec<_> = places.iter().map(Vec::as_slice).collect();
+    Ok(build(|out| write(out, properties.view(), &places))?)
 }
 
 /// The answer to `Check` or `Update`, with a secret at each of these places.

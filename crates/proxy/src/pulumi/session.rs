@@ -19,13 +19,15 @@ use super::program::Program;
 use super::rules::Vetting;
 use super::state::Exporter;
 use super::wire::{Failure, Requirement, RunRequest};
-use crate::logic::Stops;
+use crate::logic::{MeantGlobs, Stops};
 use crate::process::Janitor;
 use crate::{Run, RunError};
 
 pub(super) struct Session {
     pub(super) rules: Ruleset,
     pub(super) restores: bool,
+    pub(super) satisfies_guard: bool,
+    pub(super) meant_globs: Mutex<MeantGlobs>,
     pub(super) catalogue: Arc<Schemas>,
     pub(super) janitor: Arc<Janitor>,
     pub(super) home: Home,
@@ -67,6 +69,8 @@ impl Session {
         Arc::new(Self {
             rules: run.rules,
             restores: run.restores,
+            satisfies_guard: run.satisfies_guard,
+            meant_globs: Mutex::default(),
             catalogue: Arc::new(Schemas::builtin()),
             exporter: Exporter::new(Arc::clone(&engine), Arc::clone(&janitor)),
             janitor,

@@ -67,17 +67,21 @@ impl Exporter {
         self.first.get_or_try_init(|| self.state()).await.cloned()
     }
 
-    /// A resource's saved inputs, with any secrets in them decrypted, and marked.
-    pub(super) async fn readable_inputs(&self, urn: &str) -> Result<Value, RunError> {
+    /// A resource as it is saved, with any secrets on that side decrypted, and marked. `None` if it is new.
+    pub(super) async fn readable(&self, urn: &str, side: Existing) -> Result<Option<Readable>, RunError> {
         let mut state = self.state().await?;
-        if state.has_secret(urn, Existing::Inputs, &Place::new()) {
+        if state.find(urn).is_some() && state.has_secret(urn, side, &Place::new()) {
             let stack = self.current.lock().await.stack.clone();
             state = Arc::new(self.export(stack.as_deref(), Some("--show-secrets")).await?);
         }
-        let saved = state.resources.iter().rfind(|resource| resource.urn == urn);
-        saved.and_then(|resource| resource.inputs().ok()).ok_or_else(|| {
-            RunError::system("find the resource's inputs", "the state does not have them under its URN")
-        })
+        let read = |saved: &SavedResource| {
+            Ok(Readable { id: saved.id.clone(), inputs: saved.inputs()?, outputs: saved.outputs()? })
+        };
+        state
+            .find(urn)
+            .map(read)
+            .transpose()
+            .map_err(|cause: ReadError| RunError::system("read the state", cause))
     }
 
     async fn export(&self, stack: Option<&OsStr>, option: Option<&str>) -> Result<State, RunError> {
@@ -88,6 +92,12 @@ impl Exporter {
         State::read(&export)
             .ok_or_else(|| RunError::system("read the state", "`pulumi stack export` has printed none"))
     }
+}
+
+pub(super) struct Readable {
+    pub(super) id: String,
+    pub(super) inputs: Value,
+    pub(super) outputs: Value,
 }
 
 pub(super) struct State {
@@ -118,6 +128,10 @@ impl State {
     pub(super) fn values_of(&self, is_meant: impl Fn(&str) -> bool) -> Vec<Value> {
         let resources = self.resources.iter().filter(|resource| is_meant(&resource.token));
         resources.flat_map(|resource| [resource.inputs(), resource.outputs()]).flatten().collect()
+    }
+
+    fn find(&self, urn: &str) -> Option<&SavedResource> {
+        self.resources.iter().rfind(|resource| resource.urn == urn)
     }
 
     /// An alias gives a resource a URN that the state lacks, and then it may be any of the saved ones.

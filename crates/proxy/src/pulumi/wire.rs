@@ -34,6 +34,10 @@ pub(super) enum Failure {
     NoMapping(String),
     #[error("it could not be read, to see whether a kept value has been changed since the last refresh: {0}")]
     Unread(String),
+    #[error(
+        "an element that {0} keeps has been removed since the last refresh, and the update would bring it back. Run it again with --refresh"
+    )]
+    Withdrawn(String),
     #[error("setwise has a bug")]
     Bug,
 }

@@ -63,16 +63,31 @@ const WITH_VALUE: [&str; 20] = [
 ];
 /// The same, for the options that give variables.
 const VARIABLES: [&str; 2] = ["var", "var-file"];
+/// The options that decide which resources a plan has, and with which values.
+const PLANNING: [&str; 10] = [
+    "exclude",
+    "exclude-file",
+    "parallelism",
+    "refresh",
+    "replace",
+    "state",
+    "target",
+    "target-file",
+    "var",
+    "var-file",
+];
 /// With one of these, the engine only prints something about itself.
 const ONLY_PRINT: [&str; 4] = ["h", "help", "v", "version"];
 
 /// One option, without its dashes.
+#[derive(Clone)]
 struct Flag {
     name: String,
     value: Option<OsString>,
 }
 
 /// A command line, without the program's name.
+#[derive(Clone)]
 pub(super) struct CommandLine {
     args: Vec<OsString>,
     /// Those before the subcommand.
@@ -146,6 +161,30 @@ impl CommandLine {
         self.operand.filter(|_| self.is("apply")).map(|index| Path::new(&self.args[index]))
     }
 
+    pub(super) fn has(&self, option: &str) -> bool {
+        self.flags.iter().any(|flag| flag.name == option)
+    }
+
+    pub(super) fn variable_files(&self) -> impl Iterator<Item = &Path> {
+        self.flags
+            .iter()
+            .filter(|flag| flag.name == "var-file")
+            .filter_map(|flag| flag.value.as_deref().map(Path::new))
+    }
+
+    /// The options with which `plan` makes the plan of this command.
+    pub(super) fn planning_options(&self) -> Vec<OsString> {
+        let spelled = |Flag { name, value }: &Flag| {
+            let mut option = OsString::from(format!("-{name}"));
+            if let Some(value) = value {
+                option.push("=");
+                option.push(value);
+            }
+            option
+        };
+        self.flags.iter().filter(|flag| PLANNING.contains(&flag.name.as_str())).map(spelled).collect()
+    }
+
     pub(super) fn purpose(&self) -> Purpose {
         let flag = self.flags.iter().rfind(|flag| flag.name == "destroy");
         if self.is("destroy")
@@ -154,6 +193,12 @@ impl CommandLine {
             Purpose::Destroying
         } else if self.is("console") {
             Purpose::Asking
+        } else if self.is("test") {
+            Purpose::Testing
+        } else if self.plan_to_apply().is_some() {
+            Purpose::ApplyingSaved
+        } else if self.plan_to_save().is_some() {
+            Purpose::Saving
         } else {
             Purpose::Deploying
         }

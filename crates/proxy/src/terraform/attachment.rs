@@ -86,7 +86,7 @@ pub(super) fn without_run(mut surroundings: Surroundings) -> Surroundings {
         surroundings.take_off_path(&folder.join(SCRIPTS));
         surroundings.unset(REATTACH);
     }
-    surroundings
+    surroundings.with_guard(false)
 }
 
 /// Whether a provisioner of this engine would find an engine on `PATH` before the script for it.
@@ -109,10 +109,11 @@ pub(super) fn shield_inner_engines(
     // Debian's /bin/sh drops variables whose names it could not set itself, such as TF_VAR_some-name.
     let shell = if Path::new("/bin/bash").exists() { "/bin/bash -p" } else { "/bin/sh" };
     let quoted = shlex::try_quote(folder.to_str().unwrap_or_default()).unwrap_or_default();
+    let guard = crate::guard::VARIABLE;
     let write = |name: &str| {
         let script = format!(
             r#"#!{shell}
-if kill -0 {engine} 2> /dev/null; then unset {REATTACH}; fi
+if kill -0 {engine} 2> /dev/null; then unset {REATTACH} {guard}; fi
 PATH=:$PATH:
 PATH=${{PATH%%:{quoted}:*}}:${{PATH#*:{quoted}:}}
 PATH=${{PATH#:}}

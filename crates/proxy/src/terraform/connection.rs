@@ -10,20 +10,30 @@ use tokio::sync::Mutex;
 use tonic::metadata::MetadataMap;
 use tonic::{Request, Response, Status};
 
-use super::change::{self, Editor, Failure, ReadOutcome};
+use super::change::{Answers, Editor, ReadOutcome};
+use super::failure::{Failure, Need, failed_apply, failed_plan};
 use super::plugin::Plugin;
 use super::provider::Provider;
 use super::roster::Instance;
 use super::schema::ProviderSchema;
+use super::survey::Survey;
 use super::wire::{ConfigureRequest, ConfigureResponse, Diagnostic, Method};
 use crate::RunError;
 use crate::transport::{self, Call, Reply, answer_unary, holding};
 
 type Answer = Result<Response<Bytes>, Status>;
 
+/// What all connections of one engine share.
+#[derive(Clone)]
+pub(super) struct Service {
+    pub(super) editor: Arc<Editor>,
+    /// `None` where no rule can need an address.
+    pub(super) survey: Option<Arc<Survey>>,
+}
+
 pub(super) struct Connection {
     provider: Arc<Provider>,
-    editor: Arc<Editor>,
+    service: Service,
     instance: Arc<Instance>,
     /// The call that configured the instance, in case a new process needs it too.
     settings: Mutex<Option<Settings>>,
@@ -42,10 +52,10 @@ impl From<RunError> for Status {
 }
 
 impl Connection {
-    pub(super) async fn serve(provider: Arc<Provider>, editor: Arc<Editor>, stream: UnixStream) {
+    pub(super) async fn serve(provider: Arc<Provider>, service: Service, stream: UnixStream) {
         let instance = Arc::<Instance>::default();
         provider.roster.lock().enrol(&instance);
-        let connection = Arc::new(Self { provider, editor, instance, settings: Mutex::default() });
+        let connection = Arc::new(Self { provider, service, instance, settings: Mutex::default() });
         let dismissed = connection.instance.dismissal.cancelled();
         transport::serve(stream, dismissed, |call| Arc::clone(&connection).answer(call)).await;
         connection.provider.roster.lock().remove(&connection.instance);
@@ -138,29 +148,38 @@ impl Connection {
     }
 
     async fn plan(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
-        let message = request.get_ref().clone();
-        let read = match self.editor.read_before_plan(&message) {
-            Some(request) => Some(read_resource(plugin, request).await),
-            None => None,
+        let mut answers = Answers::default();
+        let planning = loop {
+            let (message, given) = (request.get_ref().clone(), answers.clone());
+            match self.edit(move |editor, schema| editor.before_plan(schema, message, &given)).await? {
+                Ok(planning) => break planning,
+                Err(Failure::Needs(Need::Census)) => self.take_census().await?,
+                Err(Failure::Needs(Need::Read(request))) => {
+                    answers.read = Some(read_resource(plugin, request).await)
+                }
+                Err(Failure::Needs(Need::BarePlan(request))) => {
+                    answers.bare_plan =
+                        Some(plugin.upstream.unary(method, Request::new(request)).await?.into_inner());
+                }
+                Err(failure) => return Ok(Response::new(failed_plan(&failure))),
+            }
         };
-        let planning =
-            match self.edit(move |editor, schema| editor.before_plan(schema, message, read)).await? {
-                Ok(planning) => planning,
-                Err(failure) => return Ok(Response::new(change::failed_plan(&failure))),
-            };
         let response = plugin.upstream.unary(method, request.map(|_| planning.request())).await?;
         let message = response.get_ref().clone();
         let edited = self.edit(move |editor, schema| editor.after_plan(schema, &planning, message)).await?;
-        Ok(response.map(|_| edited.unwrap_or_else(|failure| change::failed_plan(&failure))))
+        Ok(response.map(|_| edited.unwrap_or_else(|failure| failed_plan(&failure))))
     }
 
     async fn apply(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
         let original = request.get_ref().clone();
-        let fail = |failure| Ok(Response::new(change::failed_apply(original.clone(), &failure)));
-        let message = original.clone();
-        let applying = match self.edit(move |editor, schema| editor.before_apply(schema, message)).await? {
-            Ok(applying) => applying,
-            Err(failure) => return fail(failure),
+        let fail = |failure| Ok(Response::new(failed_apply(original.clone(), &failure)));
+        let applying = loop {
+            let message = original.clone();
+            match self.edit(move |editor, schema| editor.before_apply(schema, message)).await? {
+                Ok(applying) => break applying,
+                Err(Failure::Needs(Need::Census)) => self.take_census().await?,
+                Err(failure) => return fail(failure),
+            }
         };
         if let Some(recheck) = applying.recheck {
             let read = read_resource(plugin, recheck.request()).await;
@@ -173,15 +192,21 @@ impl Connection {
         plugin.upstream.unary(method, request.map(|_| applying.message)).await
     }
 
+    async fn take_census(&self) -> Result<(), Status> {
+        let survey = self.service.survey.as_ref().ok_or_else(|| Status::internal("setwise has a bug"))?;
+        survey.take_for(&self.service.editor).await;
+        Ok(())
+    }
+
     /// Works on another thread, so that other calls go on, and so that a panic fails only this resource.
     async fn edit<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Editor, &ProviderSchema) -> Result<T, Failure> + Send + 'static,
     ) -> Result<Result<T, Failure>, RunError> {
-        let (editor, schema) = (Arc::clone(&self.editor), Arc::clone(self.provider.schema().await?));
+        let (editor, schema) = (Arc::clone(&self.service.editor), Arc::clone(self.provider.schema().await?));
         let outcome =
             tokio::task::spawn_blocking(move || work(&editor, &schema)).await.unwrap_or(Err(Failure::Bug));
-        Ok(outcome.inspect_err(|failure| self.editor.note_stop(failure)))
+        Ok(outcome.inspect_err(|failure| self.service.editor.note_stop(failure)))
     }
 }
 

@@ -9,7 +9,8 @@ use setwise_formats::codec::cty;
 use setwise_ignore::{Rule, Ruleset};
 use setwise_model::Value;
 
-use super::change::{Editor, failed_apply};
+use super::change::{Answers, Editor};
+use super::failure::failed_apply;
 use super::sample;
 use super::schema::ProviderSchema;
 use super::wire::{ChangeRequest, Encoded, PlanResponse, Protocol};
@@ -52,7 +53,7 @@ fn make_calls(schema: &ProviderSchema, request: &Bytes, answers: &[Bytes]) -> bo
     if let Err(failure) = editor.before_apply(schema, request.clone()) {
         failed_apply(request.clone(), &failure);
     }
-    let Ok(planning) = editor.before_plan(schema, request.clone(), None) else { return false };
+    let Ok(planning) = editor.before_plan(schema, request.clone(), &Answers::default()) else { return false };
     assert!(ChangeRequest::decode(planning.request()).is_ok());
     for answer in answers {
         _ = editor.after_plan(schema, &planning, answer.clone());

@@ -11,7 +11,6 @@ use super::arguments::CommandLine;
 use super::attachment::{self, Attachments, REATTACH};
 use super::saved_plan;
 use super::session::{Peer, Session};
-use super::settings::Brand;
 use super::stack::Invocation;
 use crate::RunError;
 use crate::process::{Follower, Gate, Job, Signals, Surroundings};
@@ -43,7 +42,7 @@ impl Launch {
         signals: &mut Signals,
         warn: &mut dyn FnMut(&str),
     ) -> Result<ExitStatus, RunError> {
-        let engine = Invocation::expected(Brand::of(&self.program), &self.line, &self.surroundings)?;
+        let engine = Invocation::expected(&self.program, &self.line, &self.surroundings)?;
         let expected = tokio::select! {
             biased;
             status = signals.ended() => return Ok(status),
@@ -90,12 +89,11 @@ impl Launch {
         };
         let mut command = Command::new(&self.program);
         command.args(self.line.edited(plan.as_deref(), gate.map(|gate| gate_option(gate.path()))));
-        match attachments {
-            Some(attachments) => {
-                Job::start(command, &attachments.added_to(self.surroundings.clone()), janitor)
-            }
-            None => Job::start(command, &self.surroundings, janitor),
+        let mut surroundings = session.with_guard(self.surroundings.clone());
+        if let Some(attachments) = attachments {
+            surroundings = attachments.added_to(surroundings);
         }
+        Job::start(command, &surroundings, janitor)
     }
 
     async fn attempt(
@@ -189,7 +187,8 @@ impl Inspection<'_> {
         };
         let lacks_scripts = peer.stack.has_provisioner
             && attachment::are_scripts_hidden(&process.surroundings, private_folder);
-        if (!is_attached || has_sealed_plan || lacks_scripts)
+        let lacks_guard = self.session.with_guard(process.surroundings.clone()) != process.surroundings;
+        if (!is_attached || has_sealed_plan || lacks_scripts || lacks_guard)
             && self.may_take_over
             && self.follower.can_take_over(&process)
             && let Some(started_in) = &engine.started_in

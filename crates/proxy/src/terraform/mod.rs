@@ -8,11 +8,14 @@
 
 mod arguments;
 mod attachment;
+mod census;
 mod change;
 mod configuration;
 mod conform;
 mod connection;
 mod constraint;
+mod enforce;
+mod failure;
 mod installed;
 mod launch;
 mod lock_file;
@@ -31,6 +34,7 @@ mod schema;
 mod session;
 mod settings;
 mod stack;
+mod survey;
 mod tls;
 mod validity;
 mod wire;
@@ -65,6 +69,7 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
     if !makes_a_plan {
         let mut command = Command::new(&run.program);
         command.args(&run.args);
+        let surroundings = surroundings.with_guard(run.satisfies_guard);
         return Job::start(command, &surroundings, &janitor)?.wait(&mut signals).await;
     }
 
@@ -82,7 +87,10 @@ fn conclude(
     warn: &mut dyn FnMut(&str),
 ) -> Result<ExitStatus, RunError> {
     outcome.warnings.iter().for_each(|warning| warn(warning));
-    for admitted in outcome.admitted.iter().filter(|admitted| admitted.editor.has_left_undecided()) {
+    for admitted in &outcome.admitted {
+        admitted.editor.warnings().iter().for_each(|warning| warn(warning));
+    }
+    for admitted in outcome.admitted.iter().filter(|admitted| admitted.editor.needs_seal()) {
         if let Some(plan) = admitted.plan_to_save.as_ref().filter(|plan| plan.exists()) {
             saved_plan::seal(plan)?;
             log::debug!("event=plan-sealed file={plan:?}");

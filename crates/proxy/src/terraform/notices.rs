@@ -13,6 +13,16 @@ const NOT_KEPT: &str = "setwise does not keep a value";
 /// many, it is better that the engine only counts them.
 const MAX_NUMBERED: usize = 20;
 
+/// What a replacement does to the kept values. A provider is not told that `-replace` or a trigger will cause one.
+#[derive(Clone, Copy)]
+pub(super) enum Fate {
+    LostIfReplaced,
+    PartlyLostIfReplaced,
+    KeptIfReplaced,
+    /// The call is about the replacement itself.
+    Replaced,
+}
+
 /// The notices of one run.
 #[derive(Default)]
 pub(super) struct Notices {
@@ -24,9 +34,9 @@ pub(super) struct Notices {
 
 impl Notices {
     /// The new notices for the resource that has this type and this encoded prior value.
-    pub(super) fn about(&mut self, resource: (&str, &[u8]), kept: &Kept) -> Vec<Diagnostic> {
+    pub(super) fn about(&mut self, resource: (&str, &[u8]), kept: &Kept, fate: Fate) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
-        for (summary, detail) in [(KEPT, kept_detail(kept)), (NOT_KEPT, kept.remarks().join("\n\n"))] {
+        for (summary, detail) in [(KEPT, kept_detail(kept, fate)), (NOT_KEPT, kept.remarks().join("\n\n"))] {
             if detail.is_empty() || !self.given.insert(self.hasher.hash_one((resource, &detail))) {
                 continue;
             }
@@ -43,8 +53,7 @@ impl Notices {
     }
 }
 
-/// A provider is not told that `-replace` or a trigger will replace the resource, so this must be true either way.
-fn kept_detail(kept: &Kept) -> String {
+fn kept_detail(kept: &Kept, fate: Fate) -> String {
     let mut paragraphs = Vec::new();
     if !kept.kept.is_empty() {
         let rules: Vec<_> = kept.kept.iter().map(|rule| format!("  {rule}")).collect();
@@ -59,9 +68,19 @@ fn kept_detail(kept: &Kept) -> String {
         );
     }
     if !paragraphs.is_empty() {
-        paragraphs.push(
-            "If it is replaced, those values are lost: a new one gets the configured values.".to_owned(),
-        );
+        let sentence = match fate {
+            Fate::LostIfReplaced => {
+                "If it is replaced, those values are lost: a new one gets the configured values."
+            }
+            Fate::PartlyLostIfReplaced => {
+                "If it is replaced, those of rules without on_replace = \"keep\" are lost."
+            }
+            Fate::KeptIfReplaced => "If it is replaced, the new one gets those values too.",
+            Fate::Replaced => {
+                "It is replaced, and the new one gets those values. Only setwise can apply this plan."
+            }
+        };
+        paragraphs.push(sentence.to_owned());
     }
     paragraphs.join("\n\n")
 }

@@ -16,9 +16,6 @@ pub(super) fn check_scopes(rules: &Ruleset) -> Result<(), RunError> {
             None => "it needs a type",
             // A Pulumi token: one file may serve both.
             Some(glob) if glob.contains(':') => continue,
-            Some(_) if rule.address_glob().is_some() => {
-                "Terraform tells a provider no address. Choose the resources by their values, with `where`"
-            }
             Some(_) if rule.path().is_none() => {
                 "a JSONPath query cannot be held against a schema before the plan. Write a property path"
             }

@@ -1,6 +1,7 @@
-//! Keeps the bare engine from applying a saved plan in which kept values are still to be decided.
+//! Keeps the bare engine from applying a saved plan that only setwise can apply rightly.
 //!
-//! Such a plan has an unknown in their place, so the bare engine would write the configured values without a word.
+//! Where kept values are still to be decided, the bare engine would write the configured ones without a word. Where a
+//! replacement keeps values, it would delete the resource and then reject the new one.
 //! A saved plan holds a copy of the lock file, and the engine applies it only if that is the stack's. So setwise
 //! seals the plan with one more entry in that copy. `show` still reads it.
 
@@ -41,7 +42,7 @@ pub(super) fn seal(path: &Path) -> Result<(), RunError> {
     seal().map_err(|cause: io::Error| {
         let fate = if path.is_file() && fs::remove_file(path).is_ok() { "was removed" } else { "must not be applied" };
         RunError::unsupported(format!(
-            "{} {fate}: it has values that setwise decides during the apply, and it cannot be kept from the bare engine, as when it is encrypted ({cause}). Apply without a saved plan, or first apply what makes those values known",
+            "{} {fate}: only setwise can apply it rightly, and it cannot be kept from the bare engine, as when it is encrypted ({cause}). Apply without a saved plan",
             path.display()
         ))
     })
@@ -64,12 +65,15 @@ pub(super) fn unsealed(path: &Path, private_folder: &Path) -> Result<Option<Path
     Ok(Some(copy))
 }
 
+/// The member that has the changes. `None` if this is no plan, or an encrypted one.
+pub(super) fn changes(path: &Path) -> Option<Vec<u8>> {
+    member(&mut open(path)?, "tfplan").ok()
+}
+
 /// Whether the engine that made this plan, and so the one that applies it, can be held at the gate.
 pub(super) fn allows_gate(path: &Path) -> bool {
-    let version = open(path).and_then(|mut archive| {
-        let plan = Plan::decode(&member(&mut archive, "tfplan").ok()?[..]).ok()?;
-        semver::Version::parse(&plan.engine_version).ok()
-    });
+    let plan = changes(path).and_then(|bytes| Plan::decode(&bytes[..]).ok());
+    let version = plan.and_then(|plan| semver::Version::parse(&plan.engine_version).ok());
     version.is_none_or(|version| version >= FIRST_WITH_VARIABLES)
 }
 

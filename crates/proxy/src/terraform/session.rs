@@ -15,14 +15,15 @@ use tokio_util::sync::CancellationToken;
 use tonic::Status;
 
 use super::attachment::{Attachments, REATTACH};
-use super::change::Editor;
-use super::connection::Connection;
+use super::change::{Editor, Purpose};
+use super::connection::{Connection, Service};
 use super::installed::Verifier;
 use super::plugin::Processes;
 use super::provider::Provider;
 use super::stack::{Invocation, Stack};
+use super::survey::Survey;
 use super::{rules, settings};
-use crate::process::{Janitor, system};
+use crate::process::{Janitor, Surroundings, system};
 use crate::{Run, RunError, transport};
 
 /// How long to wait after a connection could not be accepted, as when no file descriptor is left.
@@ -45,7 +46,7 @@ pub(super) struct Session {
 /// An engine that may use the sockets.
 pub(super) struct Peer {
     pub(super) stack: Stack,
-    editor: Arc<Editor>,
+    service: Service,
     pub(super) attachments: Attachments,
 }
 
@@ -107,7 +108,20 @@ impl Session {
         }
         let editor =
             Editor::new(self.run.rules.clone(), self.run.restores).for_purpose(engine.line.purpose());
-        Ok(Peer { stack, editor: Arc::new(editor), attachments })
+        let service = Service { editor: Arc::new(editor), survey: Some(Arc::new(Survey::new(self, engine))) };
+        Ok(Peer { stack, service, attachments })
+    }
+
+    /// The same for the survey of an engine. Every rule holds there for any address, so that it replaces little.
+    pub(super) async fn prepare_survey(self: &Arc<Self>, engine: &Invocation) -> Result<Peer, RunError> {
+        let rules = self.run.rules.filter_map(|rule| Some(rule.clone().for_any_address()));
+        let editor = Editor::new(rules, self.run.restores).for_purpose(Purpose::Surveying);
+        let service = Service { editor: Arc::new(editor), survey: None };
+        Ok(Peer { service, ..self.prepare(engine, None).await? })
+    }
+
+    pub(super) fn with_guard(&self, surroundings: Surroundings) -> Surroundings {
+        surroundings.with_guard(self.run.satisfies_guard)
     }
 
     /// Refuses an engine for which the rules are not meant, or cannot hold.
@@ -128,6 +142,10 @@ impl Session {
     /// From now on, this process gets its providers with the rules.
     pub(super) fn admit(self: &Arc<Self>, id: u32, engine: &Invocation, peer: Peer) {
         self.note_admission(id, engine, &peer);
+        self.serve_as(id, peer);
+    }
+
+    pub(super) fn serve_as(self: &Arc<Self>, id: u32, peer: Peer) {
         _ = self.place_for(id).set(Ok(peer));
     }
 
@@ -135,7 +153,10 @@ impl Session {
         log::debug!("event=engine-admitted pid={id} folder={:?}", engine.surroundings.folder);
         self.ruled.lock().insert(id);
         let plan_to_save = engine.line.plan_to_save().map(|path| engine.surroundings.folder.join(path));
-        self.outcome.lock().admitted.push(Admitted { editor: Arc::clone(&peer.editor), plan_to_save });
+        self.outcome
+            .lock()
+            .admitted
+            .push(Admitted { editor: Arc::clone(&peer.service.editor), plan_to_save });
     }
 
     /// Whether any engine has come through setwise.
@@ -192,7 +213,7 @@ impl Session {
 
     async fn serve(self: Arc<Self>, stream: UnixStream, address: String) {
         match self.provider_for(&stream, &address).await {
-            Ok((provider, editor)) => Connection::serve(provider, editor, stream).await,
+            Ok((provider, service)) => Connection::serve(provider, service, stream).await,
             Err(error) => {
                 let refuse = |_| std::future::ready(Status::from(error.clone()).into_http());
                 transport::serve(stream, std::future::pending(), refuse).await;
@@ -204,7 +225,7 @@ impl Session {
         self: &Arc<Self>,
         stream: &UnixStream,
         address: &str,
-    ) -> Result<(Arc<Provider>, Arc<Editor>), RunError> {
+    ) -> Result<(Arc<Provider>, Service), RunError> {
         let action = "tell which process has connected";
         let credentials = stream.peer_cred().map_err(|cause| RunError::system(action, cause))?;
         let id = credentials.pid().ok_or_else(|| RunError::system(action, "the system does not say"))? as u32;
@@ -220,7 +241,7 @@ impl Session {
                 "this stack's {address} speaks another protocol than that of the outer stack; run it with {REATTACH} unset"
             )));
         }
-        Ok((Arc::clone(provider), Arc::clone(&peer.editor)))
+        Ok((Arc::clone(provider), peer.service.clone()))
     }
 
     /// The entry of a process. It goes when the process ends, and the process's providers with it.
@@ -251,7 +272,8 @@ impl Session {
                     "{error}. Inside `setwise run`, start an engine with {REATTACH} unset"
                 ))
             })?;
-            return Ok(Peer { stack, editor: Arc::new(Editor::new(Default::default(), false)), attachments });
+            let service = Service { editor: Arc::new(Editor::new(Default::default(), false)), survey: None };
+            return Ok(Peer { stack, service, attachments });
         }
         // A wrapper runs the engine more than once, or the engine is too old for the gate.
         let admission = async {

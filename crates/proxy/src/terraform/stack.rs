@@ -1,6 +1,6 @@
 //! The providers of one engine's process, after the checks that the engine skips for a provider that it attaches to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
@@ -19,8 +19,10 @@ use crate::RunError;
 use crate::process::{Process, Surroundings};
 
 /// How an engine runs, or is expected to, as it would without setwise.
+#[derive(Clone)]
 pub(super) struct Invocation {
     brand: Brand,
+    pub(super) executable: PathBuf,
     /// With what `TF_CLI_ARGS` adds.
     pub(super) line: CommandLine,
     /// Its folder is the one that `-chdir` has led to.
@@ -36,10 +38,15 @@ pub(super) struct Stack {
 
 impl Invocation {
     /// What a command line will do, if no wrapper gets in the way.
-    pub(super) fn expected(brand: Brand, line: &CommandLine, start: &Surroundings) -> Result<Self, RunError> {
+    pub(super) fn expected(
+        program: &Path,
+        line: &CommandLine,
+        start: &Surroundings,
+    ) -> Result<Self, RunError> {
         let surroundings = start.in_folder(&line.directory().unwrap_or_default())?;
         Ok(Self {
-            brand,
+            brand: Brand::of(program),
+            executable: program.to_owned(),
             line: line.with_variables(start),
             surroundings,
             started_in: Some(start.folder.clone()),
@@ -60,7 +67,13 @@ impl Invocation {
                 candidates.into_iter().flatten().find(leads_there)
             }
         };
-        Self { brand: Brand::of(&process.executable), line, surroundings, started_in }
+        Self {
+            brand: Brand::of(&process.executable),
+            executable: process.executable.clone(),
+            line,
+            surroundings,
+            started_in,
+        }
     }
 
     /// The refusal of an engine that would start providers by itself.
@@ -79,7 +92,7 @@ impl Stack {
         processes: &Arc<Processes>,
         verifier: &Arc<Verifier>,
     ) -> Result<Self, RunError> {
-        let Invocation { brand, line, surroundings, started_in } = engine;
+        let Invocation { brand, line, surroundings, started_in, .. } = engine;
         if surroundings.variable(REATTACH).is_some() {
             return Err(RunError::unsupported(format!(
                 "{REATTACH} is set already, and setwise needs it for itself"

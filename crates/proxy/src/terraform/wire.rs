@@ -101,6 +101,10 @@ pub(super) struct Encoded {
 }
 
 impl Encoded {
+    pub(super) fn null() -> Self {
+        Self { msgpack: Bytes::from_static(&[0xc0]), json: String::new() }
+    }
+
     pub(super) fn is_null(&self) -> bool {
         self.json.is_empty() && matches!(&self.msgpack[..], [] | [0xc0])
     }
@@ -160,6 +164,7 @@ pub(super) struct ReadResponse {
 impl ChangeRequest {
     pub(super) const PROPOSED: u64 = 3;
     pub(super) const CONFIG: u64 = 4;
+    pub(super) const PRIVATE: u64 = 5;
 }
 
 #[derive(Message)]
@@ -169,6 +174,8 @@ pub(super) struct PlanResponse {
     pub(super) planned: Option<Encoded>,
     #[prost(bytes = "bytes", repeated, tag = "2")]
     pub(super) replace_paths: Vec<Bytes>,
+    #[prost(bytes = "bytes", tag = "3")]
+    pub(super) private: Bytes,
     #[prost(message, repeated, tag = "4")]
     pub(super) diagnostics: Vec<Diagnostic>,
     /// Set by the legacy SDK. The engine then does not hold the plan against the configuration.
@@ -178,6 +185,7 @@ pub(super) struct PlanResponse {
 
 impl PlanResponse {
     pub(super) const PLANNED: u64 = 1;
+    pub(super) const PRIVATE: u64 = 3;
 }
 
 #[derive(Message)]

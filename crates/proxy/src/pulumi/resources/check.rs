@@ -92,8 +92,8 @@ impl Editor<'_> {
 
         checked.notice.is_replacement = request.old_inputs.is_empty();
         let (old, options) = match replaced {
-            // Pulumi keeps its own ignored values through a replacement. An enforced rule keeps none.
-            Some(old) => (old.clone(), self.plain(old, &own)),
+            // Pulumi keeps its own ignored values through a replacement. An enforced rule does only if it says so.
+            Some(old) => (old.clone(), self.replacing(old, &own)),
             None if request.old_inputs.is_empty() => {
                 let inputs = with_positional(own, &from_engine, &ignored)?;
                 return Ok((

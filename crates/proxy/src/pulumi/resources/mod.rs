@@ -46,6 +46,11 @@ impl Editor<'_> {
         self.rules.options(&self.resource, Some(old.view()), Some(new.view()))
     }
 
+    /// With the rules that hold for a replacement.
+    fn replacing(&self, old: &Value, new: &Value) -> Options {
+        self.rules.for_replacements().options(&self.resource, Some(old.view()), Some(new.view()))
+    }
+
     /// With sets and keys, and nothing ignored.
     fn plain(&self, old: &Value, new: &Value) -> Options {
         let without = self.rules.options_without_enforced(&self.resource, Some(old.view()), Some(new.view()));

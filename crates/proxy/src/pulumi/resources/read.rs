@@ -3,8 +3,11 @@
 use bytes::Bytes;
 use setwise_diff::pulumi::{Outputs, rebuilt_inputs};
 use setwise_formats::codec::pulumi::{Secrets, encode_struct};
+use setwise_model::Value;
 
 use super::{Editor, with_entries};
+use crate::pulumi::carry::{Existing, carry};
+use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
 use crate::pulumi::properties::decode;
 use crate::pulumi::refresh::is_noise;
@@ -48,6 +51,25 @@ impl Editor<'_> {
         }
         let inputs = marked(&encode_struct(inputs.view(), Secrets::Wrapped).into(), &secret_inputs)?;
         with_field(message, ReadResponse::INPUTS, &[inputs])
+    }
+
+    /// The inputs of a resource that has just been read, with the present values wherever a replacement keeps them.
+    pub(in crate::pulumi) fn inputs_to_replace(
+        &self,
+        request: &ReadRequest,
+        answer: &Bytes,
+    ) -> Result<Value, Failure> {
+        let response: ReadResponse = read(&self.after_read(request, answer, false)?)?;
+        let inputs = decode(if response.inputs.is_empty() { &request.inputs } else { &response.inputs })?;
+        let outputs = decode(&response.outputs)?;
+        if !self.is_bridged(&outputs) {
+            return Ok(inputs);
+        }
+        // An update that had no refresh has kept values in the outputs alone, where no later refresh sees drift.
+        let options = self.replacing(&outputs, &inputs);
+        Ok(self
+            .certain(carry(&outputs, Existing::Outputs, &inputs, &inputs, &Ignored::default(), &options)?)?
+            .value)
     }
 
     /// `old_outputs` are those from before the `Read`. The engine's request has the new ones.

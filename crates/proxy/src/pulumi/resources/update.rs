@@ -8,7 +8,7 @@ use setwise_model::Value;
 use setwise_paths::Segment;
 
 use super::{Checked, Editor, with_entries};
-use crate::logic::Kept;
+use crate::logic::{Kept, withdrawn};
 use crate::pulumi::carry::{Existing, carry};
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
@@ -79,9 +79,14 @@ impl Editor<'_> {
             } else {
                 (decode(&present.inputs)?, Existing::Outputs, decode(&request.old_inputs)?)
             };
-            let Kept { value: renewed, kept: rules, .. } =
+            let gone = withdrawn(&saved, &now, &options);
+            if !gone.is_empty() {
+                return Err(Failure::Withdrawn(Vec::from_iter(gone).join(", ")));
+            }
+            let Kept { value: renewed, kept: rules, additions, .. } =
                 self.certain(carry(&now, side, &saved, &saved, &ignored, &options)?)?;
-            if !Position::root(&options).is_equivalent(saved.view(), renewed.view()) {
+            if !additions.is_empty() || !Position::root(&options).is_equivalent(saved.view(), renewed.view())
+            {
                 notice.unrefreshed = rules;
                 if is_bridged {
                     message = self.with_inputs(&message, UpdateRequest::OUTPUTS, &renewed, &outputs)?;

@@ -9,7 +9,8 @@ use setwise_ignore::Ruleset;
 use setwise_model::Value;
 
 use crate::logic::testing::value;
-use crate::terraform::change::{Editor, Failure, failed_apply};
+use crate::terraform::change::{Answers, Editor};
+use crate::terraform::failure::{Failure, failed_apply};
 use crate::terraform::rules::{check_paths, check_scopes};
 use crate::terraform::sample::schema;
 use crate::terraform::schema::ProviderSchema;
@@ -64,7 +65,7 @@ fn response(planned: &Json, is_legacy: bool) -> Bytes {
 }
 
 fn plan(editor: &Editor, request: Bytes, response: Bytes) -> (Bytes, Bytes) {
-    let planning = editor.before_plan(&schema(), request, None).unwrap();
+    let planning = editor.before_plan(&schema(), request, &Answers::default()).unwrap();
     (planning.request(), editor.after_plan(&schema(), &planning, response).unwrap())
 }
 
@@ -167,7 +168,7 @@ fn a_value_that_cannot_be_read_fails_the_resource_and_keeps_its_state() {
     };
     let message = Bytes::from(request.encode_to_vec());
     assert!(matches!(
-        editor("tags").before_plan(&schema(), message.clone(), None),
+        editor("tags").before_plan(&schema(), message.clone(), &Answers::default()),
         Err(Failure::Value("configuration"))
     ));
 
@@ -196,7 +197,7 @@ fn a_value_that_cannot_be_read_fails_the_resource_and_keeps_its_state() {
 #[case("path = ''", Some("write-only"))]
 #[case("path = 'tags'\nwhere = { 'tag.Team' = 'web' }", Some("did you mean tags.Team?"))]
 #[case("path = 'tags'\nwhere = { 'set[*].weight' = '1' }", Some("never has a value of that kind"))]
-#[case("path = 'tags'\naddress = 'depot_site.a'", Some("with `where`"))]
+#[case("path = 'tags'\naddress = 'depot_site.a'", None)]
 #[case("path = '$..weight'", Some("Write a property path"))]
 #[case("path = 'input'\ntype = 'terraform_data'", Some("built into the engine"))]
 fn a_rule_that_cannot_work_is_refused(#[case] lines: &str, #[case] cause: Option<&str>) {
@@ -244,7 +245,11 @@ fn a_computed_block_that_is_left_out_stays_the_providers() {
     let prior = json!({"name": "outside", "zone": [{"name": "chosen"}]});
     let editor = editor("name");
     let planning = editor
-        .before_plan(&schema, request(&prior, &json!({"name": "configured", "zone": null})), None)
+        .before_plan(
+            &schema,
+            request(&prior, &json!({"name": "configured", "zone": null})),
+            &Answers::default(),
+        )
         .unwrap();
     let sent = ChangeRequest::decode(planning.request()).unwrap();
     assert_eq!(

@@ -22,7 +22,6 @@ use crate::terraform::arguments::CommandLine;
 use crate::terraform::installed::PLATFORM;
 use crate::terraform::sample::schema;
 use crate::terraform::session::Session;
-use crate::terraform::settings::Brand;
 use crate::terraform::stack::Invocation;
 use crate::terraform::wire::*;
 use crate::transport::Upstream;
@@ -97,7 +96,7 @@ impl Rig {
         let socket = janitor.folder().join("provider0");
         let session = Session::new(Run::new("terraform", ["apply"]).rules(rules), janitor).unwrap();
         let engine =
-            Invocation::expected(Brand::Terraform, &CommandLine::read(&["apply".into()]), &surroundings)
+            Invocation::expected("terraform".as_ref(), &CommandLine::read(&["apply".into()]), &surroundings)
                 .unwrap();
         let peer = session.prepare(&engine, None).await.unwrap();
         session.check_rules(&engine, &peer).await.unwrap();
