@@ -88,6 +88,16 @@ def description_rule(name: str) -> str:
     return enforced("aws_security_group", "ingress[*].description", f"tags.Name = '{name}'")
 
 
+# The rules of a group have no name, so an edited one needs a key.
+PORT_KEY = """
+[[key]]
+type = "aws_security_group"
+path = "ingress"
+fields = ["from_port"]
+where = { tags.Name = "write-only" }
+"""
+
+
 def with_group(name: str, tag: str, steps: list[Step]) -> Scenario:
     return Scenario(name, description_rule(tag), partial(descriptions, tag), steps, partial(reword_ssh, tag))
 
@@ -305,7 +315,7 @@ SCENARIOS = [
     ),
     Scenario(
         "write-only",
-        enforced("aws_ssm_parameter", "description") + description_rule("write-only"),
+        enforced("aws_ssm_parameter", "description") + description_rule("write-only") + PORT_KEY,
         parameter_and_rule,
         [Step({"turn": 2}, ("secret-2", "turn 1", {22: "outside"}))],
         partial(reword_ssh, "write-only"),

@@ -72,7 +72,8 @@ def wrap_depot(stack, lines):
 @pytest.mark.parametrize("start", ["exec ", ""], ids=["exec", "child"])
 def test_a_provider_gets_the_surroundings_that_it_gets_bare(stack, start):
     seen = stack.root / "seen"
-    wrap_depot(stack, f"(env -u PLUGIN_CLIENT_CERT | sort; pwd; umask; ulimit -f) > {seen}")
+    # The engine gives each process a new certificate, and its protocols in any order.
+    wrap_depot(stack, f"(env -u PLUGIN_CLIENT_CERT -u PLUGIN_PROTOCOL_VERSIONS | sort; pwd; umask; ulimit -f) > {seen}")
     stack.env["TF_VAR_with-hyphen"] = "kept"
     deploy(stack)
     wrap_engine(stack, f'export REGION=west; umask 027; ulimit -f 900000; {start}"$real" "$@"')
