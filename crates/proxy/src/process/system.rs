@@ -171,16 +171,21 @@ pub(super) fn has_our_streams(id: u32) -> bool {
         .all(|stream| is_same_file(&entry(id, stream), &entry(std::process::id(), stream)))
 }
 
-/// Another process that has this file open. The path must have no link in it.
+/// Another process that has this file open for reading. The path must have no link in it.
 pub(super) fn holder_of(file: &Path) -> io::Result<Option<u32>> {
     let ids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let mut ids: Vec<u32> = ids.filter(|&id| id != std::process::id()).collect();
     // The holder is a young process, and so mostly has one of the highest ids.
     ids.sort_unstable_by_key(|&id| std::cmp::Reverse(id));
-    Ok(ids.into_iter().find(|&id| {
+    let reads_it = |&id: &u32| {
         let mut open_files = fs::read_dir(entry(id, "fd")).into_iter().flatten().flatten();
-        open_files.any(|open| fs::read_link(open.path()).is_ok_and(|target| target == file))
-    }))
+        open_files.any(|open| {
+            let is_for_reading = || open.metadata().is_ok_and(|link| link.mode() & Mode::RUSR.bits() != 0);
+            fs::read_link(open.path()).is_ok_and(|target| target == file) && is_for_reading()
+        })
+    };
+    // Until it runs its own program, a child has its parent's files.
+    Ok(ids.into_iter().find(reads_it).map(|id| ancestors(id).take_while(reads_it).last().unwrap_or(id)))
 }
 
 /// The process's parent, and so on up.

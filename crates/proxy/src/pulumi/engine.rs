@@ -71,11 +71,9 @@ impl Engine {
             },
         };
         tokio::select! {
-                   status = running => {
-        status?;
+            status = running => _ = status?,
+            () = gate.stay_shut() => {}
         }
-                   () = gate.stay_shut() => {}
-               }
         engine.map(Found::Engine)
     }
 
