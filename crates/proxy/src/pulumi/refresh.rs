@@ -16,19 +16,21 @@ pub(super) fn is_noise(
     is_legacy: bool,
 ) -> Result<bool, ValueError> {
     // The bridge's notes on the outputs change with their order.
-    let without_notes = |outputs: &Value| {
-        build(|out| {
-            out.map(outputs.view(), |out, member| {
-                if !member.has(Mark::Incidental) {
-                    out.value(member);
-                }
-            });
-        })
-    };
     let found = diff(&without_notes(old)?, &without_notes(new)?, options);
     let is_harmless = |reason| matches!(reason, Reason::Order | Reason::Empty | Reason::Zero);
     Ok(found.changes().iter().all(|change| is_legacy && fills_zero(change, old))
         && found.counts().all(|(reason, count)| count == 0 || is_harmless(reason)))
+}
+
+/// The outputs without the bridge's notes on how to rebuild Terraform's state, which it can do without.
+pub(super) fn without_notes(outputs: &Value) -> Result<Value, ValueError> {
+    build(|out| {
+        out.map(outputs.view(), |out, member| {
+            if !member.has(Mark::Incidental) {
+                out.value(member);
+            }
+        });
+    })
 }
 
 /// The legacy SDK reads back as `0` or `false` a field that it has written as null.

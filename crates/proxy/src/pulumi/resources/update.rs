@@ -13,6 +13,7 @@ use crate::pulumi::carry::{Existing, carry};
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
 use crate::pulumi::properties::decode;
+use crate::pulumi::refresh::without_notes;
 use crate::pulumi::secrets::{Place, changed_places};
 use crate::pulumi::set_diff::{Findings, Update, is_named};
 use crate::pulumi::wire::{
@@ -89,7 +90,9 @@ impl Editor<'_> {
             {
                 notice.unrefreshed = rules;
                 if is_bridged {
-                    message = self.with_inputs(&message, UpdateRequest::OUTPUTS, &renewed, &outputs)?;
+                    // The bridge's notes say how many elements each array has, and it crashes if they are wrong.
+                    let sent = without_notes(&renewed)?;
+                    message = self.with_inputs(&message, UpdateRequest::OUTPUTS, &sent, &outputs)?;
                     outputs = renewed;
                 } else {
                     inputs = self
