@@ -76,8 +76,25 @@ fn is_derived(resource: &Resource, change: &Change) -> bool {
 
 /// The drift ends at the value from which the planned change starts.
 fn is_at_same_place(drift: &Change, planned: &Change) -> bool {
-    let pointer = drift.new_pointer().filter(|_| !drift.is_embedded());
-    drift.path() == planned.path() || pointer.is_some() && pointer == planned.old_pointer()
+    // Pulumi's drift is in outputs and its changes are in inputs, whose elements can have other indexes and labels.
+    let keys = |change: &Change| {
+        change
+            .path()
+            .segments()
+            .iter()
+            .filter(|segment| matches!(segment, Segment::Key(_)))
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    let is_undone = drift.kind() == ChangeKind::Update
+        && drift.new_value() == planned.old_value()
+        && drift.old_value() == planned.new_value();
+    let is_at_pointer = !drift.is_embedded()
+        && !drift.is_from_outputs()
+        && drift.new_pointer().is_some_and(|pointer| Some(pointer) == planned.old_pointer());
+    drift.path() == planned.path()
+        || is_at_pointer
+        || drift.is_from_outputs() && is_undone && keys(drift) == keys(planned)
 }
 
 /// Why no rule should be suggested against this change, if none should.
