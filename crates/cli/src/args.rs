@@ -178,6 +178,9 @@ pub(crate) struct RunArgs {
     /// Leave the nulls that the legacy SDK puts in the place of empty values
     #[arg(long)]
     pub(crate) no_restore: bool,
+    /// Take none of the shortcuts that make a plan faster
+    #[arg(long)]
+    pub(crate) no_shortcuts: bool,
     /// terraform, tofu or pulumi, and its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     pub(crate) command: Vec<OsString>,

@@ -17,6 +17,7 @@ pub struct Run {
     pub(crate) rules: Ruleset,
     pub(crate) restores: bool,
     pub(crate) satisfies_guard: bool,
+    pub(crate) takes_shortcuts: bool,
     folders: Folders,
 }
 
@@ -39,6 +40,7 @@ impl Run {
             rules: Ruleset::default(),
             restores: true,
             satisfies_guard: false,
+            takes_shortcuts: true,
             folders: Folders(Arc::new(|_| true)),
         }
     }
@@ -63,6 +65,12 @@ impl Run {
     #[must_use]
     pub fn restore(self, restores: bool) -> Self {
         Self { restores, ..self }
+    }
+
+    /// Whether to make the plans of Terraform and OpenTofu faster, in ways that change no result. On by default.
+    #[must_use]
+    pub fn shortcuts(self, takes_shortcuts: bool) -> Self {
+        Self { takes_shortcuts, ..self }
     }
 
     /// Whether to set `TF_VAR_setwise`, which a stack with the [`GUARD`](crate::GUARD) requires. Off by default.

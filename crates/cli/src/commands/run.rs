@@ -29,7 +29,7 @@ pub(super) fn run(args: &RunArgs) -> u8 {
 
 fn status(args: &RunArgs) -> Result<ExitStatus> {
     let (program, arguments) = args.command.split_first().context("there is no command")?;
-    let mut run = Run::new(program, arguments).restore(!args.no_restore);
+    let mut run = Run::new(program, arguments).restore(!args.no_restore).shortcuts(!args.no_shortcuts);
     let folder = run.directory().unwrap_or_else(|| PathBuf::from("."));
     let files = config::files(&args.config, args.no_config, &folder)?;
     ensure!(

@@ -90,10 +90,10 @@ fn encoded(json: &Json) -> Encoded {
 /// The catalogue's schema of the type, as a provider would send it.
 fn provider_schema() -> ProviderSchema {
     let block = Some(block(Schemas::builtin().get(TYPE).unwrap().view()));
-    let resources = [(TYPE.to_owned(), ResourceSchema { block }.encode_to_vec().into())].into();
+    let resources = [(TYPE.to_owned(), ResourceSchema { version: 0, block }.encode_to_vec().into())].into();
     ProviderSchema::new(
         Protocol::Six,
-        SchemaResponse { resources, capabilities: None }.encode_to_vec().into(),
+        SchemaResponse { resources, ..Default::default() }.encode_to_vec().into(),
     )
     .unwrap()
 }

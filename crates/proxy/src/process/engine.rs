@@ -25,12 +25,17 @@ const SAME_REQUEST: Duration = Duration::from_millis(100);
 pub(crate) struct Signals {
     interrupt: unix::Signal,
     terminate: unix::Signal,
+    have_come: bool,
 }
 
 impl Signals {
     pub(crate) fn listen() -> Result<Self, RunError> {
         let listen = |kind| unix::signal(kind).map_err(|cause| RunError::system("listen for signals", cause));
-        Ok(Self { interrupt: listen(SignalKind::interrupt())?, terminate: listen(SignalKind::terminate())? })
+        Ok(Self {
+            interrupt: listen(SignalKind::interrupt())?,
+            terminate: listen(SignalKind::terminate())?,
+            have_come: false,
+        })
     }
 
     /// Waits for a request, and gives the status of a process that it has ended.
@@ -38,11 +43,18 @@ impl Signals {
         ExitStatus::from_raw(self.next().await.as_raw())
     }
 
+    /// Whether anybody has asked the run to stop.
+    pub(crate) fn have_come(&self) -> bool {
+        self.have_come
+    }
+
     async fn next(&mut self) -> Signal {
-        tokio::select! {
+        let signal = tokio::select! {
             _ = self.interrupt.recv() => Signal::INT,
             _ = self.terminate.recv() => Signal::TERM,
-        }
+        };
+        self.have_come = true;
+        signal
     }
 
     async fn skip_repeats(&mut self) {
@@ -85,6 +97,10 @@ impl Job {
         Ok(Self { name, command, janitor: Arc::clone(janitor), engine: Arc::default() })
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.command.id()
+    }
+
     pub(crate) fn follower(&self) -> Follower {
         Follower {
             command: self.command.id(),
@@ -99,7 +115,7 @@ impl Job {
         loop {
             let signal = tokio::select! {
                 status = self.ended() => {
-                    bystander.was_signalled().await;
+                    signals.have_come |= bystander.was_signalled().await;
                     return status.map_err(|cause| RunError::system(format_args!("wait for {}", self.name), cause));
                 }
                 signal = signals.next() => signal,

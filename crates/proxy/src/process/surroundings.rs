@@ -7,6 +7,7 @@ use std::process::{Output, Stdio};
 use std::sync::Arc;
 use std::{env, io};
 
+use etcetera::BaseStrategy;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
@@ -72,6 +73,20 @@ impl Surroundings {
             self.unset(guard::VARIABLE);
         }
         self
+    }
+
+    /// The folder of setwise's caches. It may not exist yet.
+    pub(crate) fn cache_folder(&self) -> Result<PathBuf, RunError> {
+        let base =
+            match self.variable("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute()) {
+                Some(given) => given,
+                None => etcetera::choose_base_strategy()
+                    .map_err(|cause| {
+                        RunError::system("find a folder for the cache; set XDG_CACHE_HOME", cause)
+                    })?
+                    .cache_dir(),
+            };
+        Ok(base.join("setwise"))
     }
 
     /// The folders on `PATH`.

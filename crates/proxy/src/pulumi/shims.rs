@@ -10,7 +10,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 use super::arguments::is_true;
@@ -26,17 +25,7 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn find(surroundings: &Surroundings) -> Result<Self, RunError> {
-        let base = match surroundings
-            .variable("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute())
-        {
-            Some(given) => given,
-            None => etcetera::choose_base_strategy()
-                .map_err(|cause| RunError::system("find a folder for the cache; set XDG_CACHE_HOME", cause))?
-                .cache_dir(),
-        };
-        let folder = base.join("setwise/pulumi");
+        let folder = surroundings.cache_folder()?.join("pulumi");
         fs::create_dir_all(&folder)
             .map_err(|cause| RunError::system(format_args!("make {}", folder.display()), cause))?;
         Ok(Self { folder })

@@ -16,6 +16,9 @@ use crate::transport::replace_fields;
 pub(super) enum Failure {
     #[error("a message between Pulumi and its plugin cannot be read")]
     Unreadable,
+    /// The cause names a field, and never its value.
+    #[error("a message between Pulumi and its plugin cannot be read: {0}")]
+    Undecodable(#[from] prost::DecodeError),
     #[error("it is too large or too deeply nested")]
     TooLarge,
     #[error("setwise cannot listen on loopback: {0}")]
@@ -59,7 +62,7 @@ impl From<setwise_model::ValueError> for Failure {
 }
 
 pub(super) fn read<M: Message + Default>(message: &Bytes) -> Result<M, Failure> {
-    M::decode(message.clone()).map_err(|_| Failure::Unreadable)
+    Ok(M::decode(message.clone())?)
 }
 
 /// The message with these contents for one field, and the very bytes of all others.

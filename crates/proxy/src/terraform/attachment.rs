@@ -18,10 +18,10 @@ pub(super) const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 const SCRIPTS: &str = "bin";
 
 /// The value of [`REATTACH`], by the providers' addresses.
-#[derive(Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 pub(super) struct Attachments(BTreeMap<String, Attachment>);
 
-#[derive(PartialEq, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Attachment {
     protocol: String,
@@ -35,7 +35,7 @@ struct Attachment {
     addr: Address,
 }
 
-#[derive(PartialEq, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Address {
     network: String,

@@ -25,6 +25,7 @@ pub(super) struct Configuration {
 
 #[derive(Default)]
 struct Module {
+    files: Vec<PathBuf>,
     /// By the module's own name for the provider.
     requirements: BTreeMap<String, Requirement>,
     provider_blocks: Vec<ProviderBlock>,
@@ -149,6 +150,12 @@ impl Configuration {
         Some(count)
     }
 
+    /// Each file once, though several calls may lead to its module.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        let files: BTreeSet<_> = self.modules.iter().flat_map(|module| &module.files).collect();
+        files.into_iter().cloned().collect()
+    }
+
     pub(super) fn has_provisioner(&self) -> bool {
         self.modules.iter().any(|module| module.has_provisioner)
     }
@@ -190,7 +197,7 @@ impl Module {
     fn read(brand: Brand, folder: &Path) -> Result<Self, RunError> {
         let files = files_of(brand, folder)
             .map_err(|cause| RunError::system(format_args!("list {}", folder.display()), cause))?;
-        let mut module = Self::default();
+        let mut module = Self { files: files.clone(), ..Self::default() };
         for path in files {
             let text = outline::text_of(&path)?;
             module.has_provisioner |= text.contains("provisioner");

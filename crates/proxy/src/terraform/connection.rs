@@ -16,8 +16,9 @@ use super::plugin::Plugin;
 use super::provider::Provider;
 use super::roster::Instance;
 use super::schema::ProviderSchema;
+use super::shortcuts::{Shortcuts, Shrunk, checked_set, upgraded};
 use super::survey::Survey;
-use super::wire::{ConfigureRequest, ConfigureResponse, Diagnostic, Method};
+use super::wire::{ConfigureRequest, ConfigureResponse, Diagnostic, Method, TypeName};
 use crate::RunError;
 use crate::transport::{self, Call, Reply, answer_unary, holding};
 
@@ -29,6 +30,7 @@ pub(super) struct Service {
     pub(super) editor: Arc<Editor>,
     /// `None` where no rule can need an address.
     pub(super) survey: Option<Arc<Survey>>,
+    pub(super) shortcuts: Shortcuts,
 }
 
 pub(super) struct Connection {
@@ -69,6 +71,7 @@ impl Connection {
         match method {
             Method::Plumbing => return Status::ok("").into_http(),
             Method::Schema => return answer_unary(call, |_| self.schema()).await,
+            Method::Identities => return answer_unary(call, |request| self.identities(&path, request)).await,
             Method::Configure => return answer_unary(call, |request| self.configure(&path, request)).await,
             Method::Stop if !has_process => {
                 return answer_unary(call, async |_| Ok(Response::new(Bytes::new()))).await;
@@ -79,9 +82,14 @@ impl Connection {
             Ok(plugin) => plugin,
             Err(status) => return status.into_http(),
         };
+        let shortcuts = &self.service.shortcuts;
+        let is_read_whole = matches!(method, Method::Plan | Method::Apply)
+            || method == Method::Upgrade && shortcuts.spares_provider
+            || method.has_resource_values() && shortcuts.hollowing.is_some();
+        if is_read_whole {
+            return answer_unary(call, |request| self.about_resource(&plugin, method, &path, request)).await;
+        }
         match method {
-            Method::Plan => return answer_unary(call, |request| self.plan(&plugin, &path, request)).await,
-            Method::Apply => return answer_unary(call, |request| self.apply(&plugin, &path, request)).await,
             Method::OpenEphemeral => _ = self.instance.open_ephemerals.fetch_add(1, Ordering::Relaxed),
             Method::CloseEphemeral => {
                 _ = self.instance.open_ephemerals.fetch_update(
@@ -97,7 +105,89 @@ impl Connection {
 
     /// A large provider takes a second to answer, so it is asked once.
     async fn schema(&self) -> Answer {
-        Ok(Response::new(self.provider.schema().await?.message()))
+        let shown = self.service.shortcuts.schema(self.provider.schema().await?.message());
+        shown.map(Response::new).ok_or_else(|| Status::internal("setwise: the provider's schema is damaged"))
+    }
+
+    async fn identities(&self, method: &str, request: Request<Bytes>) -> Answer {
+        let shown = self.service.shortcuts.identities(self.provider.identities(method, request).await?);
+        shown.map(Response::new).ok_or_else(|| Status::internal("setwise: the provider's schema is damaged"))
+    }
+
+    async fn about_resource(
+        &self,
+        plugin: &Plugin,
+        method: Method,
+        path: &str,
+        request: Request<Bytes>,
+    ) -> Answer {
+        let asked = request.get_ref().clone();
+        self.refuse_misses(method, &asked, None).await?;
+        let response = match method {
+            Method::Plan => self.plan(plugin, path, request).await?,
+            Method::Apply => self.apply(plugin, path, request).await?,
+            Method::Upgrade => self.upgrade(plugin, path, request).await?,
+            _ => plugin.upstream.unary(path, request).await?,
+        };
+        self.refuse_misses(method, &asked, Some(response.get_ref())).await?;
+        Ok(response)
+    }
+
+    /// Fails a call that has a value in a block which the engine was shown as hollow.
+    async fn refuse_misses(
+        &self,
+        method: Method,
+        request: &Bytes,
+        answer: Option<&Bytes>,
+    ) -> Result<(), Status> {
+        let Some(hollowing) = self.service.shortcuts.hollowing.clone() else { return Ok(()) };
+        let (request, answer) = (request.clone(), answer.cloned());
+        let admission = self
+            .compute(move |schema| hollowing.admits(schema, method, &request, answer.as_ref()).then_some(()));
+        admission.await.ok_or_else(|| Status::aborted("setwise has shown a block as hollow that is in use"))
+    }
+
+    /// The set whose unchanged elements the provider is spared in this request, if any.
+    fn spared_set(&self, request: &Bytes) -> Option<&'static str> {
+        let TypeName { type_name } =
+            TypeName::decode(request.clone()).ok().filter(|_| self.service.shortcuts.spares_provider)?;
+        checked_set(&self.provider.address, &self.provider.version, &type_name)
+    }
+
+    async fn upgrade(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
+        let message = request.get_ref().clone();
+        if self.spared_set(&message).is_some()
+            && let Some(answer) = self.compute(move |schema| upgraded(schema, &message)).await
+        {
+            return Ok(Response::new(answer));
+        }
+        plugin.upstream.unary(method, request).await
+    }
+
+    /// Asks the provider for a plan, about as few elements as will do.
+    async fn ask_for_plan(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
+        let message = request.get_ref().clone();
+        if let Some(set) = self.spared_set(&message)
+            && let Some(shrunk) = self.compute(move |schema| Shrunk::of(schema, &message, set)).await
+        {
+            let smaller =
+                Request::from_parts(request.metadata().clone(), Default::default(), shrunk.request.clone());
+            let response = plugin.upstream.unary(method, smaller).await?;
+            let answer = response.get_ref().clone();
+            if let Some(whole) = self.compute(move |schema| shrunk.whole_answer(schema, &answer)).await {
+                return Ok(response.map(|_| whole));
+            }
+        }
+        plugin.upstream.unary(method, request).await
+    }
+
+    /// Does the work of a shortcut on another thread. `None` if it gives nothing, for whatever reason.
+    async fn compute<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&ProviderSchema) -> Option<T> + Send + 'static,
+    ) -> Option<T> {
+        let schema = Arc::clone(self.provider.schema().await.ok()?);
+        tokio::task::spawn_blocking(move || work(&schema)).await.ok()?
     }
 
     async fn configure(&self, method: &str, request: Request<Bytes>) -> Answer {
@@ -119,7 +209,7 @@ impl Connection {
         if let Some(settings) = &*settings {
             return self.configure_again(settings).await;
         }
-        if method != Method::NeedsNoSettings && self.provider.roster.lock().has_dismissed_configured() {
+        if method.needs_settings() && self.provider.roster.lock().has_dismissed_configured() {
             return Err(Status::internal(
                 "setwise has closed this instance of the provider, and no longer has its settings",
             ));
@@ -164,7 +254,7 @@ impl Connection {
                 Err(failure) => return Ok(Response::new(failed_plan(&failure))),
             }
         };
-        let response = plugin.upstream.unary(method, request.map(|_| planning.request())).await?;
+        let response = self.ask_for_plan(plugin, method, request.map(|_| planning.request())).await?;
         let message = response.get_ref().clone();
         let edited = self.edit(move |editor, schema| editor.after_plan(schema, &planning, message)).await?;
         Ok(response.map(|_| edited.unwrap_or_else(|failure| failed_plan(&failure))))

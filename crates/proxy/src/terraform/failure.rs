@@ -14,6 +14,9 @@ use crate::logic::Doubts;
 pub(super) enum Failure {
     #[error("a message of the plugin protocol is damaged")]
     Message,
+    /// The cause names a field, and never its value.
+    #[error("a message of the plugin protocol is damaged: {0}")]
+    Undecodable(#[from] prost::DecodeError),
     /// The cause could quote the value, so it is left out.
     #[error("its {0} cannot be read")]
     Value(&'static str),

@@ -62,6 +62,11 @@ impl Verifier {
         }
     }
 
+    /// The checksum that the files around this executable were verified with, if they were.
+    pub(super) fn verified_as(&self, executable: &Path) -> Option<String> {
+        self.checksums.lock().get(executable.parent()?).cloned()
+    }
+
     fn checksum(&self, folder: &Path, files: &[PathBuf]) -> io::Result<String> {
         if let Some(known) = self.checksums.lock().get(folder) {
             return Ok(known.clone());

@@ -11,6 +11,7 @@ use super::arguments::CommandLine;
 use super::attachment::{self, Attachments, REATTACH};
 use super::saved_plan;
 use super::session::{Peer, Session};
+use super::shortcuts::{Hollowing, rehearse};
 use super::stack::Invocation;
 use crate::RunError;
 use crate::process::{Follower, Gate, Job, Signals, Surroundings};
@@ -27,12 +28,20 @@ pub(super) struct Launch {
     pub(super) expected: Option<Peer>,
 }
 
+/// What is needed to try a plan with hollow blocks first.
+struct Rehearsal {
+    engine: Invocation,
+    hollowing: Arc<Hollowing>,
+    /// About the rules. They are given with the run that the user sees.
+    warnings: Vec<String>,
+}
+
 enum Verdict {
     Admitted,
     /// The command has ended before its engine came to setwise.
     NeverCame,
     /// The engine has been killed, and is to be started again in this way.
-    TakenOver(Box<Launch>),
+    TakenOver(Box<Launch>, Option<Box<Rehearsal>>),
 }
 
 impl Launch {
@@ -65,7 +74,18 @@ impl Launch {
                 (status, Verdict::NeverCame) => {
                     return expected_error.map_or_else(|| require_engine(status, session), Err);
                 }
-                (_, Verdict::TakenOver(launch)) => self = *launch,
+                (_, Verdict::TakenOver(launch, rehearsal)) => {
+                    self = *launch;
+                    if let (Some(rehearsal), Some(peer)) = (rehearsal, &self.expected) {
+                        let Rehearsal { engine, hollowing, warnings } = *rehearsal;
+                        if let Some(status) =
+                            rehearse(&self, &engine, peer, hollowing, session, signals).await?
+                        {
+                            warnings.iter().for_each(|warning| warn(warning));
+                            return Ok(status);
+                        }
+                    }
+                }
             }
             may_take_over = false;
         }
@@ -176,8 +196,18 @@ impl Inspection<'_> {
         let waiting = self.gate.arrival().await?;
         let process = waiting.process()?;
         let engine = Invocation::of(&process);
-        let peer = self.session.prepare(&engine, expected).await?;
+        let mut peer = self.session.prepare(&engine, expected).await?;
         let warnings = self.session.check_rules(&engine, &peer).await?;
+        let hollowing = self.session.take_shortcuts(&engine, &mut peer).await?;
+        let can_rehearse = self.may_take_over
+            && self.follower.can_take_over(&process)
+            && engine.can_run_twice(self.gate.path());
+        if hollowing.is_some() && !can_rehearse {
+            log::debug!(
+                "event=shortcut name=hollow taken=false reason=\"the command cannot be run once more unseen\""
+            );
+        }
+        let hollowing = hollowing.filter(|_| can_rehearse);
 
         let private_folder = self.session.processes.janitor.folder();
         let is_attached = Attachments::of(&process.surroundings).as_ref() == Some(&peer.attachments);
@@ -188,7 +218,7 @@ impl Inspection<'_> {
         let lacks_scripts = peer.stack.has_provisioner
             && attachment::are_scripts_hidden(&process.surroundings, private_folder);
         let lacks_guard = self.session.with_guard(process.surroundings.clone()) != process.surroundings;
-        if (!is_attached || has_sealed_plan || lacks_scripts || lacks_guard)
+        if (!is_attached || has_sealed_plan || lacks_scripts || lacks_guard || hollowing.is_some())
             && self.may_take_over
             && self.follower.can_take_over(&process)
             && let Some(started_in) = &engine.started_in
@@ -197,12 +227,16 @@ impl Inspection<'_> {
             let option = gate_option(self.gate.path());
             let arguments: Vec<_> =
                 process.arguments.into_iter().filter(|argument| *argument != option).collect();
-            return Ok(Verdict::TakenOver(Box::new(Launch {
+            let launch = Launch {
                 program: process.executable,
                 line: CommandLine::read(&arguments),
                 surroundings: engine.surroundings.in_folder(started_in)?,
                 expected: Some(peer),
-            })));
+            };
+            let line = launch.line.with_variables(&engine.surroundings);
+            let rehearsal = hollowing
+                .map(|hollowing| Box::new(Rehearsal { engine: engine.with_line(line), hollowing, warnings }));
+            return Ok(Verdict::TakenOver(Box::new(launch), rehearsal));
         }
         if !is_attached {
             return Err(engine.has_other_providers());

@@ -33,6 +33,7 @@ mod saved_plan;
 mod schema;
 mod session;
 mod settings;
+mod shortcuts;
 mod stack;
 mod survey;
 mod tls;

@@ -8,29 +8,44 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use prost::Message;
 use tokio::sync::OnceCell;
-use tonic::Request;
+use tonic::{Request, Status};
 
+use super::lock_file::Lock;
 use super::plugin::{Launcher, Plugin};
 use super::roster::{Bound, Roster};
 use super::schema::ProviderSchema;
-use super::wire::Protocol;
+use super::shortcuts::{Answer, SchemaCache};
+use super::wire::{IdentitiesResponse, Protocol};
 use crate::RunError;
 
 pub(super) struct Provider {
     pub(super) address: String,
+    pub(super) version: String,
     pub(super) executable: PathBuf,
     pub(super) launcher: Arc<Launcher>,
     pub(super) roster: Mutex<Roster>,
+    cache: Option<SchemaCache>,
     schema: OnceCell<Arc<ProviderSchema>>,
+    identities: OnceCell<Bytes>,
     spare: tokio::sync::Mutex<Option<Arc<Plugin>>>,
 }
 
 impl Provider {
-    pub(super) fn new(address: String, executable: PathBuf, launcher: Arc<Launcher>, bound: Bound) -> Self {
+    pub(super) fn new(
+        lock: Lock,
+        executable: PathBuf,
+        launcher: Arc<Launcher>,
+        bound: Bound,
+        cache: Option<SchemaCache>,
+    ) -> Self {
         let roster = Mutex::new(Roster::new(bound));
         Self {
-            address,
+            address: lock.address,
+            version: lock.version,
+            cache,
+            identities: OnceCell::new(),
             executable,
             launcher,
             roster,
@@ -39,24 +54,73 @@ impl Provider {
         }
     }
 
-    /// Takes over the spare process of `other`, if that is just what this provider would start.
+    /// Takes over the schema and the spare process of `other`, if that is just what this provider would start.
     pub(super) async fn inherit(&self, other: &Self) {
         if self.executable == other.executable && self.launcher.surroundings == other.launcher.surroundings {
+            if let Some(schema) = other.schema.get() {
+                _ = self.schema.set(Arc::clone(schema));
+            }
             *self.spare.lock().await = other.spare.lock().await.take();
         }
     }
 
     pub(super) async fn protocol(&self) -> Result<Protocol, RunError> {
-        match self.schema.get() {
+        match self.known_schema() {
             Some(schema) => Ok(schema.protocol()),
             None => Ok(self.spare().await?.protocol),
         }
     }
 
+    /// The schema, if no process is needed for it.
+    fn known_schema(&self) -> Option<&Arc<ProviderSchema>> {
+        if self.schema.get().is_none() {
+            let (protocol, message) = self.cache.as_ref()?.load(Answer::Schema)?;
+            log::debug!("event=shortcut name=cached-schema provider={} taken=true", self.address);
+            _ = self.schema.set(Arc::new(ProviderSchema::new(protocol, message).ok()?));
+        }
+        self.schema.get()
+    }
+
     pub(super) async fn schema(&self) -> Result<&Arc<ProviderSchema>, RunError> {
-        self.schema
-            .get_or_try_init(async || self.ask_for_schema(&*self.spare().await?).await.map(Arc::new))
-            .await
+        if let Some(schema) = self.known_schema() {
+            return Ok(schema);
+        }
+        let ask = async || {
+            let schema = self.ask_for_schema(&*self.spare().await?).await?;
+            let reason = match &self.cache {
+                Some(cache) if schema.may_be_cached() => {
+                    cache.store(Answer::Schema, schema.protocol(), &schema.message());
+                    "it was not in the cache yet"
+                }
+                Some(_) => "the provider must be asked each time",
+                None => "shortcuts are off, or the lock file has no checksum",
+            };
+            log::debug!(
+                "event=shortcut name=cached-schema provider={} taken=false reason={reason:?}",
+                self.address
+            );
+            Ok(Arc::new(schema))
+        };
+        self.schema.get_or_try_init(ask).await
+    }
+
+    /// The answer to the call that asks for the schemas of identities.
+    pub(super) async fn identities(&self, method: &str, request: Request<Bytes>) -> Result<Bytes, Status> {
+        let schema = self.schema().await?;
+        let cache = self.cache.as_ref().filter(|_| schema.may_be_cached());
+        let ask = async || {
+            if let Some((_, message)) = cache.and_then(|cache| cache.load(Answer::Identities)) {
+                return Ok(message);
+            }
+            let message = self.shared().await?.upstream.unary(method, request).await?.into_inner();
+            let is_clean =
+                IdentitiesResponse::decode(message.clone()).is_ok_and(|answer| answer.diagnostics.is_empty());
+            if let Some(cache) = cache.filter(|_| is_clean) {
+                cache.store(Answer::Identities, schema.protocol(), &message);
+            }
+            Ok(message)
+        };
+        self.identities.get_or_try_init(ask).await.cloned()
     }
 
     /// The process for a call that needs no settings.

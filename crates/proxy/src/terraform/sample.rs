@@ -43,10 +43,11 @@ pub(super) fn schema() -> ProviderSchema {
         is_computed: false,
     };
     let resources =
-        [("depot_site".into(), ResourceSchema { block: Some(block) }.encode_to_vec().into())].into();
+        [("depot_site".into(), ResourceSchema { version: 0, block: Some(block) }.encode_to_vec().into())]
+            .into();
     ProviderSchema::new(
         Protocol::Six,
-        SchemaResponse { resources, capabilities: None }.encode_to_vec().into(),
+        SchemaResponse { resources, ..Default::default() }.encode_to_vec().into(),
     )
     .unwrap()
 }

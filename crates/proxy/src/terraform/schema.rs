@@ -29,6 +29,7 @@ pub(super) struct ProviderSchema {
     protocol: Protocol,
     message: Bytes,
     is_optional: bool,
+    has_diagnostics: bool,
     encoded: BTreeMap<String, Bytes>,
     decoded: Mutex<HashMap<String, Arc<ResourceType>>>,
 }
@@ -40,18 +41,45 @@ pub(super) struct ResourceType {
     pub(super) schema: Schema,
     /// As the provider declares it. Whatever setwise does in the engine's place goes by this one.
     pub(super) declared: Schema,
+    /// It rises when the provider must upgrade the states of the type.
+    pub(super) version: i64,
 }
 
 impl ProviderSchema {
     pub(super) fn new(protocol: Protocol, message: Bytes) -> Result<Self, SchemaError> {
-        let SchemaResponse { resources: encoded, capabilities } = SchemaResponse::decode(message.clone())?;
+        let SchemaResponse { resources: encoded, diagnostics, capabilities } =
+            SchemaResponse::decode(message.clone())?;
         let is_optional = capabilities.is_some_and(|capabilities| capabilities.is_schema_optional);
-        Ok(Self { protocol, message, is_optional, encoded, decoded: Mutex::default() })
+        Ok(Self {
+            protocol,
+            message,
+            is_optional,
+            has_diagnostics: !diagnostics.is_empty(),
+            encoded,
+            decoded: Mutex::default(),
+        })
     }
 
     /// Whether a process of the provider works without having been asked for this.
     pub(super) fn is_optional(&self) -> bool {
         self.is_optional
+    }
+
+    /// Whether a later run may use this in place of asking.
+    pub(super) fn may_be_cached(&self) -> bool {
+        self.is_optional && !self.has_diagnostics
+    }
+
+    pub(super) fn has_type(&self, type_name: &str) -> bool {
+        self.encoded.contains_key(type_name)
+    }
+
+    /// Whether the type has more nested blocks than `limit`, at all depths together.
+    pub(super) fn has_more_blocks(&self, type_name: &str, limit: usize) -> bool {
+        fn count(block: &Block) -> usize {
+            block.blocks.iter().map(|nested| 1 + nested.block.as_ref().map_or(0, count)).sum()
+        }
+        self.declaration(type_name).is_ok_and(|schema| schema.block.as_ref().map_or(0, count) > limit)
     }
 
     pub(super) fn protocol(&self) -> Protocol {
@@ -73,7 +101,8 @@ impl ProviderSchema {
             return Ok(Arc::clone(known));
         }
         let mut builder = SchemaBuilder::new();
-        let root = block_part(&mut builder, &self.block(type_name)?, self.protocol)?;
+        let ResourceSchema { version, block } = self.declaration(type_name)?;
+        let root = block_part(&mut builder, &block.unwrap_or_default(), self.protocol)?;
         let declared = builder.finish(root);
 
         let mut builder = SchemaBuilder::new();
@@ -82,14 +111,14 @@ impl ProviderSchema {
         let mut resource = Resource::new("", type_name);
         resource.schema = Some(schema.clone());
 
-        let resource_type = Arc::new(ResourceType { resource, schema, declared });
+        let resource_type = Arc::new(ResourceType { resource, schema, declared, version });
         decoded.insert(type_name.to_owned(), Arc::clone(&resource_type));
         Ok(resource_type)
     }
 
-    fn block(&self, type_name: &str) -> Result<Block, SchemaError> {
+    fn declaration(&self, type_name: &str) -> Result<ResourceSchema, SchemaError> {
         let encoded = self.encoded.get(type_name).ok_or(SchemaError::NoSuchType)?;
-        Ok(ResourceSchema::decode(encoded.clone())?.block.unwrap_or_default())
+        Ok(ResourceSchema::decode(encoded.clone())?)
     }
 }
 

@@ -20,6 +20,7 @@ use super::connection::{Connection, Service};
 use super::installed::Verifier;
 use super::plugin::Processes;
 use super::provider::Provider;
+use super::shortcuts::{Hollowing, Shortcuts};
 use super::stack::{Invocation, Stack};
 use super::survey::Survey;
 use super::{rules, settings};
@@ -86,7 +87,7 @@ impl Session {
     ) -> Result<Peer, RunError> {
         engine.line.refuse_remote()?;
         settings::refuse_remote_backend(&engine.surroundings)?;
-        let stack = Stack::open(engine, &self.processes, &self.verifier).await?;
+        let stack = Stack::open(engine, &self.processes, &self.verifier, self.run.takes_shortcuts).await?;
         for provider in &stack.providers {
             if let Some(earlier) =
                 earlier.as_ref().and_then(|earlier| earlier.stack.provider(&provider.address))
@@ -106,18 +107,64 @@ impl Session {
                 &self.processes.janitor,
             );
         }
+        Ok(Peer { stack, service: self.service(engine, Shortcuts::default()), attachments })
+    }
+
+    fn service(self: &Arc<Self>, engine: &Invocation, shortcuts: Shortcuts) -> Service {
         let editor =
             Editor::new(self.run.rules.clone(), self.run.restores).for_purpose(engine.line.purpose());
-        let service = Service { editor: Arc::new(editor), survey: Some(Arc::new(Survey::new(self, engine))) };
-        Ok(Peer { stack, service, attachments })
+        let survey = Survey::new(self, engine, shortcuts.clone());
+        Service { editor: Arc::new(editor), survey: Some(Arc::new(survey)), shortcuts }
     }
 
     /// The same for the survey of an engine. Every rule holds there for any address, so that it replaces little.
-    pub(super) async fn prepare_survey(self: &Arc<Self>, engine: &Invocation) -> Result<Peer, RunError> {
+    pub(super) async fn prepare_survey(
+        self: &Arc<Self>,
+        engine: &Invocation,
+        shortcuts: Shortcuts,
+    ) -> Result<Peer, RunError> {
         let rules = self.run.rules.filter_map(|rule| Some(rule.clone().for_any_address()));
         let editor = Editor::new(rules, self.run.restores).for_purpose(Purpose::Surveying);
-        let service = Service { editor: Arc::new(editor), survey: None };
+        let service = Service { editor: Arc::new(editor), survey: None, shortcuts };
         Ok(Peer { service, ..self.prepare(engine, None).await? })
+    }
+
+    /// Gives the peer the shortcuts that any run may take, and tells which blocks a rehearsal could hollow.
+    pub(super) async fn take_shortcuts(
+        self: &Arc<Self>,
+        engine: &Invocation,
+        peer: &mut Peer,
+    ) -> Result<Option<Arc<Hollowing>>, RunError> {
+        if !self.run.takes_shortcuts {
+            log::debug!("event=shortcut name=all taken=false reason=\"they are turned off\"");
+            return Ok(None);
+        }
+        let schemas = peer.stack.for_each(async |provider| provider.schema().await.cloned()).await?;
+        let mut shortcuts = Shortcuts::choose(engine, &peer.stack, &schemas, &self.processes.janitor).await;
+        let hollowing = shortcuts.hollowing.take();
+        peer.service = self.service(engine, shortcuts);
+        Ok(hollowing)
+    }
+
+    /// The same peer for one rehearsal.
+    pub(super) fn with_hollowing(
+        self: &Arc<Self>,
+        engine: &Invocation,
+        peer: &Peer,
+        hollowing: Arc<Hollowing>,
+    ) -> Peer {
+        let mut shortcuts = peer.service.shortcuts.clone();
+        shortcuts.hollowing = Some(hollowing);
+        Peer {
+            stack: peer.stack.clone(),
+            service: self.service(engine, shortcuts),
+            attachments: peer.attachments.clone(),
+        }
+    }
+
+    /// Drops all that there is to say of a rehearsal that has failed.
+    pub(super) fn forget_last_engine(&self) {
+        self.outcome.lock().admitted.pop();
     }
 
     pub(super) fn with_guard(&self, surroundings: Surroundings) -> Surroundings {
@@ -267,12 +314,18 @@ impl Session {
         if system::ancestors(id).any(|ancestor| self.ruled.lock().contains(&ancestor)) {
             // A provisioner has started it, and the rules are not for its stack.
             log::debug!("event=inner-engine pid={id} folder={:?}", engine.surroundings.folder);
-            let stack = Stack::open(&engine, &self.processes, &self.verifier).await.map_err(|error| {
-                RunError::provider(format!(
-                    "{error}. Inside `setwise run`, start an engine with {REATTACH} unset"
-                ))
-            })?;
-            let service = Service { editor: Arc::new(Editor::new(Default::default(), false)), survey: None };
+            let stack = Stack::open(&engine, &self.processes, &self.verifier, self.run.takes_shortcuts)
+                .await
+                .map_err(|error| {
+                    RunError::provider(format!(
+                        "{error}. Inside `setwise run`, start an engine with {REATTACH} unset"
+                    ))
+                })?;
+            let service = Service {
+                editor: Arc::new(Editor::new(Default::default(), false)),
+                survey: None,
+                shortcuts: Shortcuts::default(),
+            };
             return Ok(Peer { stack, service, attachments });
         }
         // A wrapper runs the engine more than once, or the engine is too old for the gate.

@@ -9,12 +9,13 @@ use super::arguments::CommandLine;
 use super::attachment::{self, REATTACH};
 use super::configuration::Configuration;
 use super::installed::Verifier;
-use super::lock_file::{self, Lock};
+use super::lock_file;
 use super::logs::Log;
 use super::plugin::{Launcher, Processes};
 use super::provider::Provider;
 use super::roster::Bound;
 use super::settings::{self, Brand};
+use super::shortcuts::SchemaCache;
 use crate::RunError;
 use crate::process::{Process, Surroundings};
 
@@ -31,7 +32,10 @@ pub(super) struct Invocation {
     pub(super) started_in: Option<PathBuf>,
 }
 
+#[derive(Clone)]
 pub(super) struct Stack {
+    /// Those of the root module and of all that it calls.
+    pub(super) files: Vec<PathBuf>,
     pub(super) providers: Vec<Arc<Provider>>,
     pub(super) has_provisioner: bool,
 }
@@ -76,6 +80,18 @@ impl Invocation {
         }
     }
 
+    pub(super) fn with_line(&self, line: CommandLine) -> Self {
+        Self { line, ..self.clone() }
+    }
+
+    /// Whether a run that fails uses up no input, and leaves no file that would be in the way of the next.
+    pub(super) fn can_run_twice(&self, gate: &Path) -> bool {
+        let mut files = self.line.variable_files().filter(|file| *file != gate);
+        files.all(|file| is_rereadable(&self.surroundings.folder.join(file)))
+            && !self.line.has("generate-config-out")
+            && !self.line.has("json-into")
+    }
+
     /// The refusal of an engine that would start providers by itself.
     pub(super) fn has_other_providers(&self) -> RunError {
         RunError::unsupported(format!(
@@ -91,6 +107,7 @@ impl Stack {
         engine: &Invocation,
         processes: &Arc<Processes>,
         verifier: &Arc<Verifier>,
+        may_cache: bool,
     ) -> Result<Self, RunError> {
         let Invocation { brand, line, surroundings, started_in, .. } = engine;
         if surroundings.variable(REATTACH).is_some() {
@@ -124,16 +141,19 @@ impl Stack {
         }
         let mut providers = Vec::new();
         for verified in verifying.join_all().await {
-            let (Lock { address, .. }, executable) = verified?;
-            let bound = match configuration.most_instances(&address) {
+            let (lock, executable) = verified?;
+            let address = &lock.address;
+            let bound = match configuration.most_instances(address) {
                 _ if applies_saved_plan => Bound::All,
                 Some(most) => Bound::AtMost(most),
                 None => Bound::Unknown,
             };
             log::debug!("event=provider-verified provider={address} instances={bound:?}");
-            providers.push(Arc::new(Provider::new(address, executable, Arc::clone(&launcher), bound)));
+            let checksum = verifier.verified_as(&executable).filter(|_| may_cache);
+            let cache = checksum.and_then(|checksum| SchemaCache::of(&checksum, surroundings));
+            providers.push(Arc::new(Provider::new(lock, executable, Arc::clone(&launcher), bound, cache)));
         }
-        Ok(Self { providers, has_provisioner: configuration.has_provisioner() })
+        Ok(Self { files: configuration.files(), providers, has_provisioner: configuration.has_provisioner() })
     }
 
     pub(super) fn provider(&self, address: &str) -> Option<&Arc<Provider>> {
@@ -155,4 +175,12 @@ impl Stack {
         }
         results.into_iter().collect()
     }
+}
+
+/// A name for one of the engine's own descriptors would lead elsewhere in another process.
+pub(super) fn is_rereadable(file: &Path) -> bool {
+    file.is_file()
+        && !file.starts_with("/dev/fd")
+        && !file.starts_with("/proc")
+        && file != Path::new("/dev/stdin")
 }

@@ -15,18 +15,20 @@ use super::census::Census;
 use super::change::Editor;
 use super::saved_plan;
 use super::session::Session;
-use super::stack::Invocation;
+use super::shortcuts::Shortcuts;
+use super::stack::{Invocation, is_rereadable};
 use crate::process::Role;
 
 pub(super) struct Survey {
     session: Weak<Session>,
     engine: Invocation,
+    shortcuts: Shortcuts,
     is_done: OnceCell<()>,
 }
 
 impl Survey {
-    pub(super) fn new(session: &Arc<Session>, engine: &Invocation) -> Self {
-        Self { session: Arc::downgrade(session), engine: engine.clone(), is_done: OnceCell::new() }
+    pub(super) fn new(session: &Arc<Session>, engine: &Invocation, shortcuts: Shortcuts) -> Self {
+        Self { session: Arc::downgrade(session), engine: engine.clone(), shortcuts, is_done: OnceCell::new() }
     }
 
     /// Gives the editor its census, or the reason why there is none.
@@ -61,7 +63,8 @@ impl Survey {
         scratch: &Path,
     ) -> Result<Option<String>, String> {
         let Invocation { line, surroundings, started_in, executable, .. } = &self.engine;
-        if let Some(file) = line.variable_files().find(|file| !surroundings.folder.join(file).is_file()) {
+        if let Some(file) = line.variable_files().find(|file| !is_rereadable(&surroundings.folder.join(file)))
+        {
             return Err(format!(
                 "it must make a plan of its own, and {} cannot be read twice",
                 file.display()
@@ -82,7 +85,10 @@ impl Survey {
         command.env_remove("TF_CLI_ARGS").env_remove("TF_CLI_ARGS_plan");
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
 
-        let peer = session.prepare_survey(&self.engine).await.map_err(|cause| cause.to_string())?;
+        let peer = session
+            .prepare_survey(&self.engine, self.shortcuts.clone())
+            .await
+            .map_err(|cause| cause.to_string())?;
         let start = peer.attachments.added_to(session.with_guard(start));
         let failed =
             |cause: std::io::Error| format!("it cannot start the engine for a plan of its own: {cause}");

@@ -37,6 +37,13 @@ pub(super) enum Method {
     NeedsNoSettings,
     Configure,
     Stop,
+    Identities,
+    ValidateResource,
+    Upgrade,
+    Read,
+    Import,
+    /// It has or gives the value of a resource, in a way that setwise does not read.
+    OtherWithValue,
     Plan,
     Apply,
     OpenEphemeral,
@@ -45,6 +52,15 @@ pub(super) enum Method {
 }
 
 impl Method {
+    pub(super) fn needs_settings(self) -> bool {
+        !matches!(self, Self::NeedsNoSettings | Self::Identities | Self::ValidateResource)
+    }
+
+    pub(super) fn has_resource_values(self) -> bool {
+        use Method::{Apply, Import, OtherWithValue, Plan, Read, Upgrade, ValidateResource};
+        matches!(self, ValidateResource | Upgrade | Read | Import | OtherWithValue | Plan | Apply)
+    }
+
     pub(super) fn of(path: &str) -> Self {
         if path.starts_with("/plugin.") {
             return Self::Plumbing;
@@ -54,15 +70,19 @@ impl Method {
             "GetSchema" | "GetProviderSchema" => Self::Schema,
             "Configure" | "ConfigureProvider" => Self::Configure,
             "Stop" | "StopProvider" => Self::Stop,
+            "GetResourceIdentitySchemas" => Self::Identities,
+            "ValidateResourceTypeConfig" | "ValidateResourceConfig" => Self::ValidateResource,
+            "UpgradeResourceState" => Self::Upgrade,
+            "ReadResource" => Self::Read,
+            "ImportResourceState" => Self::Import,
+            "MoveResourceState" | "GenerateResourceConfig" => Self::OtherWithValue,
             "PlanResourceChange" => Self::Plan,
             "ApplyResourceChange" => Self::Apply,
             "OpenEphemeralResource" => Self::OpenEphemeral,
             "CloseEphemeralResource" => Self::CloseEphemeral,
-            "GetMetadata"
-            | "GetResourceIdentitySchemas"
-            | "GetFunctions"
-            | "CallFunction"
-            | "PrepareProviderConfig" => Self::NeedsNoSettings,
+            "GetMetadata" | "GetFunctions" | "CallFunction" | "PrepareProviderConfig" => {
+                Self::NeedsNoSettings
+            }
             name if name.starts_with("Validate") => Self::NeedsNoSettings,
             _ => Self::Other,
         }
@@ -162,6 +182,7 @@ pub(super) struct ReadResponse {
 }
 
 impl ChangeRequest {
+    pub(super) const PRIOR: u64 = 2;
     pub(super) const PROPOSED: u64 = 3;
     pub(super) const CONFIG: u64 = 4;
     pub(super) const PRIVATE: u64 = 5;
@@ -201,6 +222,78 @@ pub(super) struct ApplyResponse {
     pub(super) identity: Option<Bytes>,
 }
 
+/// Any request about a type of resource.
+#[derive(Message)]
+pub(super) struct TypeName {
+    #[prost(string, tag = "1")]
+    pub(super) type_name: String,
+}
+
+/// A request to validate or to read, or an imported resource.
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct TypedValue {
+    #[prost(string, tag = "1")]
+    pub(super) type_name: String,
+    #[prost(message, optional, tag = "2")]
+    pub(super) value: Option<Encoded>,
+}
+
+/// The answer to a request to upgrade, to read or to plan.
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct FirstValue {
+    #[prost(message, optional, tag = "1")]
+    pub(super) value: Option<Encoded>,
+}
+
+/// What an answer to a request to plan has if the provider puts the change off.
+#[derive(Message)]
+pub(super) struct Deferral {
+    #[prost(bytes = "bytes", optional, tag = "6")]
+    pub(super) reason: Option<Bytes>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct ImportResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub(super) resources: Vec<TypedValue>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct UpgradeRequest {
+    #[prost(string, tag = "1")]
+    pub(super) type_name: String,
+    #[prost(int64, tag = "2")]
+    pub(super) version: i64,
+    #[prost(message, optional, tag = "3")]
+    pub(super) state: Option<RawState>,
+}
+
+#[derive(Message)]
+#[prost(skip_debug)]
+pub(super) struct RawState {
+    #[prost(string, tag = "1")]
+    pub(super) json: String,
+}
+
+/// One entry of a map from the names of types to their schemas.
+#[derive(Message)]
+pub(super) struct NamedEntry {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(bytes = "bytes", tag = "2")]
+    pub(super) content: Bytes,
+}
+
+#[derive(Message)]
+pub(super) struct IdentitiesResponse {
+    #[prost(message, repeated, tag = "2")]
+    pub(super) diagnostics: Vec<Diagnostic>,
+}
+
 #[derive(Message)]
 pub(super) struct Diagnostic {
     #[prost(int32, tag = "1")]
@@ -225,6 +318,8 @@ pub(super) struct SchemaResponse {
     /// Each is a [`ResourceSchema`], decoded only when it is needed.
     #[prost(btree_map = "string, bytes", tag = "2")]
     pub(super) resources: BTreeMap<String, Bytes>,
+    #[prost(message, repeated, tag = "4")]
+    pub(super) diagnostics: Vec<Diagnostic>,
     #[prost(message, optional, tag = "6")]
     pub(super) capabilities: Option<Capabilities>,
 }
@@ -238,6 +333,8 @@ pub(super) struct Capabilities {
 
 #[derive(Message)]
 pub(super) struct ResourceSchema {
+    #[prost(int64, tag = "1")]
+    pub(super) version: i64,
     #[prost(message, optional, tag = "2")]
     pub(super) block: Option<Block>,
 }

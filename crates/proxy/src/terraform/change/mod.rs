@@ -203,7 +203,7 @@ impl Editor {
         if is_update && !blocks.is_empty() {
             let answer =
                 answers.bare_plan.clone().ok_or_else(|| Failure::Needs(Need::BarePlan(message.clone())))?;
-            let response = PlanResponse::decode(answer).map_err(|_| Failure::Message)?;
+            let response = PlanResponse::decode(answer)?;
             let planned = response.planned.filter(|planned| !planned.is_null());
             let planned = planned.ok_or_else(|| Failure::UnsureOfBlocks(blocks.join(", ")))?;
             enforced.leave_to_provider(&blocks, &decode(&of_type, &planned, "plan")?, &of_type)?;
@@ -248,7 +248,7 @@ impl Editor {
         {
             return Ok(message);
         }
-        let response = PlanResponse::decode(message.clone()).map_err(|_| Failure::Message)?;
+        let response = PlanResponse::decode(message.clone())?;
         let has_failed = Diagnostic::first_error(&response.diagnostics).is_some();
         let planned = response.planned.unwrap_or_default();
         if has_failed || planned.is_null() {
@@ -323,7 +323,7 @@ impl Editor {
         let of_type = schema.resource_type(&type_name)?;
         let blocks = enforced.blocks_in_doubt(of_type.declared.view())?;
         if !prior.is_null() && !blocks.is_empty() {
-            let planned = ChangeRequest::decode(message.clone()).map_err(|_| Failure::Message)?.proposed;
+            let planned = ChangeRequest::decode(message.clone())?.proposed;
             enforced.leave_to_provider(
                 &blocks,
                 &decode(&of_type, &planned.unwrap_or_default(), "plan")?,
@@ -374,8 +374,7 @@ impl Editor {
 
 /// A request in which the private bytes are the provider's own again.
 fn without_notes(message: Bytes) -> Result<Bytes, Failure> {
-    let ChangeRequest { private, .. } =
-        ChangeRequest::decode(message.clone()).map_err(|_| Failure::Message)?;
+    let ChangeRequest { private, .. } = ChangeRequest::decode(message.clone())?;
     let (own, _) = ChangeNotes::split(&private);
     if own.len() == private.len() {
         return Ok(message);
@@ -386,10 +385,8 @@ fn without_notes(message: Bytes) -> Result<Bytes, Failure> {
 
 /// The request to read the resource that a request to plan or to apply is about.
 fn read_request(message: &Bytes, state: &Encoded) -> Result<ReadRequest, Failure> {
-    let ChangeRequest { type_name, private, .. } =
-        ChangeRequest::decode(message.clone()).map_err(|_| Failure::Message)?;
-    let ApplyRequest { provider_meta, identity } =
-        ApplyRequest::decode(message.clone()).map_err(|_| Failure::Message)?;
+    let ChangeRequest { type_name, private, .. } = ChangeRequest::decode(message.clone())?;
+    let ApplyRequest { provider_meta, identity } = ApplyRequest::decode(message.clone())?;
     Ok(ReadRequest { type_name, state: Some(state.clone()), private, provider_meta, identity })
 }
 
@@ -398,7 +395,7 @@ pub(super) type ReadOutcome = Result<Bytes, String>;
 
 /// `None` if the resource is gone.
 fn present_state(read: ReadOutcome) -> Result<Option<Encoded>, Failure> {
-    let response = ReadResponse::decode(read.map_err(Failure::Unread)?).map_err(|_| Failure::Message)?;
+    let response = ReadResponse::decode(read.map_err(Failure::Unread)?)?;
     match Diagnostic::first_error(&response.diagnostics) {
         Some(error) => Err(Failure::Unread(error.summary.clone())),
         None => Ok(response.state.filter(|state| !state.is_null())),

@@ -34,7 +34,7 @@ pub(super) struct Replaced {
 
 impl Editor {
     pub(super) fn subject(&self, schema: &ProviderSchema, message: &Bytes) -> Result<Subject, Failure> {
-        let request = ChangeRequest::decode(message.clone()).map_err(|_| Failure::Message)?;
+        let request = ChangeRequest::decode(message.clone())?;
         let is_deletion = request.proposed.is_none_or(|proposed| proposed.is_null());
         let mut subject = Subject {
             type_name: request.type_name,

@@ -38,7 +38,7 @@ pub(super) fn site(collection: &str, elements: &[(&str, Json, Json)]) -> Json {
     site
 }
 
-pub(super) fn encoded(json: &Json) -> Option<Encoded> {
+pub(in crate::terraform) fn encoded(json: &Json) -> Option<Encoded> {
     Some(Encoded { msgpack: cty::encode(value(json).view()).unwrap().into(), json: String::new() })
 }
 
@@ -235,10 +235,11 @@ fn a_computed_block_that_is_left_out_stays_the_providers() {
     let blocks =
         vec![NestedBlock { name: "zone".into(), block: Some(zone), nesting: nesting::LIST, max_items: 0 }];
     let block = Some(Block { attributes, blocks, is_computed: false });
-    let resources = [("depot_site".into(), ResourceSchema { block }.encode_to_vec().into())].into();
+    let resources =
+        [("depot_site".into(), ResourceSchema { version: 0, block }.encode_to_vec().into())].into();
     let schema = ProviderSchema::new(
         Protocol::Six,
-        SchemaResponse { resources, capabilities: None }.encode_to_vec().into(),
+        SchemaResponse { resources, ..Default::default() }.encode_to_vec().into(),
     )
     .unwrap();
 

@@ -1,2 +1,2 @@
-mod editing;
+pub(super) mod editing;
 mod whole;
