@@ -160,8 +160,8 @@ def cloudformation_type(schema: Json) -> Json:
     return reduced | {"definitions": definitions_used(reduced, definitions)}
 
 
-def cloudformation_types(wheel: Path) -> dict[str, Json]:
-    """Return the schema of each resource type that any region has."""
+def cloudformation_schemas(wheel: Path) -> dict[str, Json]:
+    """Return the whole schema of each resource type that any region has."""
     with zipfile.ZipFile(wheel) as archive:
         folder = f"{CFN_LINT_SCHEMAS}/providers/"
         regions = sorted(name for name in archive.namelist() if name.startswith(folder))
@@ -169,11 +169,24 @@ def cloudformation_types(wheel: Path) -> dict[str, Json]:
         for region in [*regions, f"{folder}{FIRST_REGION}.json"]:
             files |= json.loads(archive.read(region))
         return {
-            name: cloudformation_type(
-                json.loads(archive.read(f"{CFN_LINT_SCHEMAS}/resources/{file}.json"))
-            )
+            name: json.loads(archive.read(f"{CFN_LINT_SCHEMAS}/resources/{file}.json"))
             for name, file in files.items()
         }
+
+
+def fixed_fields(schemas: dict[str, Json]) -> str:
+    """Return the properties whose edit replaces a resource, as fixed.tsv has them."""
+    endings = {"createOnlyProperties": "", "conditionalCreateOnlyProperties": "?"}
+    lines = ""
+    for name, schema in sorted(schemas.items()):
+        paths = [
+            pointer.removeprefix("/properties/").replace("/", ".") + ending
+            for keyword, ending in endings.items()
+            for pointer in schema.get(keyword, [])
+        ]
+        if paths:
+            lines += f"{name}\t{' '.join(paths)}\n"
+    return lines
 
 
 def main() -> None:
@@ -190,9 +203,10 @@ def main() -> None:
     write_bundle(folder / "kubernetes.bundle", kubernetes_kinds(openapi))
     metadata = compact(object_metadata(openapi)) + b"\n"
     (folder / "kubernetes-metadata.json").write_bytes(metadata)
-    write_bundle(
-        folder / "cloudformation.bundle", cloudformation_types(arguments.cfn_lint)
-    )
+    schemas = cloudformation_schemas(arguments.cfn_lint)
+    types = {name: cloudformation_type(schema) for name, schema in schemas.items()}
+    write_bundle(folder / "cloudformation.bundle", types)
+    (folder / "cloudformation-fixed.tsv").write_text(fixed_fields(schemas))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,31 @@
+use std::collections::HashMap;
+
 use setwise_diff::Review;
-use setwise_formats::Input;
-use setwise_model::{Kind, State, Stored};
-use setwise_report::Report;
+use setwise_formats::{Input, Recognised};
+use setwise_model::{Action, Kind, State, Stored};
+use setwise_report::{FailOn, Report};
 
 use crate::documents::{Collection, Collections, Versions};
 use crate::error::{Error, ErrorKind};
 use crate::outcome::Outcome;
 use crate::settings::Settings;
-use crate::sides;
 use crate::source::{Named, Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
+use crate::{gate, lifecycle, sides};
+
+/// What a gate can fail on where the inputs have resources, and where they are plain values.
+const OF_RESOURCES: [FailOn; 4] = [FailOn::Change, FailOn::Remove, FailOn::Delete, FailOn::Replace];
+const OF_VALUES: [FailOn; 2] = [FailOn::Change, FailOn::Remove];
 
 /// Compares two values in JSON or YAML, two streams of documents, two Terraform states, or two Pulumi stack exports.
 ///
 /// With the feature `parallel`, two large inputs are read at the same time.
 pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
-    let (old, new) = sides::read(old, new, settings.reader())?;
-    compare(old, new, settings)
+    gate::distrusting_found((old, new), settings, |(old, new), settings| {
+        let (old, new) = sides::read(old, new, settings.reader())?;
+        compare(old, new, settings)
+    })
 }
 
 /// Like [`diff`], for two versions of a file that may not exist in one of them.
@@ -28,15 +36,15 @@ pub fn diff_versions(
 ) -> Result<Outcome, Error> {
     match (old, new) {
         (Some(old), Some(new)) => diff(old, new, settings),
-        (Some(old), None) => {
+        (Some(old), None) => gate::distrusting_found(old, settings, |old, settings| {
             let old = old.read(settings.reader())?;
             let new = emptied(&old, settings)?;
             compare(old, new, settings)
-        }
-        (None, Some(new)) => {
+        }),
+        (None, Some(new)) => gate::distrusting_found(new, settings, |new, settings| {
             let new = new.read(settings.reader())?;
             compare(emptied(&new, settings)?, new, settings)
-        }
+        }),
         (None, None) => Err(Error::new(ErrorKind::NotComparable, "neither version exists")),
     }
 }
@@ -57,6 +65,8 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
 
 fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcome, Error> {
     decode_alike(&mut old, &mut new, settings.type_name.as_deref())?;
+    gate::doubt_found_schemas(&mut old.input, settings);
+    gate::doubt_found_schemas(&mut new.input, settings);
     let is_guessed = old.is_guessed && new.is_guessed;
     let mut warnings = Vec::new();
     let review = match (&old.input, &new.input) {
@@ -88,7 +98,14 @@ fn documents(
 ) -> Result<Review, Error> {
     let Versions { old, new, .. } = versions;
     let rules = settings.ruleset(settings.options())?;
-    let (mut resource, read_as, old, new) = match versions.recognise(settings) {
+    let recognised = versions.recognise(settings);
+    let is_template = recognised.as_ref().is_some_and(Recognised::is_template);
+    if is_template {
+        gate::check_can_fail(settings, &OF_RESOURCES, "two templates")?;
+    } else {
+        gate::check_can_fail(settings, &OF_VALUES, "two plain values")?;
+    }
+    let (mut resource, read_as, old, new) = match recognised {
         Some(found) => {
             let (old, new) = (found.comparable(old.value()), found.comparable(new.value()));
             (found.resource, found.description, old, new)
@@ -101,6 +118,13 @@ fn documents(
     warnings.extend(subjects.check(&rules, settings)?);
     let mut review = Review::of_values(&resource, &old, &new, &rules);
     review.read_as = read_as;
+    for entry in &mut review.resources {
+        if is_template {
+            entry.notes.extend(lifecycle::of_template(&resource, &old, &new));
+        } else {
+            entry.notes.extend(lifecycle::of_object(&resource, &old, &new));
+        }
+    }
     Ok(review)
 }
 
@@ -111,6 +135,12 @@ fn each_document(
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let rules = settings.ruleset(settings.options())?;
+    if collections.old.objects.is_empty() && collections.new.objects.is_empty() && collections.has_documents()
+    {
+        gate::check_can_fail(settings, &OF_VALUES, "streams without Kubernetes objects")?;
+    } else {
+        gate::check_can_fail(settings, &OF_RESOURCES, "two versions of manifests")?;
+    }
     warnings.extend(collections.subjects(&collections.other_documents()).check(&rules, settings)?);
     let as_state = |collection: &Collection| {
         let mut state = State::default();
@@ -124,7 +154,24 @@ fn each_document(
     };
     let mut review = Review::of_states(&as_state(&collections.old), &as_state(&collections.new), &rules);
     review.tool = None;
+    mark_replacements(&mut review, collections);
     Ok(review)
+}
+
+fn mark_replacements(review: &mut Review, collections: &Collections) {
+    let [old, new] = [&collections.old, &collections.new].map(|collection| {
+        let objects = collection.objects.iter();
+        objects.map(|object| (&object.resource.address, &object.value)).collect::<HashMap<_, _>>()
+    });
+    for entry in &mut review.resources {
+        let address = &entry.resource.address;
+        if let (Some(old), Some(new)) = (old.get(address), new.get(address))
+            && let Some(note) = lifecycle::of_object(&entry.resource, old, new)
+        {
+            entry.action = Action::Replace;
+            entry.notes.push(note);
+        }
+    }
 }
 
 fn states(
@@ -134,6 +181,7 @@ fn states(
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let rules = settings.ruleset(settings.options())?;
+    gate::check_can_fail(settings, &OF_RESOURCES, "two states")?;
     let mut subjects = Subjects::default();
     subjects.add_state(old);
     subjects.add_state(new);

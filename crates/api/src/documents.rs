@@ -55,8 +55,9 @@ impl Versions<'_> {
             return None;
         }
         let values = [self.old.value().view(), self.new.value().view()];
-        let mut recognised =
-            setwise_formats::recognise(&settings.schemas, &values, settings.type_name.as_deref())?;
+        let with = |schemas| setwise_formats::recognise(schemas, &values, settings.type_name.as_deref());
+        // The JSON Schema of a found configuration must not keep a template or its secrets from being known.
+        let mut recognised = with(&settings.schemas).or_else(|| with(settings.trusted_schemas.as_ref()?))?;
         if self.old.is_pulumi() || self.new.is_pulumi() {
             recognised.resource.semantics.origin = Origin::Resource;
         }
@@ -177,6 +178,11 @@ impl Collections {
             subjects.add(resource, documents.iter().chain([&self.old.others, &self.new.others]));
         }
         subjects
+    }
+
+    /// Whether either version has a document that is no object.
+    pub(crate) fn has_documents(&self) -> bool {
+        !self.old.other_pointers.is_empty() || !self.new.other_pointers.is_empty()
     }
 
     /// Each document of either version that is no object.

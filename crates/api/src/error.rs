@@ -26,6 +26,8 @@ pub enum ErrorKind {
     NoSchema,
     /// The old input has several resources, and no address says which is meant.
     NoAddress,
+    /// No condition of the gate can hold for inputs of this kind.
+    IdleGate,
 }
 
 impl Error {

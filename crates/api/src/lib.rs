@@ -4,8 +4,10 @@ mod content;
 mod diff;
 mod documents;
 mod error;
+mod gate;
 mod ignore;
 mod ignore_each;
+mod lifecycle;
 mod outcome;
 mod plan;
 mod schemas;
@@ -28,6 +30,6 @@ pub use verify::verify;
 pub use warning::{Warning, WarningKind};
 
 // What the calls take, so that this crate alone is enough for them.
-pub use setwise_formats::{Format, MAX_BYTES, Syntax};
+pub use setwise_formats::{Format, MAX_BYTES, Syntax, may_hold_plan};
 pub use setwise_ignore::{Carry, Skip, SkipReason, SuggestedKey};
 pub use setwise_report::{Controls, Drift, FailOn};

@@ -51,6 +51,13 @@ impl Outcome {
         Self { verdict, warnings, report, format: settings.report_format }
     }
 
+    /// Takes the verdict that the same inputs get without the found configurations.
+    pub(crate) fn overrule(&mut self, verdict: Verdict) {
+        self.verdict = verdict;
+        let message = self.report.note_overruled_config();
+        self.warnings.push(Warning::new(WarningKind::Report, message));
+    }
+
     /// What a gate should do.
     pub fn verdict(&self) -> Verdict {
         self.verdict

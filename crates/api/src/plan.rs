@@ -4,6 +4,7 @@ use setwise_model::Plan;
 use setwise_report::Report;
 
 use crate::error::{Error, ErrorKind};
+use crate::gate;
 use crate::outcome::Outcome;
 use crate::settings::Settings;
 use crate::source::{Named, Source};
@@ -15,11 +16,16 @@ pub fn plan<'b>(
     sources: impl IntoIterator<Item = Source<'b>>,
     settings: &Settings,
 ) -> Result<Outcome, Error> {
+    gate::distrusting_found(Vec::from_iter(sources), settings, review)
+}
+
+fn review(sources: Vec<Source<'_>>, settings: &Settings) -> Result<Outcome, Error> {
     let mut plans = Vec::new();
     let mut warnings = Vec::new();
     for source in sources {
         let may_be_no_plan = source.may_be_no_plan;
-        let named = source.read(settings.reader())?;
+        let mut named = source.read(settings.reader())?;
+        gate::doubt_found_schemas(&mut named.input, settings);
         let is_sound = match &named.input {
             Input::State(_) => true,
             // Where a plan is looked for, a stream of YAML is rather what a failed command has left.

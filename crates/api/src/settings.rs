@@ -41,6 +41,8 @@ pub enum ReportFormat {
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub(crate) schemas: Schemas,
+    /// The schemas without those of found configurations; none unless one of those has any.
+    pub(crate) trusted_schemas: Option<Schemas>,
     pub(crate) has_own_schemas: bool,
     pub(crate) type_name: Option<String>,
     rules: Vec<Rule>,
@@ -63,12 +65,15 @@ pub struct Settings {
 pub(crate) struct Config {
     pub(crate) name: String,
     text: String,
+    /// Whether a search found it, so that anybody may have put it there.
+    pub(crate) is_found: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             schemas: Schemas::builtin(),
+            trusted_schemas: None,
             has_own_schemas: false,
             type_name: None,
             rules: Vec::new(),
@@ -98,6 +103,10 @@ impl Settings {
     /// Adds provider schemas, packed schemas or a JSON Schema. They win over those that were there.
     pub fn schema(&mut self, source: Source<'_>) -> Result<&mut Self, Error> {
         schemas::add(&mut self.schemas, &source)?;
+        if let Some(trusted) = &mut self.trusted_schemas {
+            schemas::add(trusted, &source)?;
+            self.schemas.keep_secrets_of(trusted);
+        }
         self.has_own_schemas = true;
         Ok(self)
     }
@@ -109,15 +118,40 @@ impl Settings {
     pub fn config(
         &mut self,
         source: Source<'_>,
+        read: impl FnMut(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<&mut Self, Error> {
+        self.add_config(Config { text: source.text()?, name: source.name, is_found: false }, read)
+    }
+
+    /// Like [`Settings::config`], for a file that nobody named. The change under review could have brought it, so
+    /// it shapes the report, and neither turns a failure into a pass nor unmasks a secret.
+    pub fn found_config(
+        &mut self,
+        source: Source<'_>,
+        read: impl FnMut(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<&mut Self, Error> {
+        self.add_config(Config { text: source.text()?, name: source.name, is_found: true }, read)
+    }
+
+    fn add_config(
+        &mut self,
+        config: Config,
         mut read: impl FnMut(&str) -> io::Result<Vec<u8>>,
     ) -> Result<&mut Self, Error> {
-        let config = Config { text: source.text()?, name: source.name };
         let mut ruleset = Ruleset::default();
         config.add_to(&mut ruleset)?;
         for file in ruleset.schema_files() {
             let name = format!("{}: schema file {file}", config.name);
             let bytes = read(file).map_err(|error| Error::within(&name, ErrorKind::Unreadable, error))?;
-            self.schema(Source::new(name, bytes))?;
+            let source = Source::new(name, bytes);
+            if config.is_found {
+                let trusted = self.trusted_schemas.get_or_insert_with(|| self.schemas.clone());
+                schemas::add(&mut self.schemas, &source)?;
+                self.schemas.keep_secrets_of(trusted);
+                self.has_own_schemas = true;
+            } else {
+                self.schema(source)?;
+            }
         }
         self.configs.push(config);
         Ok(self)
@@ -131,7 +165,12 @@ impl Settings {
     }
 
     /// Ignores what a path covers, such as `origin[*].origin_path` or `$..metric_name`.
+    ///
+    /// An empty path is refused. An unset shell variable gives one, and it would switch a gate off.
     pub fn ignore(&mut self, path: &str) -> Result<&mut Self, Error> {
+        if path.trim().is_empty() {
+            return Err(Error::new(ErrorKind::Rule, "the path is empty; to ignore every field, write `*`"));
+        }
         self.rules.push(Rule::ignore(pattern(path)?));
         Ok(self)
     }
@@ -229,6 +268,26 @@ impl Settings {
         self.ruleset(self.options())
     }
 
+    /// The same settings without the found configurations; none if there are none.
+    pub(crate) fn without_found(&self) -> Option<Self> {
+        if !self.configs.iter().any(|config| config.is_found) {
+            return None;
+        }
+        let mut named = self.clone();
+        named.configs.retain(|config| !config.is_found);
+        if let Some(trusted) = named.trusted_schemas.take() {
+            named.schemas = trusted;
+        }
+        Some(named)
+    }
+
+    /// Whether the gate asks what happens to whole resources.
+    pub(crate) fn gates_destruction(&self) -> bool {
+        self.fail_on
+            .iter()
+            .any(|condition| matches!(condition, FailOn::Delete | FailOn::Replace | FailOn::Remove))
+    }
+
     pub(crate) fn shown_drift(&self) -> Drift {
         let default = if self.fail_on.contains(&FailOn::Drift) { Drift::All } else { Drift::Relevant };
         self.drift.unwrap_or(default)
@@ -239,7 +298,7 @@ impl Settings {
         let chooses = !self.include.is_empty() || !self.exclude.is_empty();
         let has_rule = self.rules()?.rules().any(|rule| rule.address_glob().is_some());
         // An address that was given for a bare value stands in for its own.
-        Ok(self.address.is_none() && (chooses || has_rule || self.fail_on.contains(&FailOn::Delete)))
+        Ok(self.address.is_none() && (chooses || has_rule || self.gates_destruction()))
     }
 
     pub(crate) fn reader(&self) -> Reader<'_> {

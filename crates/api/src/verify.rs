@@ -1,9 +1,10 @@
 use setwise_diff::Review;
 use setwise_formats::Input;
 use setwise_model::{Plan, Status};
-use setwise_report::Report;
+use setwise_report::{FailOn, Report};
 
 use crate::error::{Error, ErrorKind};
+use crate::gate;
 use crate::outcome::Outcome;
 use crate::settings::Settings;
 use crate::source::{Named, Source};
@@ -17,7 +18,15 @@ pub fn verify(
     later: Option<Source<'_>>,
     settings: &Settings,
 ) -> Result<Outcome, Error> {
-    let (approved, later) = read_both(approved, later, settings)?;
+    gate::distrusting_found((approved, later), settings, |(approved, later), settings| {
+        let (approved, later) = read_both(approved, later, settings)?;
+        check(approved, later, settings)
+    })
+}
+
+fn check(mut approved: Named, mut later: Named, settings: &Settings) -> Result<Outcome, Error> {
+    gate::doubt_found_schemas(&mut approved.input, settings);
+    gate::doubt_found_schemas(&mut later.input, settings);
     let kinds = format!("{approved} and {later}");
     let name = approved.name.clone();
     let Ok([plan]) = <[Plan; 1]>::try_from(approved.into_plans()?) else {
@@ -38,8 +47,13 @@ pub fn verify(
     let warnings = subjects.check(&rules, settings)?;
 
     let review = match &later.input {
-        Input::State(state) if state.tool == plan.tool => Review::of_later_state(&plan, state, &rules),
+        Input::State(state) if state.tool == plan.tool => {
+            gate::check_can_fail(settings, &[FailOn::Change, FailOn::Remove], "a plan and a state")?;
+            Review::of_later_state(&plan, state, &rules)
+        }
         Input::Plans(plans) if plans.len() == 1 && plans[0].tool == plan.tool => {
+            let possible = [FailOn::Change, FailOn::Remove, FailOn::Delete, FailOn::Replace];
+            gate::check_can_fail(settings, &possible, "two plans")?;
             Review::of_later_plan(&plan, &plans[0], &rules)
         }
         _ => {

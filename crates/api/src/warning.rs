@@ -3,7 +3,7 @@ use std::fmt;
 use serde::Serialize;
 use setwise_ignore::Skip;
 
-/// Something that the user should hear of, and that does not change the verdict.
+/// Something that the user should hear of, beside the verdict.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Warning {
     kind: WarningKind,

@@ -11,6 +11,7 @@ pub(crate) fn controls() -> Controls {
     controls.json = Some("--format json".to_owned());
     controls.set = Some("--set".to_owned());
     controls.schema = Some("--schema".to_owned());
+    controls.config = Some("--config".to_owned());
     controls.drift = Some("--drift all".to_owned());
     controls.context = Some("--context".to_owned());
     controls.run = Some("`setwise run`".to_owned());

@@ -284,7 +284,9 @@ pub(crate) enum Condition {
     Delete,
     /// A replacement
     Replace,
-    /// Drift in an ordinary plan
+    /// An element removed from a set or a list, a deletion or a replacement
+    Remove,
+    /// Drift, in a plan or a refresh
     Drift,
     /// Nothing but errors
     Never,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use setwise_api::Settings;
 
+use crate::args::RuleArgs;
 use crate::input;
 
 const NAME: &str = "setwise.toml";
@@ -37,6 +38,18 @@ pub(crate) fn add(settings: &mut Settings, files: &[PathBuf]) -> Result<()> {
     for path in files {
         let folder = path.parent().unwrap_or(Path::new(""));
         settings.config(input::source(path)?, |file| input::read_file(&folder.join(file)))?;
+    }
+    Ok(())
+}
+
+/// Adds the files that were named, or else those that a search finds. A gate trusts only the former.
+pub(crate) fn add_named_or_found(settings: &mut Settings, args: &RuleArgs, folder: &Path) -> Result<()> {
+    if !args.config.is_empty() {
+        return add(settings, &args.config);
+    }
+    for path in files(&[], args.no_config, folder)? {
+        let folder = path.parent().unwrap_or(Path::new(""));
+        settings.found_config(input::source(&path)?, |file| input::read_file(&folder.join(file)))?;
     }
     Ok(())
 }

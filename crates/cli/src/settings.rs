@@ -10,21 +10,21 @@ use crate::{advice, config, input, output};
 
 /// A mistake in a rule is found here, so that it does not wait for a slow input.
 pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
+    for_rules_in(args, Path::new("."))
+}
+
+fn for_rules_in(args: &RuleArgs, folder: &Path) -> Result<Settings> {
     let mut settings = Settings::new();
     settings.strict(args.strict);
     if let Some(type_name) = &args.type_name {
         settings.type_name(type_name);
     }
     // The configuration comes first, so that --schema wins over the schemas that it names.
-    config::add(&mut settings, &config::files(&args.config, args.no_config, Path::new("."))?)?;
+    config::add_named_or_found(&mut settings, args, folder)?;
     for path in &args.schema {
         settings.schema(input::source(path)?)?;
     }
     for path in &args.ignore {
-        // An unset shell variable would switch off a gate without a word.
-        if path.is_empty() {
-            output::diagnose("warning", "--ignore has an empty path, which covers everything");
-        }
         settings.ignore(path).context("--ignore")?;
     }
     for path in &args.set {
@@ -39,7 +39,12 @@ pub(crate) fn for_rules(args: &RuleArgs) -> Result<Settings> {
 }
 
 pub(crate) fn for_report(rules: &RuleArgs, args: &ReportArgs) -> Result<Settings> {
-    let mut settings = for_rules(rules)?;
+    for_report_in(rules, args, Path::new("."))
+}
+
+/// The search for `setwise.toml` starts in `folder`.
+pub(crate) fn for_report_in(rules: &RuleArgs, args: &ReportArgs, folder: &Path) -> Result<Settings> {
+    let mut settings = for_rules_in(rules, folder)?;
     settings
         .explain(args.explain)
         .whole_elements(args.context)
@@ -75,6 +80,7 @@ fn fail_on(condition: Condition) -> Option<FailOn> {
         Condition::Change => Some(FailOn::Change),
         Condition::Delete => Some(FailOn::Delete),
         Condition::Replace => Some(FailOn::Replace),
+        Condition::Remove => Some(FailOn::Remove),
         Condition::Drift => Some(FailOn::Drift),
         Condition::Never => None,
     }

@@ -157,6 +157,8 @@ pub struct Change {
     pub(crate) forces_replacement: bool,
     pub(crate) from_outputs: bool,
     pub(crate) is_decoded: bool,
+    /// Whether an element goes with it, also one inside a value that is not shown.
+    pub(crate) drops_elements: bool,
 }
 
 impl Change {
@@ -178,6 +180,7 @@ impl Change {
             forces_replacement: false,
             from_outputs: false,
             is_decoded: false,
+            drops_elements: false,
         }
     }
 
@@ -279,6 +282,13 @@ impl Change {
     /// How sure the pairs around the change are. None if it lies in no paired element but one-item blocks.
     pub fn certainty(&self) -> Option<Certainty> {
         self.elements().filter_map(Enclosing::certainty).max()
+    }
+
+    /// Whether an element may leave a set or a list by this change. So it does if it is removed, if its array goes
+    /// or becomes unknown, and if it is only [likely](Certainty::Likely) the element that it is paired with.
+    pub fn may_remove_elements(&self) -> bool {
+        self.drops_elements
+            || self.elements().any(|inside| inside.element.is_likely && inside.pairing().is_some())
     }
 
     /// Something to know about the change.

@@ -19,6 +19,7 @@ mod recognise;
 mod reader;
 
 pub use codec::text::{MAX_BYTES, decode_text, gunzip};
+pub use detect::may_hold_plan;
 pub use document::{Document, Syntax};
 pub use error::{ReadError, ReadErrorKind};
 pub use format::Format;

@@ -12,6 +12,8 @@ mod providers;
 
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
+#[cfg(feature = "catalogue")]
+pub use providers::{FixedField, fixed_fields};
 pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record, is_listed_as_default};
 pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{

@@ -17,6 +17,8 @@ pub struct Semantics {
     pub is_stream: bool,
     /// Whether their file may leave unmarked what the provider's schema calls sensitive.
     pub may_lack_marks: bool,
+    /// Whether nobody vouches for their schema, so that it cannot say that a value is no secret.
+    pub has_doubted_schema: bool,
 }
 
 impl Semantics {

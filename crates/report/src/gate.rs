@@ -1,6 +1,6 @@
 //! Whether a report passes a gate.
 
-use setwise_diff::ResourceDiff;
+use setwise_diff::{Change, ResourceDiff, ReviewKind};
 use setwise_model::{Action, Status};
 
 use crate::Report;
@@ -15,8 +15,23 @@ pub enum FailOn {
     Delete,
     /// A resource is replaced.
     Replace,
-    /// An ordinary plan found real drift.
+    /// An element leaves a set or a list, or [`FailOn::Delete`] holds.
+    Remove,
+    /// A plan or a refresh found real drift.
     Drift,
+}
+
+impl FailOn {
+    /// The condition's name in messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Change => "change",
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Remove => "remove",
+            Self::Drift => "drift",
+        }
+    }
 }
 
 impl Report {
@@ -33,7 +48,8 @@ impl Report {
             }
             FailOn::Delete => destroys(),
             FailOn::Replace => self.has_action(Action::Replace),
-            FailOn::Drift => self.drift().any(ResourceDiff::is_real),
+            FailOn::Remove => self.removes_elements() || destroys(),
+            FailOn::Drift => self.drift().chain(self.refreshed()).any(ResourceDiff::is_real),
         })
     }
 
@@ -42,9 +58,23 @@ impl Report {
         self.sources.iter().any(|source| source.review.status != Status::Complete)
     }
 
+    /// The resources of refreshes. Whatever changes in one is drift.
+    fn refreshed(&self) -> impl Iterator<Item = &ResourceDiff> {
+        let refreshes = self.sources.iter().filter(|source| source.review.kind == ReviewKind::Refresh);
+        refreshes.flat_map(|source| &source.review.resources).filter(|entry| !entry.resource.is_output)
+    }
+
+    fn removes_elements(&self) -> bool {
+        let mut gated = self.resources().filter(|entry| entry.allowed.is_none() && !entry.resource.is_output);
+        gated.any(|entry| {
+            let foreseen = entry.forecasts.iter().flat_map(|forecast| forecast.diff.changes());
+            entry.diff.changes().iter().chain(foreseen).any(Change::may_remove_elements)
+        })
+    }
+
     /// Whether this happens to any resource, even to one that a filter left out.
     fn has_action(&self, wanted: Action) -> bool {
         let mut entries = self.resources().chain(&self.excluded);
-        entries.any(|entry| entry.destruction() == Some(wanted) && entry.allowed.is_none())
+        entries.any(|entry| entry.undergoes(wanted) && entry.allowed.is_none())
     }
 }

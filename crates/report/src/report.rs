@@ -45,6 +45,8 @@ pub struct Report {
     /// How many resources with real drift it left out. Drift is no action of a plan, so it is only counted.
     pub(crate) excluded_drift: usize,
     pub(crate) config: Option<String>,
+    /// Whether the gate fails only without the configuration, which nobody named.
+    pub(crate) is_config_overruled: bool,
     pub(crate) explain: bool,
     pub(crate) whole_elements: bool,
     pub(crate) shown_drift: Drift,
@@ -86,6 +88,12 @@ impl Report {
     /// Names the configuration file in use, so that a reader knows where its rules came from.
     pub fn set_config(&mut self, name: impl Into<String>) {
         self.config = Some(name.into());
+    }
+
+    /// Has the report say that the gate fails without its configuration, which nobody named. Gives that sentence.
+    pub fn note_overruled_config(&mut self) -> String {
+        self.is_config_overruled = true;
+        self.controls.overruled_config()
     }
 
     /// Chooses which drift the formats for people show.

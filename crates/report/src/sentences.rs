@@ -56,6 +56,9 @@ pub(crate) fn sentences(summary: &Summary, report: &Report, phrasing: &Phrasing)
     if let Some(name) = &report.config {
         sentences.push(format!("Rules from {}.", (phrasing.quote)(&printable(name))));
     }
+    if report.is_config_overruled {
+        sentences.push(report.controls.overruled_config());
+    }
     sentences.join(" ")
 }
 

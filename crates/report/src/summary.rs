@@ -45,7 +45,10 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn of(report: &Report) -> Self {
-        let destructive = report.excluded.iter().filter(|entry| entry.destruction().is_some());
+        let destructive = report
+            .excluded
+            .iter()
+            .filter(|entry| entry.undergoes(Action::Delete) || entry.undergoes(Action::Replace));
         Self {
             excluded: report.excluded.len() + report.excluded_drift,
             excluded_destructive: destructive.count(),

@@ -17,6 +17,8 @@ pub struct Controls {
     pub set: Option<String>,
     /// What takes further schemas.
     pub schema: Option<String>,
+    /// What names a configuration file.
+    pub config: Option<String>,
     /// What shows all drift.
     pub drift: Option<String>,
     /// What shows elements and deleted resources whole.
@@ -33,6 +35,14 @@ impl Controls {
             }
             _ => hint.to_string(),
         }
+    }
+
+    pub(crate) fn overruled_config(&self) -> String {
+        let way_out = match &self.config {
+            Some(control) => format!(" Name the file with {control} to make it count."),
+            None => String::new(),
+        };
+        format!("The gate fails: rules that were only found cannot make it pass.{way_out}")
     }
 
     pub(crate) fn note(&self, note: &Note) -> String {

@@ -7,12 +7,12 @@ use setwise_api::Source;
 use setwise_report::printable;
 
 use crate::args::{ReportArgs, RuleArgs};
-use crate::{advice, config, input, output, settings};
+use crate::{advice, input, output, settings};
 
 /// What git passes for a version that does not exist, on every system.
 const ABSENT: &str = "/dev/null";
 
-pub(super) fn run(arguments: &[PathBuf], mut rules: RuleArgs, report: &ReportArgs) -> Result<()> {
+pub(super) fn run(arguments: &[PathBuf], rules: &RuleArgs, report: &ReportArgs) -> Result<()> {
     let (path, old_file, old_mode, new_file, new_mode, rename) = match arguments {
         [path] => return print_line(&format!("setwise {}: unmerged", path.display())),
         [path, old_file, _, old_mode, new_file, _, new_mode, rename @ ..] => {
@@ -25,14 +25,14 @@ pub(super) fn run(arguments: &[PathBuf], mut rules: RuleArgs, report: &ReportArg
     let new_path = rename.first().unwrap_or(path);
     // Git runs a driver at the top of the repository, and the file's own rules may be further down.
     let folder = new_path.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-    rules.config = config::files(&rules.config, rules.no_config, folder)?;
-    rules.no_config = true;
-    let settings = settings::for_report(&rules, report)?;
+    let mut settings = settings::for_report_in(rules, report, folder)?;
+    // Git stops at any other status than 0, so this is no gate.
+    settings.fail_on([]);
 
     let (old_name, new_name) = (format!("a/{}", path.display()), format!("b/{}", new_path.display()));
     print_line(&format!("diff --setwise {old_name} {new_name}"))?;
-    let old = version(old_name, old_file, &rules)?;
-    let new = version(new_name, new_file, &rules)?;
+    let old = version(old_name, old_file, rules)?;
+    let new = version(new_name, new_file, rules)?;
     match (&old, &new) {
         (None, _) => print_line("new file")?,
         (_, None) => print_line("deleted file")?,

@@ -20,7 +20,7 @@ pub(crate) fn run(command: Command) -> Result<u8> {
             report::verify(&plan, later.as_deref(), &rules, &report)
         }
         Command::GitDiff { arguments, rules, report } => {
-            git_diff::run(&arguments, rules, &report).map(|()| PASSED)
+            git_diff::run(&arguments, &rules, &report).map(|()| PASSED)
         }
         Command::Ignore(args) => ignore::run(&args).map(|()| PASSED),
         Command::Run(args) => Ok(run::run(&args)),

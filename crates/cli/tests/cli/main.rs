@@ -7,6 +7,7 @@ mod commands;
 mod cty;
 mod docs;
 mod documents;
+mod gates;
 mod git;
 mod keys;
 mod kubernetes_secrets;

@@ -66,6 +66,19 @@ pub enum Note {
     MarkChanged,
     /// A plan was read without the values of its unchanged resources, so they could not be verified.
     NotRead,
+    /// A template loses the resource of this name.
+    ResourceDeleted(String),
+    /// The condition under which a template has the resource of this name is another.
+    ConditionChanged(String),
+    /// A field changes that no object can change in place.
+    Recreated {
+        /// The resource's name in its template; none if the note is on the resource itself.
+        name: Option<String>,
+        /// The field.
+        field: String,
+        /// Whether every edit of the field takes a new object. Otherwise only some do.
+        is_certain: bool,
+    },
 }
 
 impl Note {
@@ -96,6 +109,18 @@ impl Note {
             Self::PutOff => "put-off",
             Self::MarkChanged => "mark-changed",
             Self::NotRead => "not-read",
+            Self::ResourceDeleted(_) => "resource-deleted",
+            Self::ConditionChanged(_) => "condition-changed",
+            Self::Recreated { .. } => "recreated",
+        }
+    }
+
+    /// The deletion or the replacement that the note tells of.
+    pub fn destruction(&self) -> Option<Action> {
+        match self {
+            Self::ResourceDeleted(_) | Self::ConditionChanged(_) => Some(Action::Delete),
+            Self::Recreated { .. } => Some(Action::Replace),
+            _ => None,
         }
     }
 
@@ -145,6 +170,12 @@ impl fmt::Display for Note {
             Self::PutOff => "The later plan defers this change.",
             Self::MarkChanged => "Whether it is sensitive is not as it was approved.",
             Self::NotRead => "Its values were not read, so they could not be verified.",
+            Self::ResourceDeleted(name) => return write!(f, "{name} is deleted."),
+            Self::ConditionChanged(name) => return write!(f, "{name} may be deleted: its condition changes."),
+            Self::Recreated { name, field, is_certain } => {
+                let (name, verb) = (name.as_deref().unwrap_or("It"), if *is_certain { "is" } else { "may be" });
+                return write!(f, "{name} {verb} replaced: `{field}` changes.");
+            }
             Self::Missing => "It was planned, and is missing.",
             Self::StillThere => "It was planned to go, and is still there.",
             Self::ActionChanged { approved, later } => {

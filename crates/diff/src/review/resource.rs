@@ -52,12 +52,12 @@ pub struct ResourceDiff {
 }
 
 impl ResourceDiff {
-    /// Whether this counts as a real change. A bare move, import, read or forget does not.
+    /// Whether this counts as a real change. A bare move, import or read does not.
     pub fn is_real(&self) -> bool {
         match self.action {
             _ if self.deferred => true,
-            Action::Create | Action::Delete | Action::Replace => true,
-            Action::Read | Action::Invoke | Action::Forget => false,
+            Action::Create | Action::Delete | Action::Replace | Action::Invoke | Action::Forget => true,
+            Action::Read => false,
             _ => !self.diff.changes.is_empty(),
         }
     }
@@ -67,6 +67,12 @@ impl ResourceDiff {
     pub fn destruction(&self) -> Option<Action> {
         let action = self.unapproved.unwrap_or(self.action);
         (matches!(action, Action::Delete | Action::Replace) && !self.resource.is_output).then_some(action)
+    }
+
+    /// Whether [`Action::Delete`] or [`Action::Replace`] happens to this resource, or to one that it describes, as
+    /// a template does.
+    pub fn undergoes(&self, action: Action) -> bool {
+        self.destruction() == Some(action) || self.notes.iter().any(|note| note.destruction() == Some(action))
     }
 
     /// Whether this is an update that has no real change, ignored or not.

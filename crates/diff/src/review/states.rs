@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use setwise_match::{Both, Rules};
-use setwise_model::{Action, Resource, State, Stored, Value};
+use setwise_model::{Action, Origin, Resource, State, Stored, Value, ValueRef};
 
 use super::Review;
 use super::note::Note;
@@ -58,6 +58,15 @@ impl Review {
     }
 }
 
+/// A Terraform state records no replacement. Only the id tells of one, and a few types change theirs in place.
+fn has_another_id(old: &Stored, new: &Stored) -> bool {
+    let [old_id, new_id] = [old, new].map(|stored| stored.value.view().get("id").and_then(ValueRef::as_str));
+    let is_managed = !new.resource.is_output && new.resource.semantics.origin != Origin::Document;
+    is_managed
+        && !new.resource.type_name.is_empty()
+        && old_id.zip(new_id).is_some_and(|(old, new)| old != new)
+}
+
 fn only_in<'s>(entries: &'s [Stored], others: &[Stored]) -> Vec<&'s Resource> {
     let others: HashSet<_> = others.iter().map(|entry| identity(&entry.resource)).collect();
     entries
@@ -110,6 +119,13 @@ impl StateComparer<'_> {
             result.action = Action::Update;
         }
         result.notes.extend(notes);
+        if new.resource.record.is_none()
+            && !new.resource.is_data
+            && has_another_id(old, new)
+            && result.is_real()
+        {
+            result.notes.push(Note::Recreated { name: None, field: "id".to_owned(), is_certain: false });
+        }
         if old.resource.address != new.resource.address {
             result.previous_address = Some(old.resource.address.clone());
         }

@@ -7,7 +7,9 @@ use crate::Position;
 
 /// Whether values here are left out because nothing says if they are secret. Their paths still show.
 pub(crate) fn is_withheld(at: &Position<'_>) -> bool {
-    at.options().semantics().may_lack_marks && at.schema().is_none() && !at.options().detail().show_sensitive
+    let semantics = at.options().semantics();
+    let is_undescribed = at.schema().is_none() || semantics.has_doubted_schema;
+    semantics.may_lack_marks && is_undescribed && !at.options().detail().show_sensitive
 }
 
 #[inline]

@@ -114,7 +114,11 @@ impl<'w> Walker<'w> {
             let (old, new) = if side == Side::Old { (Some(index), None) } else { (None, Some(index)) };
             let value = |index: Option<usize>| index.map(|index| alignment.values(side)[index]);
             let at = alignment.position(old, new);
+            let start = self.outcome.findings.len();
             self.value(value(old), value(new), &at);
+            for finding in &mut self.outcome.findings[start..] {
+                finding.change.drops_elements |= side == Side::Old;
+            }
             if let Some(element) = self.describe(old, new, None, &at, found) {
                 self.group(element, found);
             }

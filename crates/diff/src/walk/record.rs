@@ -31,6 +31,7 @@ impl Walker<'_> {
             let kind = kind_of(old, new, at);
             let mut change =
                 Change { has_old: old.is_some(), has_new: new.is_some(), ..Change::without_values(kind) };
+            change.drops_elements = old.is_some_and(has_elements);
             if !walker.is_hidden() && reason != Some(Reason::Internal) {
                 walker.show_values(&mut change, reason, old, new, at);
             }
@@ -89,6 +90,8 @@ impl Walker<'_> {
         let inside = self.outcome.findings.split_off(start);
         let surely_differs =
             inside.iter().any(|finding| finding.is_real() && finding.change.kind != ChangeKind::Incomparable);
+        let drops_elements =
+            inside.iter().any(|finding| finding.is_real() && finding.change.may_remove_elements());
         let mut has_real = false;
         for finding in inside {
             if finding.is_real() && has_real {
@@ -106,6 +109,7 @@ impl Walker<'_> {
             } else {
                 Change::without_values(ChangeKind::Update)
             };
+            change.drops_elements = drops_elements;
             if change.has_old {
                 change.old = old.map(stand_in);
             }
@@ -143,6 +147,10 @@ impl Walker<'_> {
             change.hint = Some(Hint::NotConfigured);
         }
     }
+}
+
+fn has_elements(value: ValueRef<'_>) -> bool {
+    value.descendants().any(|part| part.kind() == Kind::Array && part.children().len() > 0)
 }
 
 fn kind_of(old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) -> ChangeKind {

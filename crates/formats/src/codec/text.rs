@@ -10,7 +10,7 @@ use crate::error::ReadError;
 
 /// The most bytes that an input may have, before and after unpacking.
 pub const MAX_BYTES: usize = 256 << 20;
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub(crate) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 fn too_large(what: &str) -> ReadError {
     ReadError::limit(format!("{what} is past the limit of {} MiB", MAX_BYTES >> 20))

@@ -11,6 +11,7 @@ mod probes;
 mod refusals;
 mod remarks;
 mod signatures;
+mod traces;
 mod units;
 
 use std::borrow::Cow;
@@ -28,6 +29,7 @@ use crate::terraform::DUMP_START;
 pub(crate) use log::{Found, Log};
 pub(crate) use refusals::other_format;
 pub(crate) use signatures::{FileKind, is_archive};
+pub use traces::may_hold_plan;
 pub(crate) use units::account_for_units;
 
 /// What a text turned out to be.

@@ -60,6 +60,11 @@ impl Recognised {
         }
     }
 
+    /// Whether the values are CloudFormation templates.
+    pub fn is_template(&self) -> bool {
+        matches!(self.form, Form::Template)
+    }
+
     /// Whether the schema fits the values as they are written, and not only as they are compared.
     pub fn fits_as_written(&self) -> bool {
         !matches!(self.form, Form::Unwrapped(_))

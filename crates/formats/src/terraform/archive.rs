@@ -18,6 +18,10 @@ impl<'b> Archive<'b> {
     pub(super) fn open(bytes: &'b [u8]) -> Result<Self, ReadError> {
         let zip = ZipArchive::new(Cursor::new(bytes))
             .map_err(|_| refuse("the zip archive is damaged or truncated"))?;
+        // Terraform takes the first member of a name, and the zip crate the last.
+        if zip.has_duplicate_names() {
+            return Err(ReadError::malformed("the archive of this saved plan has a member twice"));
+        }
         Ok(Self { zip, unpacked_bytes: 0 })
     }
 

@@ -9,6 +9,8 @@ mod kubernetes;
 mod openapi;
 mod pack;
 mod pulumi;
+#[cfg(feature = "catalogue")]
+mod recreation;
 mod terraform;
 
 use std::collections::{BTreeSet, HashMap};
@@ -19,6 +21,8 @@ use crate::schema::{Node, NodeId};
 use crate::{PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, Tool};
 use kubernetes::Kinds;
 use pack::Pack;
+#[cfg(feature = "catalogue")]
+pub use recreation::{FixedField, fixed_fields};
 
 /// The nodes of a type, and which one is the type's own. In a provider's type, children come before parents.
 type Tree = (Vec<Node>, NodeId);
@@ -77,6 +81,8 @@ pub struct Schemas {
     json_schemas: Vec<(Option<String>, Schema)>,
     kinds: Kinds,
     has_catalogue: bool,
+    /// Where one of these has secrets, it wins over all others.
+    guard: Option<Arc<Self>>,
     decoded: Mutex<HashMap<String, Option<Schema>>>,
 }
 
@@ -110,6 +116,12 @@ impl Schemas {
         Ok(())
     }
 
+    /// Lets no schema here take the place of one in `trusted` that has secrets.
+    pub fn keep_secrets_of(&mut self, trusted: &Self) {
+        self.guard = Some(Arc::new(trusted.clone()));
+        self.decoded = Mutex::default();
+    }
+
     /// Whether the bytes are the output of [`Schemas::pack`], which is no text.
     pub fn is_packed(bytes: &[u8]) -> bool {
         bytes.starts_with(pack::MAGIC)
@@ -121,7 +133,10 @@ impl Schemas {
         if let Some(known) = decoded.get(type_name) {
             return known.clone();
         }
-        let schema = self.json_schema(|name| name == Some(type_name)).or_else(|| self.decode(type_name));
+        let schema = self
+            .guarded(|trusted| trusted.get(type_name))
+            .or_else(|| self.json_schema(|name| name == Some(type_name)))
+            .or_else(|| self.decode(type_name));
         decoded.insert(type_name.to_owned(), schema.clone());
         schema
     }
@@ -136,6 +151,9 @@ impl Schemas {
 
     /// The schema for a bare value, whose type may not be named. A JSON Schema with no `typeName` comes first.
     pub fn for_value(&self, type_name: Option<&str>) -> Option<Schema> {
+        if let Some(schema) = self.guarded(|trusted| trusted.for_value(type_name)) {
+            return Some(schema);
+        }
         match type_name {
             Some(type_name) => self.json_schema(|name| name.is_none()).or_else(|| self.get(type_name)),
             None => self.json_schema(|_| true),
@@ -180,6 +198,10 @@ impl Schemas {
         self.json_schema(|name| name.is_none() || type_name.is_none() || name == type_name).is_some()
     }
 
+    fn guarded(&self, look_up: impl Fn(&Self) -> Option<Schema>) -> Option<Schema> {
+        look_up(self.guard.as_ref()?).filter(|schema| schema.view().holds_secrets())
+    }
+
     fn json_schema(&self, wanted: impl Fn(Option<&str>) -> bool) -> Option<Schema> {
         self.json_schemas.iter().rev().find(|entry| wanted(entry.0.as_deref())).map(|entry| entry.1.clone())
     }
@@ -219,6 +241,7 @@ impl Clone for Schemas {
             json_schemas: self.json_schemas.clone(),
             kinds: self.kinds.clone(),
             has_catalogue: self.has_catalogue,
+            guard: self.guard.clone(),
             decoded: Mutex::default(),
         }
     }

@@ -1,0 +1,40 @@
+//! The fields that cannot be changed in place, for the tools that make no plan to say so.
+
+/// One line for each type: its name, and after a tab its fields. `scripts/bundles.py` writes it.
+const CLOUDFORMATION: &str = include_str!("../../data/cloudformation-fixed.tsv");
+const WRITTEN_BY_HAND: &str = include_str!("../../data/fixed.tsv");
+
+/// A field whose edit takes a new object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FixedField {
+    /// The keys that lead to it, with dots between them. They go through arrays, and `*` is any key.
+    pub path: &'static str,
+    /// Whether every edit of it does. Otherwise only some do.
+    pub is_certain: bool,
+    /// Whether the server fills it in, so that to leave it out is no edit.
+    pub is_defaulted: bool,
+    /// A top-level switch of the old object without which the field is free.
+    pub switch: Option<&'static str>,
+}
+
+/// The fixed fields of a CloudFormation type such as `AWS::S3::Bucket`, or of a Kubernetes kind with its group,
+/// such as `Deployment.apps` or `Service`.
+pub fn fixed_fields(type_name: &str) -> Vec<FixedField> {
+    let lines = WRITTEN_BY_HAND.lines().chain(CLOUDFORMATION.lines());
+    let listed = lines.filter_map(|line| line.strip_prefix(type_name)?.strip_prefix('\t'));
+    listed.flat_map(str::split_whitespace).map(parse).collect()
+}
+
+fn parse(entry: &'static str) -> FixedField {
+    let (switch, entry) = match entry.split_once(':') {
+        Some((switch, rest)) => (Some(switch), rest),
+        None => (None, entry),
+    };
+    FixedField {
+        path: entry.trim_end_matches(['?', '=']),
+        is_certain: !entry.ends_with('?'),
+        is_defaulted: entry.ends_with('='),
+        switch,
+    }
+}
