@@ -17,7 +17,7 @@ pub enum Verdict {
     Pass,
     /// Something was.
     Fail,
-    /// A plan errored, or a run failed or was interrupted. The report has what it got to.
+    /// A plan errored, a run failed or was interrupted, or a verification could not check all. The report has what it got to.
     Incomplete,
 }
 
@@ -45,6 +45,8 @@ impl Outcome {
             Verdict::Incomplete
         } else if report.fails(&settings.fail_on) {
             Verdict::Fail
+        } else if report.has_unchecked() && !settings.fail_on.is_empty() {
+            Verdict::Incomplete
         } else {
             Verdict::Pass
         };

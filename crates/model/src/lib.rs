@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod functions;
+mod program;
 mod pulumi;
 mod resource;
 mod schema;
@@ -10,6 +11,7 @@ mod value;
 #[cfg(feature = "providers")]
 mod providers;
 
+pub use program::{Definition, Program};
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
 #[cfg(feature = "catalogue")]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{PulumiStep, Record, Schema, Semantics, Value};
+use crate::{Program, PulumiStep, Record, Schema, Semantics, Value};
 
 /// The family of tools that wrote a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -192,6 +192,8 @@ pub struct Plan {
     pub omits_unchanged: bool,
     /// Further secrets, such as sensitive variables, to hide wherever they recur.
     pub secrets: Vec<Value>,
+    /// What the configuration says beyond the values. It is read only with the values of unchanged resources.
+    pub program: Program,
     /// The name that a wrapper such as Terragrunt printed before the plan.
     pub label: Option<String>,
 }

@@ -1,6 +1,6 @@
 //! Whether a report passes a gate.
 
-use setwise_diff::{Change, ResourceDiff, ReviewKind};
+use setwise_diff::{Change, Note, ResourceDiff, ReviewKind};
 use setwise_model::{Action, Status};
 
 use crate::Report;
@@ -56,6 +56,11 @@ impl Report {
     /// Whether a plan errored, or a run failed or was interrupted.
     pub fn is_incomplete(&self) -> bool {
         self.sources.iter().any(|source| source.review.status != Status::Complete)
+    }
+
+    /// Whether a verification met something that it could not check.
+    pub fn has_unchecked(&self) -> bool {
+        self.resources().any(|entry| entry.notes.iter().any(Note::is_unchecked))
     }
 
     /// The resources of refreshes. Whatever changes in one is drift.

@@ -116,6 +116,8 @@ fn verdict(summary: &Summary, sources: &[Source], report: &Report) -> String {
         " so far"
     } else if report.excluded.len() + report.excluded_drift > 0 {
         " in what is included"
+    } else if report.has_unchecked() {
+        " in what could be checked"
     } else {
         ""
     };

@@ -1,5 +1,6 @@
 //! Tests of the built binary.
 
+mod approval;
 mod browser;
 mod cases;
 mod catalogue;

@@ -66,6 +66,20 @@ pub enum Note {
     MarkChanged,
     /// A plan was read without the values of its unchanged resources, so they could not be verified.
     NotRead,
+    /// The later plan deploys the resource with other settings of its provider.
+    ProviderChanged,
+    /// The later plan runs other provisioners.
+    ProvisionersChanged,
+    /// A value that was approved as unknown is now made of something else.
+    #[non_exhaustive]
+    UnknownChanged {
+        /// The top-level field that has the unknown.
+        field: String,
+        /// What differs, such as `var.range`.
+        cause: String,
+    },
+    /// Verify could not tell whether the two plans' configurations agree.
+    ConfigurationUnchecked,
     /// A template loses the resource of this name.
     ResourceDeleted(String),
     /// The condition under which a template has the resource of this name is another.
@@ -109,10 +123,19 @@ impl Note {
             Self::PutOff => "put-off",
             Self::MarkChanged => "mark-changed",
             Self::NotRead => "not-read",
+            Self::ProviderChanged => "provider-changed",
+            Self::ProvisionersChanged => "provisioners-changed",
+            Self::UnknownChanged { .. } => "unknown-changed",
+            Self::ConfigurationUnchecked => "configuration-unchecked",
             Self::ResourceDeleted(_) => "resource-deleted",
             Self::ConditionChanged(_) => "condition-changed",
             Self::Recreated { .. } => "recreated",
         }
+    }
+
+    /// Whether it says that a verification could not check something, and so is no pass.
+    pub fn is_unchecked(&self) -> bool {
+        matches!(self, Self::SecretsUnchecked | Self::ConfigurationUnchecked)
     }
 
     /// The deletion or the replacement that the note tells of.
@@ -127,6 +150,7 @@ impl Note {
     /// Whether the user should act on it, so that a tool repeats it on standard error.
     pub fn is_warning(&self) -> bool {
         matches!(self, Self::ValuesWithheld | Self::MovedByIgnoreChanges(_) | Self::NotEnforced(_))
+            || self.is_unchecked()
     }
 }
 
@@ -159,7 +183,19 @@ impl fmt::Display for Note {
                 "The refresh found a change that this file does not show. A preview leaves out what an event log has, \
                  and both mask secrets."
             }
-            Self::SecretsUnchecked => "Secrets that are masked or encrypted were not checked.",
+            Self::SecretsUnchecked => {
+                "Secrets that are masked or encrypted were not checked. Have Pulumi write both inputs with \
+                 `--show-secrets`, or ignore the paths of these secrets."
+            }
+            Self::ConfigurationUnchecked => {
+                "Its provider, its provisioners and what is behind its unknowns were not checked. Give both plans \
+                 as the whole output of `show -json`."
+            }
+            Self::ProviderChanged => "Its provider has other settings than were approved, so it may be deployed elsewhere.",
+            Self::ProvisionersChanged => "Its provisioners are not those that were approved.",
+            Self::UnknownChanged { field, cause } => {
+                return write!(f, "`{field}` was approved as unknown, and {cause} is not as it was then.");
+            }
             Self::Tainted => "It is tainted, so the next plan will replace it.",
             Self::DoneDifferently => "The later plan destroys another object than the approved one, or in another order.",
             Self::ForgetChanged => "The plans differ in whether the old object is destroyed or only forgotten.",

@@ -10,6 +10,10 @@ use crate::change::Step;
 /// Matching a block to an element is quadratic over a set. Beyond this, every block is a candidate.
 const MAX_NARROWED: usize = 256;
 
+/// The longest value of an enumeration, and the most digits in one, as in `AES256`.
+const MAX_KEYWORD: usize = 32;
+const MAX_DIGITS_IN_KEYWORD: usize = 3;
+
 /// Whether the object lives on through the change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lifetime {
@@ -52,12 +56,28 @@ fn may_be_default(planned: Option<ValueRef<'_>>, later: Option<ValueRef<'_>>, at
     let Some(later) = later else { return false };
     at.depth() == 1
         && match later.kind() {
-            Kind::String | Kind::Number | Kind::Bool => is_unset(planned),
+            Kind::String => is_unset(planned) && is_keyword(later) && !names_something(later.key()),
+            Kind::Number | Kind::Bool => is_unset(planned),
             Kind::Array => {
                 later.children().len() == 1 && at.holds_blocks() && (at.is_single() || !at.is_set())
             }
             _ => false,
         }
+}
+
+/// Whether a string looks like one of an enumeration, such as `ENABLED` or `gp2`, and not like a script, a hash or an id.
+fn is_keyword(value: ValueRef<'_>) -> bool {
+    let text = value.as_str().unwrap_or_default();
+    text.len() <= MAX_KEYWORD
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+        && text.bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS_IN_KEYWORD
+}
+
+/// Whether a field holds somebody's content, or refers to another object. No service has a default for those.
+fn names_something(field: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["arn", "data", "group", "id", "key", "name", "password", "profile", "role", "script"];
+    field.split('_').any(|word| WORDS.contains(&word))
 }
 
 /// Whether one side is a number, and the other the string that a saved plan wrote for it.

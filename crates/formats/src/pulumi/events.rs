@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use setwise_model::{Plan, Status, ValueRef};
 
+use super::program;
 use super::resource::has_members;
 use super::run::{self, countable_steps, counted_changes};
 use super::steps::{FieldNames, Step};
@@ -22,6 +23,7 @@ struct Run<'v> {
     /// The index of the last step of each URN and op.
     latest: HashMap<(&'v str, &'v str), usize>,
     has_prelude: bool,
+    config: Option<ValueRef<'v>>,
     summary: Option<ValueRef<'v>>,
     status: Status,
 }
@@ -38,6 +40,7 @@ pub(crate) fn read_events<'v>(
                 plans.push(std::mem::take(&mut run).into_plan(context)?);
             }
             run.has_prelude = true;
+            run.config = payload.get("config");
         } else if has_members(payload) {
             run.take(payload)?;
         }
@@ -115,6 +118,10 @@ impl<'v> Run<'v> {
             Status::Complete if is_cut || is_unfinished => Status::Interrupted,
             status => status,
         };
-        run::plan(&self.steps, status, counted, context)
+        let mut plan = run::plan(&self.steps, status, counted, context)?;
+        if context.keeps_unchanged {
+            plan.program = program::read(self.config, &plan);
+        }
+        Ok(plan)
     }
 }

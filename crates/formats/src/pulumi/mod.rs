@@ -3,6 +3,7 @@
 mod events;
 mod export;
 mod preview;
+mod program;
 mod resource;
 mod run;
 mod saved;

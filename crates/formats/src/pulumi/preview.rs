@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use setwise_model::{Kind, Plan, Status, ValueRef};
 
+use super::program;
 use super::resource::{Properties, has_members};
 use super::run::{self, countable_steps, counted_changes};
 use super::steps::{FieldNames, Step};
@@ -38,6 +39,9 @@ pub(crate) fn read_preview(file: ValueRef<'_>, context: Context<'_>) -> Result<P
     };
     let mut plan = run::plan(&steps, status, counted, context)?;
     drop_followed_paths(&mut plan, file);
+    if context.keeps_unchanged {
+        plan.program = program::read(file.get("config"), &plan);
+    }
     Ok(plan)
 }
 

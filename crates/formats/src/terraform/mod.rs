@@ -8,6 +8,7 @@ mod entries;
 mod flat;
 mod places;
 mod plan;
+mod program;
 mod secrets;
 mod state;
 mod variables;
@@ -17,6 +18,8 @@ mod version;
 mod archive;
 #[cfg(feature = "saved-plan")]
 mod decimals;
+#[cfg(feature = "saved-plan")]
+mod outline;
 #[cfg(feature = "saved-plan")]
 mod prior;
 #[cfg(feature = "saved-plan")]

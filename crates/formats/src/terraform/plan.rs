@@ -1,6 +1,6 @@
 //! The output of `terraform show -json PLAN`. Only the values that change, or that hold secrets, are parsed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -15,7 +15,7 @@ use super::entries::{
 };
 use super::places::{Overlay, Places, step_as_key};
 use super::state::read_shown_state;
-use super::{secrets, variables, version};
+use super::{program, secrets, variables, version};
 use crate::codec::json::{LazyObject, Span};
 use crate::context::Context;
 use crate::error::ReadError;
@@ -99,7 +99,23 @@ impl<'t> PlanReader<'_, 't> {
         } else if let Some(prior) = self.file.value("prior_state")? {
             changes::add_unlisted(&mut self.plan, read_shown_state(prior.view(), self.context)?);
         }
+        if self.context.keeps_unchanged {
+            self.read_program()?;
+        }
         Ok(self.plan)
+    }
+
+    fn read_program(&mut self) -> Result<(), ReadError> {
+        let given = self.file.value("variables")?;
+        let mut variables = BTreeMap::new();
+        for variable in given.iter().flat_map(|given| given.view().children()) {
+            variables.extend(
+                variable.get("value").map(|value| (variable.key().to_owned(), program::canonical(value))),
+            );
+        }
+        self.plan.program =
+            program::read(&self.file.read("configuration")?, variables, &BTreeMap::new(), &self.plan);
+        Ok(())
     }
 
     /// `None` for an entry that changes nothing and has no values.

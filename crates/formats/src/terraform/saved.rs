@@ -9,6 +9,7 @@ use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, SchemaRef, S
 use super::address::{self, Mode};
 use super::archive::Archive;
 use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
+use super::outline::Outline;
 use super::places::{Overlay, Places, step_as_key};
 use super::sources::SourceFile;
 use super::state::read_raw_state;
@@ -16,7 +17,7 @@ use super::wire::{
     self, Change, Decoder, Deferred, Encoded, Entry, File, Output, Path, RelevantAttribute, Step, decode,
     refuse,
 };
-use super::{decimals, prior, secrets, sources, variables};
+use super::{decimals, prior, program, secrets, sources, variables};
 use crate::codec::cty;
 use crate::codec::json::Span;
 use crate::codec::text::to_text;
@@ -62,7 +63,12 @@ const DEFERRAL_REASONS: [&str; 5] = [
 
 pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan, ReadError> {
     let mut archive = Archive::open(bytes)?;
-    let mut reader = SavedPlanReader { decoder: Decoder::default(), context, plan: Plan::default() };
+    let mut reader = SavedPlanReader {
+        decoder: Decoder::default(),
+        context,
+        plan: Plan::default(),
+        providers: HashMap::new(),
+    };
     let file: File = reader.decoder.decode(&archive.read("tfplan")?.into())?;
     if file.version != VERSION {
         return Err(refuse(format_args!(
@@ -81,7 +87,11 @@ pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan
         || file.errored
         || !file.deferred_resources.is_empty();
     let lists_all = !is_partial && file.mode != REFRESH_ONLY && sources::lack_data_sources(&sources);
-    reader.read_variables(&file, sources)?;
+    let given = given_variables(&file)?;
+    if context.keeps_unchanged {
+        reader.read_program(&sources, &given);
+    }
+    variables::collect_secrets(&sources::modules(sources, given), &mut reader.plan.secrets)?;
     if context.keeps_unchanged || !lists_all && archive.has("tfstate") {
         reader.read_prior_state(&mut archive)?;
     }
@@ -92,6 +102,8 @@ struct SavedPlanReader<'s> {
     decoder: Decoder,
     context: Context<'s>,
     plan: Plan,
+    /// For the address of a block, that of its provider. It is filled only for verifying.
+    providers: HashMap<String, String>,
 }
 
 impl SavedPlanReader<'_> {
@@ -151,6 +163,9 @@ impl SavedPlanReader<'_> {
             None,
         );
         change.resource.semantics.may_lack_marks = true;
+        if self.context.keeps_unchanged {
+            self.providers.insert(program::block_of(&entry.address), entry.provider.clone());
+        }
         let schema = schema_of(&change.resource, self.context);
         let is_dropped = mode == Mode::Data && action == Action::Delete;
         let is_kept = keeps_values(action, self.context) && !is_dropped;
@@ -239,16 +254,17 @@ impl SavedPlanReader<'_> {
         Ok(())
     }
 
-    fn read_variables(&mut self, file: &File, sources: Vec<SourceFile>) -> Result<(), ReadError> {
-        let mut given = HashMap::new();
-        for bytes in &file.variables {
-            let wire::Variable { name, value } = decode(bytes)?;
-            // An ephemeral variable is listed with no value.
-            if !value.msgpack.is_empty() {
-                given.insert(name, cty::decode(&value.msgpack, None).map_err(refuse)?);
-            }
-        }
-        variables::collect_secrets(&sources::modules(sources, given), &mut self.plan.secrets)
+    fn read_program(&mut self, sources: &[SourceFile], given: &HashMap<String, Value>) {
+        let outline = Outline::of(sources);
+        let keys = self
+            .providers
+            .iter()
+            .filter_map(|(block, address)| Some((block.clone(), outline.provider_key(address)?)));
+        let variables = given.iter().map(|(name, value)| (name.clone(), program::canonical(value.view())));
+        self.plan.program =
+            program::read(&outline.configuration, variables.collect(), &keys.collect(), &self.plan);
+        self.plan.program.is_from_sources = true;
+        self.plan.program.unread = outline.unread;
     }
 
     fn read_prior_state(&mut self, archive: &mut Archive<'_>) -> Result<(), ReadError> {
@@ -314,6 +330,18 @@ impl SavedPlanReader<'_> {
         };
         Ok(self.decoder.decode::<Path>(path)?.steps.into_iter().map_while(key).collect())
     }
+}
+
+fn given_variables(file: &File) -> Result<HashMap<String, Value>, ReadError> {
+    let mut given = HashMap::new();
+    for bytes in &file.variables {
+        let wire::Variable { name, value } = decode(bytes)?;
+        // An ephemeral variable is listed with no value.
+        if !value.msgpack.is_empty() {
+            given.insert(name, cty::decode(&value.msgpack, None).map_err(refuse)?);
+        }
+    }
+    Ok(given)
 }
 
 fn action_of(change: &Change) -> Result<Action, ReadError> {

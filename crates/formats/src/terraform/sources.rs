@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use encoding_rs::UTF_8;
 use hcl_edit::expr::{Expression, ObjectKey, Traversal, TraversalOperator};
-use hcl_edit::structure::Block;
+use hcl_edit::structure::{Block, Body};
 use hcl_edit::template::Element;
 use setwise_model::{Builder, Kind, Value, ValueRef};
 
@@ -18,9 +18,20 @@ const FOLDER: &str = "tfconfig/m-";
 const MAX_PARSED_BYTES: usize = 4 << 20;
 
 pub(super) struct SourceFile {
-    module: String,
+    pub(super) name: String,
+    pub(super) module: String,
     is_json: bool,
-    text: String,
+    pub(super) text: String,
+}
+
+impl SourceFile {
+    /// `None` if it is in JSON or cannot be parsed, as with syntax that is newer than the parser.
+    pub(super) fn parse(&self) -> Option<Body> {
+        if self.is_json || self.text.len() > MAX_PARSED_BYTES {
+            return None;
+        }
+        hcl_edit::parser::parse_body(&self.text).ok()
+    }
 }
 
 pub(super) fn read(archive: &mut Archive<'_>) -> Result<Vec<SourceFile>, ReadError> {
@@ -33,7 +44,12 @@ pub(super) fn read(archive: &mut Archive<'_>) -> Result<Vec<SourceFile>, ReadErr
         let bytes = archive.read(&name)?;
         let (text, _) = UTF_8.decode_with_bom_removal(&bytes);
         let text = text.into_owned();
-        files.push(SourceFile { module: module.to_owned(), is_json: name.ends_with(".json"), text });
+        files.push(SourceFile {
+            name: name.clone(),
+            module: module.to_owned(),
+            is_json: name.ends_with(".json"),
+            text,
+        });
     }
     Ok(files)
 }
@@ -81,10 +97,7 @@ fn read_file(file: &SourceFile, modules: &mut Modules) -> Option<()> {
         read_json(&file.module, text.parse::<Value>().ok()?.view(), modules);
         return Some(());
     }
-    if text.len() > MAX_PARSED_BYTES {
-        return None;
-    }
-    for block in hcl_edit::parser::parse_body(text).ok()?.blocks() {
+    for block in file.parse()?.blocks() {
         read_block(&file.module, block, modules);
     }
     Some(())
@@ -136,7 +149,7 @@ fn variable_path(traversal: &Traversal) -> Option<Vec<String>> {
     traversal.operators.iter().map(|operator| key(operator)).collect()
 }
 
-/// The literals in an expression. Any other part is null.
+/// The literals in an expression. A choice gives both of its results, and any other part is null.
 fn constant(expression: &Expression) -> Option<Value> {
     let mut builder = Builder::new();
     write_constant(&mut builder, expression);
@@ -148,11 +161,13 @@ fn write_constant(builder: &mut Builder, expression: &Expression) {
         Expression::String(text) => builder.string(text),
         Expression::Number(number) => builder.number(&number.value().to_string()),
         Expression::Parenthesis(inner) => write_constant(builder, inner.inner()),
-        Expression::HeredocTemplate(heredoc) => {
-            match heredoc.template.as_single_element().and_then(Element::as_literal) {
-                Some(text) => builder.string(text),
-                None => builder.null(),
-            }
+        Expression::StringTemplate(template) => write_text(builder, template.iter()),
+        Expression::HeredocTemplate(heredoc) => write_text(builder, heredoc.template.iter()),
+        Expression::Conditional(choice) => {
+            builder.begin_array();
+            write_constant(builder, &choice.true_expr);
+            write_constant(builder, &choice.false_expr);
+            builder.end();
         }
         Expression::Array(elements) => {
             builder.begin_array();
@@ -174,6 +189,23 @@ fn write_constant(builder: &mut Builder, expression: &Expression) {
             builder.end();
         }
         _ => builder.null(),
+    }
+}
+
+/// Writes a template as far as its parts are literals.
+fn write_text<'t>(builder: &mut Builder, elements: impl Iterator<Item = &'t Element>) {
+    let text_of = |element: &Element| match element {
+        Element::Literal(text) => Some(text.as_str().to_owned()),
+        Element::Interpolation(inner) => {
+            let value = constant(&inner.expr)?;
+            let number = value.view().as_number().map(|number| number.as_str());
+            value.view().as_str().or(number).map(str::to_owned)
+        }
+        Element::Directive(_) => None,
+    };
+    match elements.map(text_of).collect::<Option<String>>() {
+        Some(text) => builder.string(&text),
+        None => builder.null(),
     }
 }
 

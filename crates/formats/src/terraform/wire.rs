@@ -119,6 +119,8 @@ pub(super) struct Entry {
     pub(super) previous_address: String,
     #[prost(string, tag = "7")]
     pub(super) deposed: String,
+    #[prost(string, tag = "8")]
+    pub(super) provider: String,
     #[prost(bytes = "bytes", tag = "9")]
     pub(super) change: Bytes,
     #[prost(bytes = "bytes", repeated, tag = "11")]

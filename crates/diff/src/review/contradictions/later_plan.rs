@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use setwise_match::{Rules, Stage};
 use setwise_model::{Action, Mark, Plan, ResourceChange, Sides, Tool, Value};
 
+use super::program::ProgramChanges;
 use super::{
     Checker, Completion, contradiction, goes, has_other_mark, invocations, is_sensitive, may_be_absent,
     missing, object, review, still_there, uncovered,
@@ -14,10 +15,10 @@ use crate::review::note::Note;
 use crate::review::resource::{ResourceDiff, either_lacks_marks, identity};
 use crate::review::rules::options_for;
 use crate::review::secrets::InputSecrets;
-use crate::review::{Review, pulumi};
+use crate::review::{Review, enforced, pulumi};
 use crate::secrets::holders;
 use crate::walk::{Finding, Outcome, Verdict, Walk};
-use crate::{Change, ChangeKind, Reason};
+use crate::{Change, ChangeKind, Options, Reason};
 
 impl Review {
     /// Checks that a later plan is still the plan that was approved: the same actions on the same objects or
@@ -33,11 +34,17 @@ impl Review {
         for actual in resource_changes(later) {
             unmatched.entry(identity(&actual.resource)).or_default().push_back(actual);
         }
+        let program = ProgramChanges::between(&plan.program, &later.program);
         let mut resources = Vec::new();
         for planned in resource_changes(plan) {
             resources.extend(
                 match unmatched.get_mut(&identity(&planned.resource)).and_then(VecDeque::pop_front) {
-                    Some(actual) => checker.against_change(planned, actual, later),
+                    Some(actual) => {
+                        let found = checker.against_change(planned, actual, later);
+                        let is_pending =
+                            acts(actual, later) || actual.action == Action::Read || actual.imported;
+                        if is_pending { checker.with_program(found, planned, &program) } else { found }
+                    }
                     None => checker.against_absence(planned),
                 },
             );
@@ -94,6 +101,7 @@ impl Checker<'_> {
             let completion = Completion {
                 sides: if is_outputs { Sides::InputsToOutputs } else { Sides::Alike },
                 configuration: actual.configuration.as_ref(),
+                overwrites_kept: self.overwrites_kept(actual),
                 ..Completion::new(expected, value, stage(planned, actual))
             };
             outcome = self.check(&resource, completion);
@@ -109,6 +117,46 @@ impl Checker<'_> {
             outcome.findings.extend(other_differences(planned, actual));
         }
         self.listed(&resource, outcome)
+    }
+
+    /// Adds what the configurations say of a step to what its values did, unless those contradict the plan already.
+    fn with_program(
+        &self,
+        found: Option<ResourceDiff>,
+        planned: &ResourceChange,
+        program: &ProgramChanges<'_>,
+    ) -> Option<ResourceDiff> {
+        if found.as_ref().is_some_and(ResourceDiff::is_real) {
+            return found;
+        }
+        let resource = &planned.resource;
+        match program.of(planned, &options_for(self.rules, resource, planned.after.as_ref(), None)) {
+            Some(note) if note.is_unchecked() => {
+                let mut entry =
+                    found.unwrap_or_else(|| ResourceDiff::without_changes(resource, Action::NoOp));
+                entry.notes.push(note);
+                Some(entry)
+            }
+            Some(note) => Some(contradiction(resource, note)),
+            None => found,
+        }
+    }
+
+    /// Whether a step writes a value under an enforced rule. One that keeps it may have kept a newer one.
+    fn overwrites_kept(&self, step: &ResourceChange) -> bool {
+        let Some(without) = enforced::options_without(self.rules, step) else { return false };
+        let (Some(old), Some(new)) = (&step.before, &step.after) else { return true };
+        let with = options_for(self.rules, &step.resource, Some(old), Some(new));
+        let secrets = self.secrets.of(&step.resource);
+        let real_changes = |options: &Options| {
+            Walk::new(&secrets)
+                .between(old, new, options)
+                .findings
+                .iter()
+                .filter(|found| found.is_real())
+                .count()
+        };
+        real_changes(&with) != real_changes(&without)
     }
 
     /// What differs in the values that the two plans start from.

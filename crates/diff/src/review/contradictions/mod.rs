@@ -7,6 +7,7 @@ mod invocations;
 mod later_plan;
 mod later_state;
 mod object;
+mod program;
 
 use setwise_match::{Mode, Rules, Stage};
 use setwise_model::{Action, Kind, Mark, Plan, Resource, ResourceChange, Sides, Status, Tool, Value};
@@ -35,18 +36,24 @@ struct Completion<'v> {
     sides: Sides,
     /// What the later plan's configuration sets.
     configuration: Option<&'v Value>,
+    /// Whether the later plan writes what an enforced rule covers, so that such a rule excuses nothing.
+    overwrites_kept: bool,
 }
 
 impl<'v> Completion<'v> {
     fn new(planned: &'v Value, later: &'v Value, stage: Stage) -> Self {
-        Self { planned, later, stage, sides: Sides::Alike, configuration: None }
+        Self { planned, later, stage, sides: Sides::Alike, configuration: None, overwrites_kept: false }
     }
 }
 
 impl Checker<'_> {
     fn check(&self, resource: &Resource, completion: Completion<'_>) -> Outcome {
-        let Completion { planned, later, stage, sides, configuration } = completion;
-        let options = options_for(self.rules, resource, Some(planned), Some(later));
+        let Completion { planned, later, stage, sides, configuration, overwrites_kept } = completion;
+        let unenforced =
+            || self.rules.options_without_enforced(resource, Some(planned.view()), Some(later.view()));
+        let options = overwrites_kept.then(unenforced).flatten();
+        let options =
+            options.unwrap_or_else(|| options_for(self.rules, resource, Some(planned), Some(later)));
         let secrets = self.secrets.of(resource);
         let walk = Walk {
             configuration: configuration.map(Value::view),

@@ -1,0 +1,86 @@
+//! `verify` covers what the values of two plans cannot show.
+
+use rstest::rstest;
+use serde_json::{Value as Json, json};
+
+use crate::{entry, folder, plan, run};
+
+/// A rule in a module, whose unknown `input` is made of a variable of the root module.
+fn approved() -> Json {
+    let mut rule = entry("module.net[0].terraform_data.rule", &["create"], Json::Null, json!({}));
+    rule["change"]["after_unknown"] = json!({"input": true});
+    let resource = json!({
+        "address": "terraform_data.rule",
+        "provider_config_key": "aws",
+        "provisioners": [{"type": "local-exec", "expressions": {"command": {"constant_value": "check"}}}],
+        "expressions": {"input": {"references": ["local.rule"]}},
+    });
+    let call = json!({
+        "expressions": {"range": {"references": ["var.range"]}},
+        "module": {"resources": [resource], "variables": {"range": {}}},
+    });
+    let settings = json!({"region": {"references": ["var.region"]}, "token": {"references": ["var.token"]}});
+    let mut plan = plan([rule]);
+    plan["configuration"] = json!({"provider_config": {"aws": {"expressions": settings}}, "root_module": {"module_calls": {"net": call}}});
+    for name in ["range", "region", "token", "unused"] {
+        plan["variables"][name]["value"] = json!("first");
+    }
+    plan
+}
+
+#[rstest]
+#[case::behind_an_unknown("/variables/range/value", 1, "var.range is not as it was")]
+#[case::region("/variables/region/value", 1, "deployed elsewhere")]
+#[case::credential("/variables/token/value", 0, "No contradictions.")]
+#[case::unused("/variables/unused/value", 0, "No contradictions.")]
+#[case::provisioner(
+    "/configuration/root_module/module_calls/net/module/resources/0/provisioners/0/type",
+    1,
+    "provisioners"
+)]
+fn the_configuration_is_a_part_of_the_approval(
+    #[case] place: &str,
+    #[case] status: i32,
+    #[case] shown: &str,
+) {
+    let mut later = approved();
+    *later.pointer_mut(place).unwrap() = json!("second");
+    let result = run(folder(&[("a", &approved()), ("b", &later)]), "verify a b");
+    assert!(
+        result.status == status && result.out.contains(shown) && !result.out.contains("second"),
+        "{result:?}"
+    );
+}
+
+#[test]
+fn a_configuration_that_one_plan_lacks_is_no_pass() {
+    let mut later = approved();
+    later.as_object_mut().unwrap().remove("configuration");
+    let result = run(folder(&[("a", &approved()), ("b", &later)]), "verify a b");
+    assert!(result.status == 2 && result.err.contains("show -json"), "{result:?}");
+}
+
+#[rstest]
+#[case::overwritten("1.7", "1.0", 1)]
+#[case::kept_again("1.8", "1.8", 0)]
+fn an_enforced_rule_excuses_only_what_is_kept(
+    #[case] existing: &str,
+    #[case] planned: &str,
+    #[case] status: i32,
+) {
+    let step = |old, new| {
+        plan([entry("a_b.c", &["update"], json!({"image": old, "n": 1}), json!({"image": new, "n": 2}))])
+    };
+    let rules = "[[ignore]]\ntype = 'a_b'\npath = 'image'\nenforce = true";
+    let folder = folder(&[("a", &step("1.7", "1.7")), ("b", &step(existing, planned)), ("rules", &rules)]);
+    assert_eq!(run(folder, "verify a b --config rules").status, status);
+}
+
+#[rstest]
+#[case("user_data", "reboot")]
+#[case("user_data_base64", "cmVib290Cg==")]
+fn content_is_no_default_of_a_service(#[case] field: &str, #[case] value: &str) {
+    let approved = plan([entry("aws_instance.a", &["create"], Json::Null, json!({field: null}))]);
+    let later = plan([entry("aws_instance.a", &["no-op"], json!({field: value}), json!({field: value}))]);
+    assert_eq!(run(folder(&[("a", &approved), ("b", &later)]), "verify a b").status, 1);
+}
