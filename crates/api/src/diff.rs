@@ -7,6 +7,7 @@ use setwise_report::{FailOn, Report};
 
 use crate::documents::{Collection, Collections, Versions};
 use crate::error::{Error, ErrorKind};
+use crate::other_readings::OtherReadings;
 use crate::outcome::Outcome;
 use crate::settings::Settings;
 use crate::source::{Named, Source, decode_alike};
@@ -55,7 +56,12 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
         Input::State(state) => {
             let mut empty = state.clone();
             empty.resources.clear();
-            return Ok(Named { name: named.name.clone(), input: Input::State(empty), is_guessed: false });
+            return Ok(Named {
+                name: named.name.clone(),
+                input: Input::State(empty),
+                is_guessed: false,
+                by_content: None,
+            });
         }
         Input::Document(document) if document.value().view().kind() == Kind::Array => "[]",
         _ => "{}",
@@ -69,12 +75,13 @@ fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcom
     gate::doubt_found_schemas(&mut new.input, settings);
     let is_guessed = old.is_guessed && new.is_guessed;
     let mut warnings = Vec::new();
+    let readings = OtherReadings::of([&old, &new], settings);
     let review = match (&old.input, &new.input) {
         (Input::Document(old), Input::Document(new)) => {
             let versions = Versions { old, new, is_guessed };
             match versions.collections(settings, &mut warnings)? {
                 Some(collections) => each_document(&collections, settings, &mut warnings)?,
-                None => documents(versions, settings, &mut warnings)?,
+                None => documents(versions, &readings, settings, &mut warnings)?,
             }
         }
         (Input::State(old), Input::State(new)) if old.tool == new.tool => {
@@ -93,6 +100,7 @@ fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcom
 
 fn documents(
     versions: Versions<'_>,
+    readings: &OtherReadings<'_>,
     settings: &Settings,
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
@@ -116,7 +124,8 @@ fn documents(
     let mut subjects = Subjects::default();
     subjects.add(&resource, [&old, &new]);
     warnings.extend(subjects.check(&rules, settings)?);
-    let mut review = Review::of_values(&resource, &old, &new, &rules);
+    let mut review =
+        Review::of_values_beside(&resource, [&old, &new], &readings.plans, &readings.states(), &rules);
     review.read_as = read_as;
     for entry in &mut review.resources {
         if is_template {

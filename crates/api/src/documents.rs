@@ -142,23 +142,35 @@ impl Versions<'_> {
         let value = document.value().view();
         // An array stands for a stream, as JSON has no other way to write one. One YAML document is one document.
         let is_stream = document.is_stream() || document.syntax() != Syntax::Yaml;
-        let is_nothing = value.kind() == Kind::Object && value.children().len() == 0;
-        let parts =
-            if is_nothing { Vec::new() } else { setwise_formats::parts(&settings.schemas, value, is_stream) };
         let mut objects = Vec::new();
         let mut other_pointers = Vec::new();
         let mut others = Builder::new();
         others.begin_array();
-        for Part { pointer, value, object, .. } in parts {
-            match object {
-                Some(resource) if self.is_guessed => {
-                    objects.push(Object { resource, pointer, value, is_repeated: false });
-                }
-                _ => {
-                    other_pointers.push(pointer);
-                    others.value(value.view());
+        let mut add_other = |pointer: String, document: ValueRef<'_>| {
+            other_pointers.push(pointer);
+            others.value(document);
+        };
+        // As plain data a Kubernetes list stays one document, since only the list may say what its items are.
+        match value.kind() {
+            Kind::Object if value.children().len() == 0 => {}
+            _ if self.is_guessed => {
+                for Part { pointer, value, object, .. } in
+                    setwise_formats::parts(&settings.schemas, value, is_stream)
+                {
+                    match object {
+                        Some(resource) => {
+                            objects.push(Object { resource, pointer, value, is_repeated: false })
+                        }
+                        None => add_other(pointer, value.view()),
+                    }
                 }
             }
+            Kind::Array if is_stream => {
+                for (index, document) in value.children().enumerate() {
+                    add_other(format!("/{index}"), document);
+                }
+            }
+            _ => add_other(String::new(), value),
         }
         others.end();
         number_repeats(&mut objects);

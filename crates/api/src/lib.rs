@@ -8,6 +8,7 @@ mod gate;
 mod ignore;
 mod ignore_each;
 mod lifecycle;
+mod other_readings;
 mod outcome;
 mod plan;
 mod schemas;

@@ -49,8 +49,9 @@ fn review(sources: Vec<Source<'_>>, settings: &Settings) -> Result<Outcome, Erro
     warnings.extend(subjects.check(&rules, settings)?);
 
     let mut report = Report::new();
-    for (name, plan) in &plans {
-        report.add(name, Review::of_plan(plan, &rules));
+    let reviews = Review::of_plans(&plans.iter().map(|(_, plan)| plan).collect::<Vec<_>>(), &rules);
+    for ((name, _), review) in plans.iter().zip(reviews) {
+        report.add(name, review);
     }
     Ok(Outcome::new(report, warnings, settings))
 }

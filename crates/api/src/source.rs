@@ -25,6 +25,8 @@ pub(crate) struct Named {
     pub(crate) input: Input,
     /// Whether nobody said what it is.
     pub(crate) is_guessed: bool,
+    /// For a document of a stated format, what its content says that it is. That decides what is secret.
+    pub(crate) by_content: Option<Input>,
 }
 
 impl<'b> Source<'b> {
@@ -54,14 +56,18 @@ impl<'b> Source<'b> {
         if self.format.is_none()
             && let Some(input) = self.content.try_read_json(reader)
         {
-            return Ok(Named { name: self.name, input, is_guessed: true });
+            return Ok(Named { name: self.name, input, is_guessed: true, by_content: None });
         }
+        let bytes = self.bytes()?;
         let input = match self.format {
-            Some(format) => reader.read_as(format, &self.bytes()?),
-            None => reader.read(&self.bytes()?),
+            Some(format) => reader.read_as(format, &bytes),
+            None => reader.read(&bytes),
         };
         let input = input.map_err(|error| refusal(&self.name, &error))?;
-        Ok(Named { name: self.name, input, is_guessed: self.format.is_none() })
+        let is_stated_document = self.format.is_some() && matches!(input, Input::Document(_));
+        let by_content =
+            if is_stated_document { reader.keep_unchanged(true).read(&bytes).ok() } else { None };
+        Ok(Named { name: self.name.clone(), input, is_guessed: self.format.is_none(), by_content })
     }
 
     pub(crate) fn bytes(&self) -> Result<Cow<'_, [u8]>, Error> {

@@ -77,20 +77,21 @@ fn read_both(
 ) -> Result<(Named, Named), Error> {
     // A resource that both plans leave alone can still differ between them.
     let reader = settings.reader().keep_unchanged(true);
-    let Named { name, input, is_guessed } = approved.read(reader)?;
+    let Named { name, input, is_guessed, by_content } = approved.read(reader)?;
     match (input, later) {
         (Input::Mismatch(diffs), None) => {
             let [planned, applied] = (*diffs).map(|plan| Named {
                 name: name.clone(),
                 input: Input::Plans(vec![plan]),
                 is_guessed,
+                by_content: None,
             });
             Ok((planned, applied))
         }
         (Input::Mismatch(_), Some(_)) => {
             Err(Error::new(ErrorKind::WrongInput, format_args!("{name} holds both diffs; pass it alone")))
         }
-        (input, Some(later)) => Ok((Named { name, input, is_guessed }, later.read(reader)?)),
+        (input, Some(later)) => Ok((Named { name, input, is_guessed, by_content }, later.read(reader)?)),
         (_, None) => {
             let cause = format!("name a later plan, a state or a stack export to check {name} against");
             Err(Error::new(ErrorKind::WrongInput, cause))

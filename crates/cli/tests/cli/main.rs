@@ -19,6 +19,7 @@ mod reports;
 mod review;
 mod run;
 mod secrets;
+mod unmarked_secrets;
 mod yaml;
 
 use std::path::{Path, PathBuf};

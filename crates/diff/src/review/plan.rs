@@ -26,7 +26,16 @@ impl Review {
     ///
     /// With the feature `parallel`, the resources of a large plan are compared on rayon's threads.
     pub fn of_plan(plan: &Plan, rules: &dyn Rules) -> Self {
-        let secrets = InputSecrets::new(&[plan], &[], rules);
+        Self::with_secrets(plan, &InputSecrets::new(&[plan], &[], rules), rules)
+    }
+
+    /// Reviews plans that are reported together. What one marks as secret is hidden in all.
+    pub fn of_plans(plans: &[&Plan], rules: &dyn Rules) -> Vec<Self> {
+        let secrets = InputSecrets::new(plans, &[], rules);
+        plans.iter().map(|plan| Self::with_secrets(plan, &secrets, rules)).collect()
+    }
+
+    fn with_secrets(plan: &Plan, secrets: &InputSecrets<'_>, rules: &dyn Rules) -> Self {
         let plan = &*holders::marked_plan(plan);
         let reviewer = Reviewer { tool: plan.tool, secrets, coming: forecast::coming_documents(plan), rules };
         let (kind, tense) = if plan.is_refresh {
@@ -36,7 +45,7 @@ impl Review {
         };
         let mut resources = reviewer.all(&plan.changes, tense);
         if tense == Tense::Planned {
-            let mut successors = renames::find(plan, &reviewer.secrets, rules);
+            let mut successors = renames::find(plan, secrets, rules);
             for result in &mut resources {
                 result.allowed = rules.allowance(&result.resource, result.action);
                 if result.action == Action::Delete && result.resource.deposed.is_none() {
@@ -80,7 +89,7 @@ enum Tense {
 
 struct Reviewer<'r> {
     tool: Tool,
-    secrets: InputSecrets<'r>,
+    secrets: &'r InputSecrets<'r>,
     coming: Vec<Coming<'r>>,
     rules: &'r dyn Rules,
 }

@@ -19,26 +19,7 @@ pub(super) struct InputSecrets<'i> {
 
 impl<'i> InputSecrets<'i> {
     pub(super) fn new(plans: &[&'i Plan], states: &[&'i State], rules: &dyn Rules) -> Self {
-        let mut gathering = Gathering { learner: Learner::default(), by_address: HashMap::default(), rules };
-        for plan in plans {
-            gathering.learn_loose(&plan.secrets);
-            for change in plan.changes.iter().chain(&plan.drift) {
-                for value in [&change.before, &change.after, &change.pulumi.old_outputs].into_iter().flatten()
-                {
-                    gathering.learn(&change.resource.address, &change.resource, value);
-                    if let Some(previous) = &change.previous_address {
-                        gathering.learn(previous, &change.resource, value);
-                    }
-                }
-            }
-        }
-        for state in states {
-            for stored in &state.resources {
-                for value in stored.values() {
-                    gathering.learn(&stored.resource.address, &stored.resource, value);
-                }
-            }
-        }
+        let gathering = Gathering::of(plans, states, rules);
         let mut for_outputs = Local::default();
         for local in gathering.by_address.values() {
             for_outputs.add_texts_of(local);
@@ -77,13 +58,46 @@ impl<'i> InputSecrets<'i> {
     }
 }
 
+/// A learner that knows all secrets of these inputs, for values in which their resources cannot be told apart.
+pub(super) fn learner_of(plans: &[&Plan], states: &[&State], rules: &dyn Rules) -> Learner {
+    let Gathering { mut learner, by_address, .. } = Gathering::of(plans, states, rules);
+    for local in by_address.into_values() {
+        learner.share(local);
+    }
+    learner
+}
+
 struct Gathering<'i, 'r> {
     learner: Learner,
     by_address: HashMap<&'i str, Local>,
     rules: &'r dyn Rules,
 }
 
-impl<'i> Gathering<'i, '_> {
+impl<'i, 'r> Gathering<'i, 'r> {
+    fn of(plans: &[&'i Plan], states: &[&'i State], rules: &'r dyn Rules) -> Self {
+        let mut gathering = Self { learner: Learner::default(), by_address: HashMap::default(), rules };
+        for plan in plans {
+            gathering.learn_loose(&plan.secrets);
+            for change in plan.changes.iter().chain(&plan.drift) {
+                for value in [&change.before, &change.after, &change.pulumi.old_outputs].into_iter().flatten()
+                {
+                    gathering.learn(&change.resource.address, &change.resource, value);
+                    if let Some(previous) = &change.previous_address {
+                        gathering.learn(previous, &change.resource, value);
+                    }
+                }
+            }
+        }
+        for state in states {
+            for stored in &state.resources {
+                for value in stored.values() {
+                    gathering.learn(&stored.resource.address, &stored.resource, value);
+                }
+            }
+        }
+        gathering
+    }
+
     fn learn(&mut self, address: &'i str, resource: &Resource, value: &Value) {
         let schema_has_secrets = resource.schema.as_ref().is_some_and(|schema| schema.view().holds_secrets());
         if schema_has_secrets || Learner::may_find_any(value.view()) {

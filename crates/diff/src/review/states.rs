@@ -2,14 +2,14 @@
 
 use foldhash::{HashMap, HashSet};
 use setwise_match::{Both, Rules};
-use setwise_model::{Action, Origin, Resource, State, Stored, Value, ValueRef};
+use setwise_model::{Action, Origin, Plan, Resource, State, Stored, Value, ValueRef};
 
 use super::Review;
 use super::note::Note;
 use super::pulumi::{exports, record};
 use super::resource::{ResourceDiff, either_lacks_marks, identity};
 use super::rules::{defaults_of, options_for};
-use super::secrets::InputSecrets;
+use super::secrets::{InputSecrets, learner_of};
 use crate::secrets::{Secrets, holders};
 use crate::walk::Walk;
 use crate::{Change, ChangeKind};
@@ -19,7 +19,20 @@ impl Review {
     ///
     /// The rule `zero` applies only if the new value shows that a provider filled in its defaults.
     pub fn of_values(resource: &Resource, old: &Value, new: &Value, rules: &dyn Rules) -> Self {
-        let secrets = Secrets::of_values(old, new, &options_for(rules, resource, None, None));
+        Self::of_values_beside(resource, [old, new], &[], &[], rules)
+    }
+
+    /// Like [`Review::of_values`], where the secrets of these plans and states stay hidden too. They are what
+    /// the two values also are, if those were read as plain data.
+    pub fn of_values_beside(
+        resource: &Resource,
+        [old, new]: [&Value; 2],
+        plans: &[&Plan],
+        states: &[&State],
+        rules: &dyn Rules,
+    ) -> Self {
+        let learner = learner_of(plans, states, rules);
+        let secrets = Secrets::with_values(learner, old, new, &options_for(rules, resource, None, None));
         let (old, new) = (holders::marked(old), holders::marked(new));
         let mut resource = resource.clone();
         resource.semantics.defaults = defaults_of(new.view());

@@ -1,17 +1,24 @@
 //! Strings that have a [holder](super::holders) in them, such as a manifest or its copy in an annotation.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use setwise_model::{Builder, Value, ValueRef};
 
 use super::holders::{self, HOLDERS, Holder, Writer};
 use super::mask::{CHANGED_MASK, MASK};
+use super::{names, patterns};
 use crate::{Options, encoded};
 
 /// Documents in strings in documents are followed this deep. What lies deeper is hidden whole.
 const MAX_LEVELS: usize = 4;
 
-/// Whether the text has all the words that a holder needs, in any order. Most texts end here.
+/// Whether the text may be a document with a holder or a secret's name in it. Most texts end here.
 fn has_words(text: &str) -> bool {
+    let may_be_document = text.trim_start().starts_with(['{', '[']) || text.contains('\n');
+    has_words_of_holder(text) || may_be_document && names::STEMS.is_match(text)
+}
+
+/// Whether the text has all the words that a holder needs, in any order.
+fn has_words_of_holder(text: &str) -> bool {
     HOLDERS.iter().any(|holder| {
         // In a short text, the search for one letter is far cheaper than that for a word.
         text.as_bytes().contains(&holder.word.as_bytes()[0])
@@ -36,7 +43,7 @@ fn declares(text: &str, holder: &Holder) -> bool {
 
 /// Whether a text seems to have a holder, with no attempt to read it.
 pub(super) fn seems_to_hold(text: &str) -> bool {
-    has_words(text) && HOLDERS.iter().any(|holder| declares(text, holder))
+    has_words_of_holder(text) && HOLDERS.iter().any(|holder| declares(text, holder))
 }
 
 /// Like [`seems_to_hold`], also for a text in base64.
@@ -45,7 +52,9 @@ pub(super) fn may_hold(text: &str) -> bool {
 }
 
 pub(super) fn is_encoded_holder(text: &str) -> bool {
-    encoded::decode(text).is_some_and(|decoded| seems_to_hold(&decoded))
+    let Some(decoded) = encoded::decode(text) else { return false };
+    let has_entries = |document: Value| !holders::entries(document.view()).is_empty();
+    seems_to_hold(&decoded) || Value::from_embedded_json(&decoded).is_some_and(has_entries)
 }
 
 /// The text cut before and after each `---` that starts a YAML document. Together the pieces are the text.
@@ -149,6 +158,9 @@ impl Masker<'_> {
             self.masks += 1;
             return Some(MASK.to_owned());
         };
+        if !seems_to_hold(piece) && self.can_mask_in_place(piece, &document) {
+            return None;
+        }
         let masks_before = self.masks;
         self.level += 1;
         let safe = holders::rewrite(document.view(), self);
@@ -157,6 +169,26 @@ impl Masker<'_> {
             return None;
         }
         Some(if piece.trim().contains('\n') { format!("{safe:#}") } else { safe.to_string() })
+    }
+}
+
+impl Masker<'_> {
+    /// Whether the text shows each secret of its document by its form. Then it can keep its layout.
+    fn can_mask_in_place(&self, text: &str, document: &Value) -> bool {
+        let mut found: HashMap<&str, usize> = HashMap::default();
+        for range in patterns::find(text) {
+            *found.entry(&text[range]).or_default() += 1;
+        }
+        let mut is_each_found = true;
+        entries_at_level(document.view(), self.options, self.level + 1, &mut |entry| match entry
+            .value
+            .as_str()
+            .and_then(|secret| found.get_mut(secret))
+        {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => is_each_found = false,
+        });
+        is_each_found
     }
 }
 

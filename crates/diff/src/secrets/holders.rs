@@ -1,5 +1,6 @@
 //! Objects that say themselves that they hold secrets, as a Kubernetes Secret does. No schema is needed, so they
-//! are found wherever they stand. `data/secret-holders.json` describes them.
+//! are found wherever they stand. `data/secret-holders.json` describes them. A member with a secret's
+//! [name](super::names) is found on the same walk.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -8,6 +9,7 @@ use serde::Deserialize;
 use setwise_model::{Builder, Kind, Mark, Plan, State, Stored, Value, ValueRef, functions};
 
 use super::holder_text::seems_to_hold;
+use super::names::{self, NAMES};
 
 pub(super) static HOLDERS: LazyLock<Vec<Holder>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../data/secret-holders.json")).expect("a test reads the holders")
@@ -59,18 +61,22 @@ impl Holder {
 
 /// What a value is to a holder around it.
 #[derive(Clone, Copy)]
-enum Role {
+enum Role<'v> {
     /// Nothing.
     Free,
     Items(&'static Holder),
     Holder(&'static Holder),
     Map(&'static Holder),
+    /// A sibling has this tree, with `true` in the places of the value's secrets.
+    Marked(ValueRef<'v>),
+    /// A sibling has this list of the paths of the value's secrets.
+    Listed(ValueRef<'v>),
     Secret {
         is_sought: bool,
     },
 }
 
-impl Role {
+impl<'v> Role<'v> {
     /// The role of `value`, if its parent gives it this one.
     fn settled(self, value: ValueRef<'_>) -> Self {
         match self {
@@ -83,18 +89,35 @@ impl Role {
             Self::Map(_) if !matches!(value.kind(), Kind::Object | Kind::Null | Kind::Unknown) => {
                 Self::Secret { is_sought: true }
             }
+            Self::Marked(tree) if tree.as_bool() == Some(true) && value.kind() != Kind::Null => {
+                Self::Secret { is_sought: true }
+            }
+            Self::Marked(tree) if !tree.descendants().any(|part| part.as_bool() == Some(true)) => {
+                Self::Free.settled(value)
+            }
             other => other,
         }
     }
 
-    /// The role of a child of `parent`, which has this role.
-    fn of_child(self, parent: ValueRef<'_>, child: ValueRef<'_>) -> Self {
+    /// The role of the child at `index` of `parent`, which has this role.
+    fn of_child(self, parent: ValueRef<'v>, index: usize, child: ValueRef<'_>) -> Self {
         let given = match self {
-            Self::Free => {
-                let lists = |holder: &&Holder| {
-                    child.key() == holder.list.items && holder.has_word(parent, &holder.list.word)
-                };
-                HOLDERS.iter().find(lists).map_or(Self::Free, Self::Items)
+            Self::Free => Self::by_name(parent, child),
+            Self::Marked(tree) => {
+                let inner = if tree.kind() == Kind::Array { tree.at(index) } else { tree.get(child.key()) };
+                match Self::by_name(parent, child) {
+                    Self::Free => inner.map_or(Self::Free, Self::Marked),
+                    named => named,
+                }
+            }
+            // The steps after the first are written in several ways, so the whole attribute is hidden.
+            Self::Listed(paths) => {
+                let mut attributes = paths.children().filter_map(|path| path.at(0)?.get("value")?.as_str());
+                if attributes.any(|name| name == child.key()) {
+                    Self::Secret { is_sought: !child.is_container() }
+                } else {
+                    Self::by_name(parent, child)
+                }
             }
             Self::Items(holder) => Self::Holder(holder),
             Self::Holder(holder) if holder.is_map(child) => Self::Map(holder),
@@ -103,6 +126,24 @@ impl Role {
             Self::Secret { .. } => self,
         };
         given.settled(child)
+    }
+
+    /// The role that a child has by its key and its siblings alone.
+    fn by_name(parent: ValueRef<'v>, child: ValueRef<'_>) -> Self {
+        if parent.kind() != Kind::Object {
+            return Self::Free;
+        }
+        let key = child.key();
+        let lists = |holder: &&Holder| key == holder.list.items && holder.has_word(parent, &holder.list.word);
+        if let Some(holder) = HOLDERS.iter().find(lists) {
+            Self::Items(holder)
+        } else if names::is_flagged(parent, child) || names::is_named(parent, child) {
+            Self::Secret { is_sought: child.as_str().is_some_and(names::is_worth_seeking) }
+        } else if let Some(tree) = NAMES.trees.get(key).and_then(|sibling| parent.get(sibling)) {
+            Self::Marked(tree)
+        } else {
+            NAMES.path_lists.get(key).and_then(|sibling| parent.get(sibling)).map_or(Self::Free, Self::Listed)
+        }
     }
 }
 
@@ -115,7 +156,10 @@ fn is_joined_holder(value: ValueRef<'_>) -> bool {
 
 /// Whether there can be a holder in the value, or in one of its strings.
 pub(super) fn may_be_in(value: ValueRef<'_>) -> bool {
-    HOLDERS.iter().any(|holder| value.may_contain_text(&holder.word))
+    let text = value.all_text();
+    HOLDERS.iter().any(|holder| text.contains(&holder.word))
+        || names::STEMS.is_match(text)
+        || value.may_have_key(names::may_tell)
 }
 
 /// Whether `member` is the map of secrets of the holder `object`.
@@ -132,12 +176,12 @@ pub(super) fn entries(value: ValueRef<'_>) -> Vec<Entry<'_>> {
     found
 }
 
-fn collect<'v>(value: ValueRef<'v>, role: Role, found: &mut Vec<Entry<'v>>) {
+fn collect<'v>(value: ValueRef<'v>, role: Role<'v>, found: &mut Vec<Entry<'v>>) {
     if let Role::Secret { is_sought } = role {
         return found.push(Entry { value, is_sought });
     }
-    for child in value.children() {
-        collect(child, role.of_child(value, child), found);
+    for (index, child) in value.children().enumerate() {
+        collect(child, role.of_child(value, index, child), found);
     }
 }
 
@@ -157,11 +201,17 @@ pub(super) fn rewrite(value: ValueRef<'_>, writer: &mut impl Writer) -> Value {
     builder.finish().unwrap_or_else(|_| Value::masked())
 }
 
-fn copy(builder: &mut Builder, value: ValueRef<'_>, role: Role, writer: &mut impl Writer) {
+fn copy<'v>(builder: &mut Builder, value: ValueRef<'v>, role: Role<'v>, writer: &mut impl Writer) {
     match role {
         Role::Secret { .. } => writer.secret(builder, value),
         _ if value.kind() == Kind::String => writer.string(builder, value),
-        _ => builder.map(value, |builder, child| copy(builder, child, role.of_child(value, child), writer)),
+        _ => {
+            let mut index = 0;
+            builder.map(value, |builder, child| {
+                copy(builder, child, role.of_child(value, index, child), writer);
+                index += 1;
+            });
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use setwise_model::{Kind, Mark, ValueRef};
 
 use super::marks::{children, is_marked, may_hold_marks};
 use super::search::{MIN_INSIDE, Search};
-use super::{Secrets, Shared, holder_text, holders};
+use super::{Secrets, Shared, holder_text, holders, names, patterns, spellings};
 use crate::{Options, Position, encoded};
 
 /// Each line of a secret is a secret too, from this many bytes on.
@@ -40,7 +40,7 @@ pub(crate) struct Learner {
 impl Learner {
     /// Whether [`Learner::learn`] can find anything in a value that has no schema.
     pub(crate) fn may_find_any(value: ValueRef<'_>) -> bool {
-        value.contains(Mark::Sensitive) || holders::may_be_in(value)
+        value.contains(Mark::Sensitive) || holders::may_be_in(value) || patterns::may_be_in(value.all_text())
     }
 
     /// Learns what is marked in one value of a resource, sensitive by its schema, or the data of a holder.
@@ -56,6 +56,17 @@ impl Learner {
                 }
             }
         });
+        if patterns::may_be_in(value.all_text()) {
+            for text in value.descendants().filter_map(ValueRef::as_str) {
+                // The lines of a key are not sought: a certificate beside it has some of the same.
+                let found = patterns::find(text).into_iter().map(|range| &text[range]);
+                for secret in
+                    found.filter(|secret| names::is_worth_seeking(secret) && !secret.contains(['\n', ' ']))
+                {
+                    self.add_spellings(secret);
+                }
+            }
+        }
     }
 
     /// Hides in every resource what would be hidden only in the one that has it.
@@ -126,12 +137,8 @@ impl Learner {
         }
     }
 
-    /// Adds a text, also as YAML and the shell write it between single quotes. The search undoes other escapes.
     fn add_spellings(&mut self, text: &str) {
-        if text.contains('\'') {
-            self.long.extend(["''", r"'\''", r#"'"'"'"#].map(|quote| text.replace('\'', quote).into()));
-        }
-        self.long.insert(text.into());
+        self.long.extend(spellings::of(text).into_iter().map(String::into_boxed_str));
     }
 }
 

@@ -6,12 +6,14 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use setwise_match::{Both, Side};
 
-use super::Secrets;
 use super::learn::MIN_NUMBER_OR_KEY;
 use super::marks::is_block;
+use super::{Secrets, patterns};
 use crate::Position;
 
 pub(super) const MASK: &str = "(sensitive)";
+/// How both masks start.
+pub(super) const MASK_START: &str = "(sensitive";
 /// The mask of a new secret that takes the place of another. With one mask for both, the change would not show.
 pub(super) const CHANGED_MASK: &str = "(sensitive, changed)";
 /// Two texts that share fewer bytes than this between their differences may do so by chance, in the middle of a secret.
@@ -28,6 +30,7 @@ impl Secrets {
     /// The parts of a text that are secret, in order and apart from each other.
     pub(super) fn ranges(&self, text: &str) -> Vec<Range<usize>> {
         let mut found: Vec<_> = self.find(text).into_iter().map(|occurrence| occurrence.range).collect();
+        found.extend(patterns::find(text));
         found.sort_unstable_by_key(|range| range.start);
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for Range { mut start, mut end } in found {

@@ -1,7 +1,7 @@
 //! What must not be printed, and copies of values without it.
 //!
-//! A value is secret if it is marked, by the file, by the schema, or as the data of a [holder](holders). Tools
-//! copy such values into places that they do not mark, so the marked texts of a whole input are learned first,
+//! A value is secret if it is marked, by the file, by the schema, as the data of a [holder](holders), or by
+//! its [name](names) or [form](patterns). Tools copy such values into places that they do not mark, so the marked texts of a whole input are learned first,
 //! and then sought in whatever is shown.
 
 mod escapes;
@@ -10,8 +10,11 @@ pub(crate) mod holders;
 mod learn;
 mod marks;
 mod mask;
+mod names;
+mod patterns;
 mod redact;
 mod search;
+mod spellings;
 
 use std::sync::Arc;
 
@@ -45,7 +48,11 @@ struct Shared {
 impl Secrets {
     /// The secrets of two values that stand alone.
     pub(crate) fn of_values(old: &Value, new: &Value, options: &Options) -> Self {
-        let mut learner = Learner::default();
+        Self::with_values(Learner::default(), old, new, options)
+    }
+
+    /// The same, with those that `learner` knows already.
+    pub(crate) fn with_values(mut learner: Learner, old: &Value, new: &Value, options: &Options) -> Self {
         let mut local = Local::default();
         learner.learn(old.view(), options, &mut local);
         learner.learn(new.view(), options, &mut local);
@@ -70,7 +77,7 @@ impl Secrets {
 
     /// Whether the value is a string or a number that is, or holds, a secret.
     pub(crate) fn recur_in(&self, value: ValueRef<'_>) -> bool {
-        if value.as_str().is_some_and(holder_text::may_hold) {
+        if value.as_str().is_some_and(shows_a_secret) {
             return true;
         }
         !self.is_empty()
@@ -79,7 +86,7 @@ impl Secrets {
 
     /// Whether the text is base64 of something that holds a secret.
     fn recur_encoded(&self, text: &str) -> bool {
-        !self.is_empty() && encoded::decode(text).is_some_and(|decoded| !self.find(&decoded).is_empty())
+        encoded::decode(text).is_some_and(|decoded| !self.ranges(&decoded).is_empty())
     }
 
     pub(crate) fn recur_as_key(&self, key: &str) -> bool {
@@ -150,4 +157,9 @@ impl Secrets {
             None => escapes::find_however_escaped(&self.shared.long, text),
         }
     }
+}
+
+/// Whether a text may have a secret that is known by its form or its place, and not as a copy.
+fn shows_a_secret(text: &str) -> bool {
+    holder_text::may_hold(text) || !patterns::find(text).is_empty()
 }

@@ -5,7 +5,7 @@ use setwise_match::Both;
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef};
 
 use super::marks::{children, is_marked, is_withheld};
-use super::{Secrets, holder_text};
+use super::{Secrets, holder_text, shows_a_secret};
 use crate::Position;
 
 impl Secrets {
@@ -50,7 +50,7 @@ impl Secrets {
             && !value.is_secret()
             && !is_marked(value, at)
             && !is_withheld(at)
-            && !value.as_str().is_some_and(holder_text::may_hold)
+            && !value.as_str().is_some_and(|text| shows_a_secret(text) || self.recur_encoded(text))
     }
 
     /// `None` unless both sides are strings, and a part of either is secret.
@@ -74,7 +74,6 @@ impl Secrets {
                 return Some(Both { old: Value::masked(), new: Value::masked() });
             }
             Some(masked) => masked,
-            None if self.is_empty() => return None,
             None => self.mask_both(texts)?,
         };
         Some(masked.map(|text| build(|builder| builder.mark(Mark::PartlyMasked).string(&text))))
@@ -190,9 +189,6 @@ impl Secrets {
         }
         if let Some(masked) = holder_text::masked(text, None, at.options()) {
             return Some(self.mask(&masked).unwrap_or(masked));
-        }
-        if self.is_empty() {
-            return None;
         }
         self.mask(text)
             .or_else(|| counterparts.iter().find_map(|other| self.mask_like(text, other.as_str()?)))

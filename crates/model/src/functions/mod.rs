@@ -45,6 +45,13 @@ pub fn is_reference(value: ValueRef<'_>) -> bool {
     }
 }
 
+/// Whether the value is a call whose result may be made of its own arguments.
+pub fn may_have_literal(value: ValueRef<'_>) -> bool {
+    let name = call(value)
+        .and_then(|function| function.key().strip_prefix("Fn::").or(function.key().strip_prefix('!')));
+    matches!(name, Some("Base64" | "If" | "Join" | "Select" | "Sub" | "!binary")) && !is_reference(value)
+}
+
 /// Whether the text is one `{{resolve:…}}` and nothing more.
 fn is_dynamic_reference(text: &str) -> bool {
     let inside = text.strip_prefix("{{resolve:").and_then(|rest| rest.strip_suffix("}}"));

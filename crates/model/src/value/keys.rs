@@ -39,6 +39,10 @@ impl Keys {
         self.0.get(id as usize).map_or_else(|| key_hash(""), |key| key.hash)
     }
 
+    pub(super) fn texts(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.iter().map(|key| &*key.text)
+    }
+
     pub(super) fn contains(&self, text: &str) -> bool {
         self.0.iter().any(|key| *key.text == *text)
     }

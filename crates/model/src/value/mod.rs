@@ -351,11 +351,27 @@ impl<'a> ValueRef<'a> {
 
     /// False only if no string in this value has `text` in it. Far faster than a look at each string.
     pub fn may_contain_text(self, text: &str) -> bool {
+        self.all_text().contains(text)
+    }
+
+    /// One text that has every string in this value in it, and perhaps more. One search of it spares many.
+    pub fn all_text(self) -> &'a str {
         // The texts of a value lie in one stretch, in the order of its nodes.
         let mut strings = self.subtree().iter().filter(|node| node.kind == Kind::String);
-        let Some(first) = strings.next() else { return false };
+        let Some(first) = strings.next() else { return "" };
         let last = strings.next_back().unwrap_or(first);
-        self.arena.text[first.extent as usize..last.extent as usize + last.len as usize].contains(text)
+        &self.arena.text[first.extent as usize..last.extent as usize + last.len as usize]
+    }
+
+    /// Whether any key in this value passes the test. Of a large value, it tests each distinct key once, and may
+    /// also test keys of the value around it.
+    pub fn may_have_key(self, test: impl Fn(&str) -> bool) -> bool {
+        let mut keys = self.arena.keys.texts();
+        if keys.len() < self.subtree().len() {
+            keys.any(test)
+        } else {
+            self.descendants().any(|part| test(part.key()))
+        }
     }
 
     /// False only if no object in this value has the key. It looks at each distinct key once, and so spares

@@ -1,0 +1,82 @@
+//! Secrets that nothing marks, and those of files that are read as plain data. In each, `#` stands for a version.
+
+use rstest::rstest;
+use serde_json::{Value as Json, json};
+
+use crate::{FORMATS, entry, folder, plan, run};
+
+/// The text report. No format has `hush` in it, and each tells of a change.
+fn report(old: &str, new: &str, line: &str) -> String {
+    let folder = folder(&[("a", &old), ("b", &new)]);
+    for format in FORMATS {
+        let result = run(&folder, &format!("{line} --explain --context --format {format}"));
+        assert!(
+            result.status == 1 && !result.out.contains("hush") && !result.err.contains("hush"),
+            "{result:?}"
+        );
+    }
+    assert!(run(&folder, &format!("{line} --show-sensitive")).out.contains("hush"));
+    run(&folder, line).out
+}
+
+#[rstest]
+#[case::field(json!({"adminPassword": "hush#"}))]
+#[case::last_word(json!({"DB_PASS": "hush#"}))]
+#[case::variable(json!({"env": [{"name": "API_KEY", "value": "hush#"}]}))]
+#[case::variable_in_json(json!(r#"[{"value":"hush#","name":"AUTH_TOKEN"}]"#))]
+#[case::values(json!("auth:\n  password: hush#\n"))]
+#[case::block_scalar(json!("auth:\n  password: |\n    hush#\n"))]
+#[case::script(json!("set -e\nexport PGPASSWORD='a hush#'\nlogin --password hush#x"))]
+#[case::connection_string(json!("Server=db;Password=hush#;Port=1"))]
+#[case::url(json!("postgres://app:a/b@hush#@db:5432/orders"))]
+#[case::private_key(json!("-----BEGIN RSA PRIVATE KEY-----\nhush#\n-----END RSA PRIVATE KEY-----"))]
+#[case::no_echo(json!("Parameters:\n  Phrase: {NoEcho: true, Default: hush#}\n"))]
+#[case::function(json!({"Password": {"Fn::Sub": "hush#${Stage}"}}))]
+#[case::output(json!({"sensitive": true, "type": "string", "value": "hush#"}))]
+#[case::shown_resource(json!({"values": {"a": [1, "hush#"]}, "sensitive_values": {"a": [false, true]}}))]
+fn is_hidden_when_it_changes_and_when_it_is_new(#[case] value: Json) {
+    let version = |number: &str| json!({"x": value}).to_string().replace('#', number);
+    report(&version("1"), &version("2"), "diff a b");
+    report("{}", &version("2"), "diff a b");
+}
+
+#[rstest]
+#[case(json!({"PASSWORD_MIN_LENGTH": "seen#"}))]
+#[case(json!({"existingSecret": "seen#"}))]
+#[case(json!({"bypass": "seen#"}))]
+#[case(json!({"password": "${seen#}"}))]
+#[case(json!("arn:aws:secretsmanager:eu-west-1:1:secret:seen#"))]
+#[case(json!("https://host:8443/seen#@latest"))]
+#[case(json!({"password": "seenseen", "image": "seenseen#"}))]
+fn what_only_looks_like_one_shows(#[case] value: Json) {
+    let version = |number: &str| json!({"x": value}).to_string().replace('#', number);
+    let result = run(folder(&[("a", &version("1")), ("b", &version("2"))]), "diff a b");
+    assert!(result.out.contains("seen2"), "{result:?}");
+}
+
+#[rstest]
+#[case::state(
+    r#"{"version": 4, "serial": 1, "lineage": "a", "resources": [
+    {"type": "aws_ssm_parameter", "name": "a", "instances": [{"attributes": {"value": "hush#"}}]}]}"#
+)]
+#[case::template(
+    r#"{"Resources": {"Key": {"Type": "AWS::ApiGateway::ApiKey", "Properties": {"Value": "hush#"}}}}"#
+)]
+#[case::list_in_a_stream("a: 1\n---\n{apiVersion: v1, kind: SecretList, items: [{data: {a: hush#}}]}")]
+fn a_stated_format_unmasks_nothing(#[case] text: &str) {
+    report(&text.replace('#', "1"), &text.replace('#', "2"), "diff a b --input-format yaml");
+}
+
+#[rstest]
+#[case::plain("hush-hush-42", "hush")]
+#[case::hexadecimal("687573682D687573682D3432", "68757368")]
+#[case::base64("aHVzaC1odXNoLTQy", "aC1odXNo")]
+#[case::behind_one_byte("Omh1c2gtaHVzaC00Mg==", "c2gtaHVz")]
+#[case::behind_two_bytes("YTpodXNoLWh1c2gtNDI=", "dXNoLWh1")]
+fn a_copy_of_another_plans_secret_is_hidden(#[case] copy: &str, #[case] part: &str) {
+    let mut marking = entry("a_b.c", &["create"], Json::Null, json!({"result": "hush-hush-42"}));
+    marking["change"]["after_sensitive"] = json!({"result": true});
+    let copying = entry("a_b.d", &["create"], Json::Null, json!({"script": format!("open {copy} now")}));
+    let result = run(folder(&[("a", &plan([marking])), ("b", &plan([copying]))]), "plan a b");
+    assert!(result.out.contains(" now") && !result.out.contains(part), "{result:?}");
+}

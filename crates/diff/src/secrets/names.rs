@@ -1,0 +1,146 @@
+//! Members that plainly hold a secret, by their own name or by what a sibling says. `data/secret-names.json` lists them.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use serde::Deserialize;
+use setwise_model::{Kind, ValueRef, functions};
+
+pub(super) static NAMES: LazyLock<Names> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../data/secret-names.json")).expect("a test reads the names")
+});
+
+/// Every secret name has one of these in it. Most texts have none, and so need no closer look.
+pub(super) static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let names = NAMES.endings.iter().chain(&NAMES.last_words).filter(|name| !name.contains("key")).cloned();
+    let keys = NAMES.endings.iter().filter_map(|name| name.split_once("key")).flat_map(|(start, _)| {
+        // The words before `key` may have separators of their own.
+        let end = &start[start.len().saturating_sub(STEM_BEFORE_KEY)..];
+        ["", "_", "-", "."].map(|separator| format!("{end}{separator}key"))
+    });
+    let flags = NAMES.flags.iter().map(|flag| flag.member.clone());
+    let stems = names.chain(keys).chain(flags);
+    AhoCorasick::builder().ascii_case_insensitive(true).build(stems).expect("a test builds the search")
+});
+
+/// No word before `key` in a secret name is shorter than this.
+const STEM_BEFORE_KEY: usize = 3;
+/// A longer text is no name.
+const MAX_NAME: usize = 128;
+/// An unmarked secret that is shorter than this, or only a word, may be `postgres` or `admin`.
+const MIN_SOUGHT: usize = 8;
+const MIN_SOUGHT_WORD: usize = 16;
+
+#[derive(Deserialize)]
+pub(super) struct Names {
+    /// A name that ends in one of these is a secret's.
+    endings: Vec<String>,
+    /// These count only as a word of their own: `DB_PASS`, and not `bypass`.
+    last_words: Vec<String>,
+    /// These win over both. They name a secret that is kept elsewhere, or are no credential.
+    harmless_endings: Vec<String>,
+    harmless_values: Vec<String>,
+    /// A value that starts so says where the secret is to be had.
+    reference_starts: Vec<String>,
+    /// Beside one of these, `secret` and `secretKey` name a secret.
+    signs_of_reference: Vec<String>,
+    /// An object such as an environment variable has its name in one field, and its value in another.
+    name_fields: Vec<String>,
+    value_fields: Vec<String>,
+    flags: Vec<Flag>,
+    /// For a member, the sibling that has `true` in the places of its secrets.
+    pub(super) trees: BTreeMap<String, String>,
+    /// For a member, the sibling that lists the paths of its secrets.
+    pub(super) path_lists: BTreeMap<String, String>,
+}
+
+/// A member whose value says that its siblings are secret.
+#[derive(Deserialize)]
+struct Flag {
+    member: String,
+    equals: String,
+    hides: Vec<String>,
+}
+
+/// Whether a field or a variable of this name holds a secret.
+pub(super) fn is_secret_name(name: &str) -> bool {
+    if name.len() > MAX_NAME || !STEMS.is_match(name) || name.contains(' ') {
+        return false;
+    }
+    let letters: String =
+        name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+    let ends_in = |endings: &[String]| endings.iter().any(|ending| letters.ends_with(ending));
+    let has_last_word = NAMES.last_words.iter().any(|word| last_word(name).eq_ignore_ascii_case(word));
+    (ends_in(&NAMES.endings) || has_last_word) && !ends_in(&NAMES.harmless_endings)
+}
+
+fn last_word(name: &str) -> &str {
+    let word = name.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or(name);
+    let is_camel_case = word.contains(|c: char| c.is_ascii_lowercase());
+    let start = word.rfind(|c: char| c.is_ascii_uppercase()).filter(|_| is_camel_case);
+    &word[start.unwrap_or(0)..]
+}
+
+/// Whether a text in a secret's place is one, and not a switch or a reference.
+pub(super) fn is_secret_text(text: &str) -> bool {
+    let is_variable =
+        text.strip_prefix('$').is_some_and(|name| name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_'));
+    !text.is_empty()
+        && !is_variable
+        && !text.starts_with(super::mask::MASK_START)
+        && !NAMES.harmless_values.iter().any(|word| text.eq_ignore_ascii_case(word))
+        && !NAMES.reference_starts.iter().any(|start| text.starts_with(start))
+}
+
+/// Whether an unmarked secret is unusual enough that the same text elsewhere is a copy of it.
+pub(super) fn is_worth_seeking(text: &str) -> bool {
+    let is_word = text.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    text.len() >= if is_word { MIN_SOUGHT_WORD } else { MIN_SOUGHT }
+}
+
+/// Whether a key of this name can make a member secret.
+pub(super) fn may_tell(key: &str) -> bool {
+    STEMS.is_match(key)
+}
+
+/// Whether a sibling declares the member secret.
+pub(super) fn is_flagged(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
+    let is_set = |flag: &Flag| {
+        object.get(&flag.member).is_some_and(|value| {
+            value.as_bool() == Some(true)
+                || value.as_str().is_some_and(|text| text.eq_ignore_ascii_case(&flag.equals))
+        })
+    };
+    NAMES.flags.iter().any(|flag| is_among(&flag.hides, member.key()) && is_set(flag))
+}
+
+/// Whether the member's name, or the name that its object states, says that its value is a secret.
+pub(super) fn is_named(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
+    let key = member.key();
+    if is_among(&NAMES.value_fields, key) {
+        let mut names = NAMES.name_fields.iter().filter_map(|field| object.get(field)?.as_str());
+        return names.any(is_secret_name) && is_secret_value(member);
+    }
+    let names_another = || {
+        matches!(key, "secret" | "secretKey")
+            && NAMES.signs_of_reference.iter().any(|sign| object.get(sign).is_some())
+    };
+    is_secret_name(key) && is_secret_value(member) && !names_another()
+}
+
+fn is_secret_value(value: ValueRef<'_>) -> bool {
+    match value.kind() {
+        Kind::String => value.as_str().is_some_and(is_secret_text),
+        Kind::Number => !value.is_zero(),
+        Kind::Array => {
+            value.children().any(|element| element.kind() == Kind::String && is_secret_value(element))
+        }
+        Kind::Object => functions::may_have_literal(value),
+        _ => false,
+    }
+}
+
+fn is_among(names: &[String], key: &str) -> bool {
+    names.iter().any(|name| name == key)
+}
