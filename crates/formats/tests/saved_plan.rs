@@ -128,3 +128,15 @@ fn what_only_the_state_has_gives_its_secrets(#[case] fields: Vec<u8>, #[case] so
     .secrets;
     assert_eq!(secrets.iter().map(|secret| secret.view().reveal()).collect::<String>(), r#""secret""#);
 }
+
+#[test]
+fn a_member_that_is_there_twice_is_refused() {
+    let mut bytes = archive_of(&[("tfplan", &VERSION_3), ("tfplaN", &VERSION_3)]);
+    read(&bytes);
+    for start in 0..bytes.len() {
+        if bytes[start..].starts_with(b"tfplaN") {
+            bytes[start + 5] = b'n';
+        }
+    }
+    assert_eq!(Reader::new(&Schemas::new()).read(&bytes).unwrap_err().kind(), ReadErrorKind::Malformed);
+}

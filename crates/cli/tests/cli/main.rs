@@ -1,6 +1,7 @@
 //! Tests of the built binary.
 
 mod approval;
+mod as_deployed;
 mod browser;
 mod cases;
 mod catalogue;

@@ -120,6 +120,7 @@ impl Reviewer<'_> {
         let walk = Walk {
             configuration: change.configuration.as_ref().map(Value::view),
             lifetime: if change.action == Action::Replace { Lifetime::Restarts } else { Lifetime::Continues },
+            applied_by: (tense == Tense::Planned).then_some(self.tool),
             ..Walk::new(&secrets)
         };
         let mut result = match change.action {

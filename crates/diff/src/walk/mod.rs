@@ -21,7 +21,7 @@ mod walker;
 mod yaml;
 
 use setwise_match::{Mode, Stage};
-use setwise_model::{Value, ValueRef};
+use setwise_model::{Tool, Value, ValueRef};
 
 use crate::secrets::{Secrets, holders};
 use crate::{Diff, Options, Position};
@@ -55,6 +55,8 @@ pub(crate) struct Walk<'w> {
     pub(crate) lifetime: Lifetime,
     pub(crate) scrutiny: Scrutiny,
     pub(crate) masks: Masks,
+    /// The tool that is to apply the new value; none if that has happened, or no tool will.
+    pub(crate) applied_by: Option<Tool>,
 }
 
 /// How to treat a difference that is usually noise, and sometimes the reason for an update.
@@ -74,6 +76,7 @@ impl<'w> Walk<'w> {
             lifetime: Lifetime::Continues,
             scrutiny: Scrutiny::Usual,
             masks: Masks::TakenAsEqual,
+            applied_by: None,
         }
     }
 

@@ -4,7 +4,7 @@
 //! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
 
 use setwise_match::Mode;
-use setwise_model::{Field, Kind, ValueRef, is_unset};
+use setwise_model::{Field, Kind, Tool, ValueRef, is_unset};
 
 use super::finding::Verdict;
 use super::walker::Walker;
@@ -26,7 +26,7 @@ impl Walker<'_> {
             return None;
         }
         if let Some(reason) = at.both_vacant(old, new) {
-            return Some(Verdict::Aside(reason));
+            return Some(if self.is_sent(old, new, at) { Verdict::Real } else { Verdict::Aside(reason) });
         }
         if terraform::is_respelled_number(old, new) {
             return Some(Verdict::Aside(Reason::Spelling));
@@ -39,6 +39,18 @@ impl Walker<'_> {
         }
         let is_computed = self.is_computed(new, at) || terraform::is_filled_after_plan(old, new, at);
         is_computed.then_some(Verdict::Aside(Reason::Computed))
+    }
+
+    /// Whether Terraform sends the step between null and `[]` or `""` to a provider that tells them apart. In an
+    /// allowlist, that can be the step from everyone to nobody.
+    fn is_sent(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+        let (Some(old), Some(new), Some(field)) = (old, new, at.field()) else { return false };
+        self.walk.applied_by == Some(Tool::Terraform)
+            && !at.options().semantics().is_legacy
+            && !field.is_computed_only()
+            && !at.is_in_computed()
+            && !at.is_in_document()
+            && [old, new].iter().all(|side| side.kind() != Kind::Object)
     }
 
     /// Whether `0` or `false` turns into null in a resource that cannot tell them apart.

@@ -1,7 +1,7 @@
 //! Two different strings: another spelling, two documents, or simply a change.
 
-use setwise_match::{Both, Side};
-use setwise_model::{Value, ValueRef};
+use setwise_match::{Both, Side, Slot};
+use setwise_model::{Origin, Value, ValueRef};
 
 use super::finding::{Finding, Verdict};
 use super::walker::Walker;
@@ -15,7 +15,6 @@ use crate::{Hint, Position, Reason};
 enum Syntax {
     Json,
     Yaml,
-    Encoded,
 }
 
 /// What a walk through two documents found.
@@ -50,9 +49,10 @@ impl Walker<'_> {
         let inside = self.look_inside(&documents, at);
         let real = inside.changes.iter().find(|finding| finding.is_real());
         let Some(foremost) = real.or(inside.changes.first()) else {
-            return self.same_data(syntax, old, new, at);
+            let is_spelling = syntax == Syntax::Json && !(inside.is_respelled && is_read_as_bytes(at));
+            return self.same_data(is_spelling, old, new, at);
         };
-        if syntax == Syntax::Yaml && inside.is_respelled {
+        if inside.is_respelled && (syntax == Syntax::Yaml || is_read_as_bytes(at)) {
             // The data does not tell all that changed, so the lines are the better report.
             return self.record(Verdict::Real, old, new, at);
         }
@@ -79,7 +79,7 @@ impl Walker<'_> {
     ) {
         let mut inside = self.look_inside(decoded, &at.decoded());
         if inside.changes.is_empty() {
-            return self.same_data(Syntax::Encoded, old, new, at);
+            return self.same_data(false, old, new, at);
         }
         for finding in &mut inside.changes {
             finding.change.is_decoded = true;
@@ -114,17 +114,17 @@ impl Walker<'_> {
         Inside { changes, has_noise, is_respelled }
     }
 
-    /// Two texts of the same data. In JSON that is spelling, unless it may be why an update is planned.
+    /// Two texts of the same data. What `is_spelling` is set aside, unless it may be why an update is planned.
     fn same_data(
         &mut self,
-        syntax: Syntax,
+        is_spelling: bool,
         old: Option<ValueRef<'_>>,
         new: Option<ValueRef<'_>>,
         at: &Position<'_>,
     ) {
         let is_catalogued = at.schema().is_some_and(|schema| schema.document().is_some());
         let may_be_cause = self.seeks_cause() && !is_catalogued;
-        if syntax == Syntax::Json && !at.options().is_strict() && !may_be_cause {
+        if is_spelling && !at.options().is_strict() && !may_be_cause {
             return self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
         let start = self.outcome.findings.len();
@@ -135,6 +135,14 @@ impl Walker<'_> {
             finding.change.hint = Some(Hint::SameData);
         }
     }
+}
+
+/// Whether a string goes to a program as it is, so that the order of its keys may matter: it stands in plain
+/// data or in a map, and no service is known to read it.
+fn is_read_as_bytes(at: &Position<'_>) -> bool {
+    let is_plain = matches!(at.options().semantics().origin, Origin::Unknown | Origin::Document);
+    let is_entry = matches!(at.slot(), Slot::Data) && at.depth() > 0;
+    (is_plain || is_entry) && at.schema().is_none_or(|schema| schema.document().is_none())
 }
 
 /// The documents that two strings hold, if they can be compared as data.

@@ -6,7 +6,7 @@ use setwise_model::{Kind, State, Stored, Tool, ValueRef};
 
 use super::resource::{Properties, has_members, record, with_schema};
 use crate::context::Context;
-use crate::error::ReadError;
+use crate::error::{ReadError, plain};
 use crate::fields::{integer, is_true, required_text, section, text};
 
 const NEWEST_VERSION: i64 = 4;
@@ -22,11 +22,23 @@ pub(crate) fn read_export(file: ValueRef<'_>, context: Context<'_>) -> Result<St
     let deployment = file.get("deployment").or_else(|| file.get("checkpoint").unwrap_or(file).get("latest"));
     let Some(deployment) = deployment else { return Ok(state) };
     let mut seen = HashSet::new();
-    for entry in section(deployment, "resources", Kind::Array)? {
+    let mut entries: Vec<_> =
+        section(deployment, "resources", Kind::Array)?.map(|entry| (entry, None)).collect();
+    // A step that was cut off may have made an object that no resource stands for.
+    for operation in section(deployment, "pending_operations", Kind::Array)? {
+        let entry = operation
+            .get("resource")
+            .ok_or_else(|| ReadError::malformed("a pending operation has no resource"))?;
+        entries
+            .push((entry, Some(format!("interrupted while {}", plain(required_text(operation, "type")?)))));
+    }
+    for (entry, pending) in entries {
         let mut resource = with_schema(required_text(entry, "urn")?, context);
         resource.record = Some(record(entry));
         resource.is_tainted = is_true(entry, "taint");
-        if is_true(entry, "delete") {
+        if pending.is_some() {
+            resource.deposed = pending;
+        } else if is_true(entry, "delete") {
             resource.deposed = Some(text(entry, "id").unwrap_or_default().to_owned());
         }
         // Only objects that await deletion may share a URN, and they may share an id as well.

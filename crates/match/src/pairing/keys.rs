@@ -1,7 +1,7 @@
 //! Pairing by a declared key, or else an inferred one.
 
 use foldhash::{HashMap, HashSet};
-use setwise_model::{Kind, ValueRef};
+use setwise_model::{Kind, Origin, ValueRef, functions};
 use setwise_paths::selector_field;
 
 use super::names::{is_named_after, is_own_name, is_positional, name_rank};
@@ -57,6 +57,29 @@ pub(super) fn may_be_unrelated(old: ValueRef<'_>, new: ValueRef<'_>) -> bool {
     let is_renamed = ["name", "Name"].into_iter().filter_map(both).any(|(old, new)| old != new);
     let differing = old.children().take(MAX_MEMBERS).filter(|member| new.get(member.key()) != Some(*member));
     is_renamed && differing.count() > 2
+}
+
+/// Whether a template's functions may give two elements one key: a choice has a branch with a key that another
+/// element has too, or a key is only known once the template is deployed.
+fn may_repeat_behind_functions(elements: &[ValueRef<'_>], fields: &[String]) -> bool {
+    let is_call = |value: ValueRef<'_>| value.children().any(|member| functions::is_name(member.key(), true));
+    let is_key = |part: &ValueRef<'_>| fields.iter().any(|field| field == part.key());
+    let mut holders = HashMap::default();
+    for (index, element) in elements.iter().enumerate() {
+        let keys: Vec<_> = if is_call(*element) {
+            element.descendants().filter(is_key).collect()
+        } else {
+            element.children().filter(is_key).collect()
+        };
+        for key in keys {
+            if is_call(key) && elements.len() > 1
+                || *holders.entry(scalar(key)).or_insert(index) != index && fields.len() == 1
+            {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 impl<'v> Alignment<'_, 'v> {
@@ -211,7 +234,12 @@ impl<'v> Alignment<'_, 'v> {
         let fields = self.at.declared_key();
         let has_repeat =
             |side| self.holders(fields, side, 0..self.side(side).values.len()).values().any(Option::is_none);
-        !fields.is_empty() && Side::BOTH.into_iter().any(has_repeat)
+        let may_hide_repeat = |side| {
+            let elements = &self.side(side).values;
+            self.at.options.semantics.origin == Origin::Document
+                && may_repeat_behind_functions(elements, fields)
+        };
+        !fields.is_empty() && Side::BOTH.into_iter().any(|side| has_repeat(side) || may_hide_repeat(side))
     }
 
     pub(super) fn holders(

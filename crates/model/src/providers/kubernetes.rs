@@ -124,9 +124,11 @@ impl Known<'_> {
     }
 }
 
-/// The schema of an object whose kind nothing describes.
+/// The schema of an object whose kind nothing describes. Its `status` may be one that people write.
 pub(super) fn any_object() -> Schema {
-    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| plain(Kind::unknown().with_facts(ANY_KIND)));
+    static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
+        plain(Kind { has_status_subresource: false, ..Kind::unknown() }.with_facts(ANY_KIND))
+    });
     SCHEMA.clone()
 }
 

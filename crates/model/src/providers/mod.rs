@@ -141,7 +141,7 @@ impl Schemas {
         schema
     }
 
-    /// The schema of a Kubernetes object. Of a kind that nothing describes, only `metadata` and `status` are known.
+    /// The schema of a Kubernetes object. Of a kind that nothing describes, only `metadata` is known.
     pub fn for_object(&self, api_version: &str, kind: &str) -> Schema {
         match self.get(&format!("{api_version}/{kind}")) {
             Some(schema) if schema.view().is_plain() => schema,

@@ -12,6 +12,7 @@
 
 mod comments;
 mod edit;
+mod indentation;
 mod layout;
 mod lines;
 mod lookahead;

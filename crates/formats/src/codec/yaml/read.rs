@@ -5,7 +5,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
 use setwise_model::{Builder, Kind, Mark, Number, Value, ValueErrorKind, ValueRef};
 
 use super::tag::{is_data, tag_name};
-use super::{lookahead, scalar};
+use super::{indentation, lookahead, scalar};
 use crate::error::ReadError;
 
 /// YAML is read far more slowly than JSON.
@@ -17,7 +17,10 @@ const VALUE_COST: usize = 16;
 /// Reads one document. Anchors and `<<` are resolved. A standard tag such as `!!int` gives its type, and any
 /// other becomes an object with the tag as its one key.
 pub fn decode(text: &str) -> Result<Value, ReadError> {
-    let mut reader = YamlReader::new(text)?;
+    as_deployed(text, LateMerge::Loses, one_document)
+}
+
+fn one_document(reader: &mut YamlReader<'_>) -> Result<Value, ReadError> {
     let Some(start) = reader.next_document()? else { return Ok(Value::null()) };
     let document = reader.whole(start, 0)?;
     if reader.next_document()?.is_some() {
@@ -50,7 +53,45 @@ pub(crate) enum Content {
 }
 
 pub(crate) fn decode_any(text: &str) -> Result<Content, ReadError> {
+    as_deployed(text, LateMerge::IsRefused, any_documents)
+}
+
+/// What becomes of a `<<` that brings a key which its mapping has before it, in a text that is no Kubernetes object.
+/// Helm takes the merged value, and most other readers the mapping's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LateMerge {
+    Loses,
+    IsRefused,
+}
+
+/// Reads a text as the tools that deploy it do, where they differ from YAML 1.2.
+fn as_deployed<T>(
+    text: &str,
+    late_merge: LateMerge,
+    read: fn(&mut YamlReader<'_>) -> Result<T, ReadError>,
+) -> Result<T, ReadError> {
     let mut reader = YamlReader::new(text)?;
+    let content = match read(&mut reader) {
+        Ok(content) => content,
+        Err(error) => {
+            let repaired = reader.has_syntax_error.then(|| indentation::repaired(text)).flatten();
+            return as_deployed(&repaired.ok_or(error)?, late_merge, read);
+        }
+    };
+    let Some(&first) = reader.keys_before_merge.first() else { return Ok(content) };
+    if text.contains("apiVersion") && text.contains("kind") {
+        let overridden = reader.keys_before_merge.iter().map(Marker::index).collect();
+        return read(&mut YamlReader { overridden, ..YamlReader::new(text)? });
+    }
+    if late_merge == LateMerge::IsRefused {
+        let cause =
+            "a `<<` further down brings this key too, and readers disagree on which wins; put the `<<` first";
+        return Err(at(first, ReadError::malformed(cause)));
+    }
+    Ok(content)
+}
+
+fn any_documents(reader: &mut YamlReader<'_>) -> Result<Content, ReadError> {
     let mut stream = Builder::new();
     stream.begin_array();
     if let Some(start) = reader.next_document()? {
@@ -97,6 +138,11 @@ struct YamlReader<'t> {
     place: Marker,
     /// Whether a document was left out that spells null.
     has_null_document: bool,
+    has_syntax_error: bool,
+    /// The places of the keys that a later `<<` of their mapping brings too. For Kubernetes the later one wins.
+    keys_before_merge: Vec<Marker>,
+    /// The offsets of the keys that are to be left out for that reason.
+    overridden: HashSet<usize>,
 }
 
 impl<'t> YamlReader<'t> {
@@ -109,6 +155,9 @@ impl<'t> YamlReader<'t> {
             keys: Vec::new(),
             place: Marker::new(0, 1, 0),
             has_null_document: false,
+            has_syntax_error: false,
+            keys_before_merge: Vec::new(),
+            overridden: HashSet::new(),
         })
     }
 
@@ -130,6 +179,7 @@ impl<'t> YamlReader<'t> {
                 Ok(event)
             }
             Some(Err(error)) => {
+                self.has_syntax_error = true;
                 let cause = format!("this is neither JSON nor YAML: {}", error.info());
                 Err(at(*error.marker(), ReadError::malformed(cause)))
             }
@@ -228,9 +278,15 @@ impl<'t> YamlReader<'t> {
             let place = self.place;
             let event = self.next()?;
             if name == "<<" && is_plain {
-                if merged.replace(self.whole(event, depth + 1)?).is_some() {
+                let brought = self.whole(event, depth + 1)?;
+                self.note_keys_before_merge(first_key, brought.view());
+                if merged.replace(brought).is_some() {
                     return Err(duplicate_key(place));
                 }
+                continue;
+            }
+            if self.overridden.contains(&place.index()) {
+                self.whole(event, depth + 1)?;
                 continue;
             }
             if is_plain && scalar::needs_quotes(&name) {
@@ -253,6 +309,13 @@ impl<'t> YamlReader<'t> {
         }
         self.keys.truncate(first_key);
         Ok(())
+    }
+
+    fn note_keys_before_merge(&mut self, first_key: usize, merged: ValueRef<'_>) {
+        let brought: HashSet<_> =
+            sources(merged).into_iter().flat_map(ValueRef::children).map(ValueRef::key).collect();
+        let repeated = self.keys[first_key..].iter().filter(|key| brought.contains(&*key.name));
+        self.keys_before_merge.extend(repeated.map(|key| key.place));
     }
 
     fn copy(&mut self, anchor: usize, builder: &mut Builder) -> Result<(), ReadError> {
@@ -279,6 +342,11 @@ pub(super) fn check_size(text: &str) -> Result<(), ReadError> {
     if text.contains('\0') {
         return Err(ReadError::not_text());
     }
+    // What follows one of these in a comment is deployed by a reader of YAML 1.1, and would never be shown.
+    if let Some(offset) = text.find(['\u{85}', '\u{2028}', '\u{2029}']) {
+        let cause = "readers of YAML disagree on whether this character ends a line; write it as an escape";
+        return Err(ReadError::malformed(cause).at(offset).located(text));
+    }
     lookahead::check(text)
 }
 
@@ -293,8 +361,7 @@ fn duplicate_key(place: Marker) -> ReadError {
 /// Adds what `<<` brings: the members of a map, or of several, whose keys are not taken yet.
 fn merge(builder: &mut Builder, merged: ValueRef<'_>, own_keys: &[Key<'_>]) -> Result<(), ReadError> {
     let mut taken: HashSet<&str> = own_keys.iter().map(|key| &*key.name).collect();
-    let sources = if merged.kind() == Kind::Array { merged.children().collect() } else { vec![merged] };
-    for source in sources {
+    for source in sources(merged) {
         if source.kind() != Kind::Object {
             return Err(ReadError::malformed("`<<` merges something that is no map"));
         }
@@ -305,6 +372,10 @@ fn merge(builder: &mut Builder, merged: ValueRef<'_>, own_keys: &[Key<'_>]) -> R
         }
     }
     Ok(())
+}
+
+fn sources(merged: ValueRef<'_>) -> Vec<ValueRef<'_>> {
+    if merged.kind() == Kind::Array { merged.children().collect() } else { vec![merged] }
 }
 
 fn text_length(value: ValueRef<'_>) -> usize {

@@ -1,0 +1,62 @@
+//! YAML 1.2 wants brackets and quoted text to go on further in than their key. kubectl, Helm and PyYAML take any
+//! column, and people close a bracket under its key, as in JSON.
+
+use saphyr_parser::{Parser, ScanError};
+
+/// Spaces at the start of such a line mean nothing, and no key stands further in than this.
+const PADDING: usize = 256;
+/// Each repair parses the text again. Past this many bytes in all, the text stays refused.
+const MAX_PARSED_BYTES: usize = 64 << 20;
+
+/// The text with those lines moved in. `None` if it has none, or has another fault too.
+pub(super) fn repaired(text: &str) -> Option<String> {
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+    // The parser counts a lone carriage return as a line, and so its numbers would be those of other lines.
+    if lines.iter().any(|line| line.trim_end_matches(['\r', '\n']).contains('\r')) {
+        return None;
+    }
+    let (mut parsed, mut done) = (0, 0);
+    while parsed < MAX_PARSED_BYTES {
+        let current = lines.concat();
+        parsed += current.len();
+        let Some(error) = Parser::new_from_str(&current).find_map(Result::err) else {
+            return (done > 0).then_some(current);
+        };
+        let shallow =
+            shallow_lines(&error, &lines).filter(|shallow| shallow.start >= done && !shallow.is_empty())?;
+        done = shallow.end;
+        for line in lines.get_mut(shallow)? {
+            line.insert_str(0, &" ".repeat(PADDING));
+        }
+    }
+    None
+}
+
+/// The indexes of the lines that the error is about.
+fn shallow_lines(error: &ScanError, lines: &[String]) -> Option<std::ops::Range<usize>> {
+    let line = error.marker().line().checked_sub(1)?;
+    match error.info() {
+        "invalid indentation" | "invalid indentation in flow construct" => Some(line..line + 1),
+        "invalid indentation in quoted scalar" => {
+            let rest = lines.get(line..)?.iter().flat_map(|line| line.chars()).skip(error.marker().col());
+            Some(line + 1..line + 1 + breaks_in_quotes(rest)?)
+        }
+        _ => None,
+    }
+}
+
+/// How many line breaks a quoted text has, which starts at the first character.
+fn breaks_in_quotes(characters: impl Iterator<Item = char>) -> Option<usize> {
+    let mut characters = characters.peekable();
+    let quote = characters.next()?;
+    let mut breaks = 0;
+    loop {
+        match characters.next()? {
+            '\n' => breaks += 1,
+            '\\' if quote == '"' => breaks += usize::from(characters.next()? == '\n'),
+            '\'' if quote == '\'' && characters.next_if_eq(&'\'').is_some() => {}
+            closing if closing == quote => return Some(breaks),
+            _ => {}
+        }
+    }
+}
