@@ -20,6 +20,7 @@ mod reports;
 mod review;
 mod run;
 mod secrets;
+mod strangers;
 mod unmarked_secrets;
 mod yaml;
 

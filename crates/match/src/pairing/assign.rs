@@ -20,6 +20,7 @@ pub(super) struct Edge {
     pub(super) new: usize,
     pub(super) score: u32,
     pub(super) differing_fields: u32,
+    pub(super) shares_enough_for_rename: bool,
     /// Whether the pair is sure, if it has no rival.
     pub(super) is_convincing: bool,
 }

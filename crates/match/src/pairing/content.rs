@@ -40,6 +40,9 @@ impl Alignment<'_, '_> {
         let name = key.filter(|key| key.is_name());
         let indexes = &leftovers.indexes;
         let mut edges = leftovers.edges();
+        if let Some(key) = key {
+            self.drop_edges_against(key, &leftovers, &mut edges);
+        }
         let distance =
             |edge: &Edge| if self.is_set { 0 } else { indexes.old[edge.old].abs_diff(indexes.new[edge.new]) };
         let chosen = assign(&mut edges, distance);
@@ -54,6 +57,31 @@ impl Alignment<'_, '_> {
             self.link(old, new, Pairing::Similarity((edge.score / 10) as u8)).is_sure = is_sure;
         }
         self.note_rivals(&leftovers, &edges, &chosen, first);
+    }
+
+    /// Leaves out the candidates that their keys tell apart, however alike they look.
+    fn drop_edges_against(&self, key: &Key, leftovers: &Leftovers<'_>, edges: &mut Vec<Edge>) {
+        let indexes = &leftovers.indexes;
+        let differ = |edge: &Edge| self.is_renamed(key, indexes.old[edge.old], indexes.new[edge.new]);
+        if key.is_number() {
+            // Only an element that is the same under another number shows that numbers have passed on.
+            if !edges.iter().any(|edge| edge.differing_fields == 0 && differ(edge)) {
+                let numbers =
+                    Both::from_fn(|side| self.holders(&key.fields, side, self.side(side).unpaired()));
+                let has_namesake = |side: Side, index| {
+                    self.key_of(&key.fields, side, index)
+                        .is_some_and(|number| numbers[side.other()].contains_key(&number))
+                };
+                edges.retain(|edge| {
+                    !differ(edge)
+                        || !has_namesake(Side::Old, indexes.old[edge.old])
+                            && !has_namesake(Side::New, indexes.new[edge.new])
+                });
+            }
+        } else if key.is_name() && !leftovers.wants_nearest {
+            let can_be_renamed = self.can_be_renamed(key);
+            edges.retain(|edge| !differ(edge) || can_be_renamed && edge.shares_enough_for_rename);
+        }
     }
 
     /// Whether the only elements of two lists surely are the same one. Their place says so, unless a
@@ -307,6 +335,7 @@ impl Leftovers<'_> {
             new,
             score: evidence.score(),
             differing_fields: evidence.differing_fields,
+            shares_enough_for_rename: evidence.shares_enough_for_rename(),
             is_convincing: if place_counts { with_place.is_convincing() } else { evidence.is_convincing() },
         })
     }

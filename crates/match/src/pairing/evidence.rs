@@ -48,6 +48,8 @@ pub(super) struct Evidence {
     /// Fields in which most elements agree do not count.
     agreeing_fields: u32,
     pub(super) differing_fields: u32,
+    /// The summed agreement of all the leaves that both have.
+    shared: u32,
     telling_agrees: bool,
     telling_differs: bool,
     /// They differ in one field, or agree in at least as many as they differ in.
@@ -122,6 +124,7 @@ impl Evidence {
     /// Counts a field that both elements have, apart from its support.
     fn tally(&mut self, field: &Field, surroundings: &Surroundings<'_>) {
         self.against += field.against();
+        self.shared += field.shared;
         self.shares_unique_value |= field.shares_unique_value;
         self.agreeing_fields += u32::from(field.own == 0 && field.varies);
         self.telling_agrees |= field.shared > 0 && !field.is_boilerplate && field.best_shared.is_telling();
@@ -143,6 +146,11 @@ impl Evidence {
             0 => FULL,
             total => ((u64::from(FULL) * u64::from(self.support) / u64::from(total)) as u32).max(1),
         }
+    }
+
+    /// Whether they share more than one trivial value, such as `on`, which elements of any two names may have.
+    pub(super) fn shares_enough_for_rename(&self) -> bool {
+        self.shared > Grade::Setting.agreement()
     }
 
     pub(super) fn is_likely(&self) -> bool {

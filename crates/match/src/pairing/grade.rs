@@ -3,7 +3,7 @@
 
 use setwise_model::{Kind, ValueRef};
 
-use super::names::{Role, is_positional};
+use super::names::{Role, is_coordinate, is_positional};
 
 /// The start of a long string is enough to tell what it is.
 const MAX_READ: usize = 256;
@@ -95,7 +95,7 @@ impl Grade {
     pub(super) fn nested(value: ValueRef<'_>) -> Self {
         match value.kind() {
             Kind::String => Self::of_text(value.as_str().unwrap_or_default()),
-            Kind::Number if is_positional(value.key()) => Self::Rank,
+            Kind::Number if is_positional(value.key()) || is_coordinate(value.key()) => Self::Rank,
             Kind::Number if value.as_number().is_some_and(|number| number.as_str() == "0") => Self::Flag,
             Kind::Bool | Kind::Null => Self::Flag,
             _ => Self::Setting,

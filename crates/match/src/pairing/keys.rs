@@ -111,6 +111,14 @@ impl<'v> Alignment<'_, 'v> {
         Some(Key::inferred(self.best_unique_field(fields)?, Strength::Name))
     }
 
+    /// Whether the key is a name that somebody chose. A destination or a principal is what its element is about,
+    /// so another one makes another element.
+    pub(super) fn can_be_renamed(&self, key: &Key) -> bool {
+        let is_chosen =
+            |field: &String| self.names_the_element(field) || field.to_ascii_lowercase().ends_with("name");
+        matches!(key.pairing, Pairing::InferredKey(_)) || key.fields.iter().all(is_chosen)
+    }
+
     fn names_the_element(&self, field: &str) -> bool {
         is_own_name(field) || self.at.noun().is_some_and(|array| is_named_after(field, array))
     }

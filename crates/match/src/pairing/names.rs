@@ -44,6 +44,11 @@ pub fn is_positional(field: &str) -> bool {
     position_among(&names, field).is_some() || position_among(&numbered, field).is_some()
 }
 
+/// Whether a field says where an element is drawn, as a dashboard's tiles do. A place passes on like a rank.
+pub(super) fn is_coordinate(field: &str) -> bool {
+    position_among(&["x", "y", "xpos", "ypos", "x_pos", "y_pos", "row", "column", "col"], field).is_some()
+}
+
 /// What one of an element's own fields holds, to judge by its name.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
