@@ -1,7 +1,7 @@
 //! The summary in sentences, which every format for people has.
 
-use setwise_diff::{ResourceDiff, ReviewKind};
-use setwise_model::Status;
+use setwise_diff::{Reason, ResourceDiff, ReviewKind};
+use setwise_model::{Action, Status};
 
 use crate::report::Source;
 use crate::summary::Summary;
@@ -94,13 +94,22 @@ fn pronoun(number: usize) -> &'static str {
 
 fn ignored(number: usize, report: &Report) -> String {
     let changes = count(number, "change");
-    match report.sources.iter().find(|source| source.review.kind == ReviewKind::Plan) {
-        Some(plan) => {
-            let tool = wording::tool(&plan.review);
-            format!("{changes} ignored in this report only: {tool} will still apply {}.", pronoun(number))
-        }
-        None => format!("{changes} ignored."),
-    }
+    // What is ignored in drift has happened already, and no plan applies it.
+    let planned_in = |source: &Source| -> usize {
+        let steps = source.review.resources.iter().filter(|entry| entry.action != Action::NoOp);
+        steps.map(|entry| entry.diff.count(Reason::Ignored)).sum()
+    };
+    let mut plans = report.sources.iter().filter(|source| source.review.kind == ReviewKind::Plan);
+    let planned: usize = plans.clone().map(planned_in).sum();
+    let Some(plan) = plans.find(|source| planned_in(source) > 0) else {
+        return format!("{changes} ignored.");
+    };
+    let which =
+        if planned == number { pronoun(number).to_owned() } else { format!("{} of them", grouped(planned)) };
+    format!(
+        "{changes} ignored in this report only: {} will still apply {which}.",
+        wording::tool(&plan.review)
+    )
 }
 
 fn excluded(summary: &Summary) -> String {

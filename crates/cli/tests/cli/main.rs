@@ -21,6 +21,7 @@ mod review;
 mod run;
 mod secrets;
 mod strangers;
+mod true_notes;
 mod unmarked_secrets;
 mod yaml;
 

@@ -3,7 +3,7 @@
 //! A refresh can rebuild the inputs of a set by index, from outputs that are in another order. The elements
 //! then stand as in the outputs, and have lost fields. The outputs stay whole.
 
-use setwise_model::{Builder, Kind, Mark, SchemaRef, Value, ValueRef};
+use setwise_model::{Builder, Kind, Mark, SchemaRef, Value, ValueRef, is_listed_as_default};
 
 use super::fillers::{is_filler, lists_defaults};
 use crate::{Options, Position};
@@ -49,8 +49,10 @@ fn write_object(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Pos
             out.value(member);
         }
     }
-    if part.is_in_set && at.holds_fields() {
-        for new in part.new.children().filter(|new| saved.get(new.key()).is_none()) {
+    if at.holds_fields() {
+        // An import saves no defaults, though the object has them.
+        let may_be_lost = |new: &ValueRef<'_>| part.is_in_set || is_listed_as_default(part.new, new.key());
+        for new in part.new.children().filter(|new| may_be_lost(new) && saved.get(new.key()).is_none()) {
             if let Some(output) =
                 part.output.get(new.key()).filter(|&output| is_stated(output, part.is_legacy))
             {

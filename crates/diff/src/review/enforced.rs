@@ -7,8 +7,9 @@ use setwise_match::Rules;
 use setwise_model::{ResourceChange, Value};
 
 use super::note::Note;
-use crate::Options;
+use crate::change::Step;
 use crate::walk::{Outcome, Verdict};
+use crate::{Certainty, Change, ChangeKind, Options};
 
 pub(super) fn options_without(rules: &dyn Rules, change: &ResourceChange) -> Option<Options> {
     let (before, after) = (change.before.as_ref().map(Value::view), change.after.as_ref().map(Value::view));
@@ -25,7 +26,9 @@ pub(super) fn notes(
         let (outcome, _) = judge(&options.explain(true));
         let mut names = BTreeSet::<Arc<str>>::new();
         for finding in outcome.findings {
-            if let Verdict::Ignored(name) = finding.verdict {
+            if let Verdict::Ignored(name) = finding.verdict
+                && would_be_kept(&finding.change)
+            {
                 names.insert(name);
             }
         }
@@ -33,4 +36,12 @@ pub(super) fn notes(
     };
     let (with, without) = (rules_at_work(with), rules_at_work(without));
     with.difference(&without).map(|name| Note::NotEnforced(name.to_string())).collect()
+}
+
+/// Whether a rule that held would have prevented the change. It keeps nothing in an element that is new or only
+/// looks like an old one, and a value stays unknown until it is clear which element is which.
+fn would_be_kept(change: &Change) -> bool {
+    let is_new_element =
+        change.kind == ChangeKind::Add && matches!(change.steps.first(), Some(Step::Element(_)));
+    !is_new_element && change.kind != ChangeKind::Unknown && change.certainty() != Some(Certainty::Likely)
 }

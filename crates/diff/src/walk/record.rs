@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use setwise_match::Both;
-use setwise_model::{Kind, Value, ValueRef, is_unset};
+use setwise_model::{Kind, Tool, Value, ValueRef, is_unset};
 
 use super::finding::{Finding, Verdict};
 use super::pulumi::Holder;
@@ -134,7 +134,9 @@ impl Walker<'_> {
         // What the provider computed may be a reworded copy of a secret.
         let was_computed =
             change.kind == ChangeKind::Unknown || reason == Some(Reason::Computed) && is_unset(new);
-        if was_computed && secrets.has_marks() && !at.options().detail().show_sensitive && !is_unset(old) {
+        // Pulumi marks every old secret itself, and all that is made of one.
+        let may_be_copy = was_computed && self.walk.applied_by != Some(Tool::Pulumi);
+        if may_be_copy && secrets.has_marks() && !at.options().detail().show_sensitive && !is_unset(old) {
             change.old = Some(Value::masked());
         }
         if let (Some(old), Some(new)) = (&change.old, &change.new) {

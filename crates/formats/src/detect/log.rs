@@ -93,6 +93,7 @@ impl<'t> Log<'t> {
             }
         }
         log.drop_echoes();
+        log.drop_preview_of_update();
         Ok(log)
     }
 
@@ -121,6 +122,23 @@ impl<'t> Log<'t> {
             .map(|found| found.object.span.text)
             .collect();
         self.objects.retain(|found| is_original(found) || !originals.contains(found.object.span.text));
+    }
+
+    /// `pulumi up --yes --json` prints its preview, and then the events of the update, which tell what was done.
+    fn drop_preview_of_update(&mut self) {
+        let (first, second) = {
+            let mut files = self.files();
+            (files.next(), files.next())
+        };
+        let (Some(preview), Some(event)) = (first, second) else { return };
+        if preview.kind() != Some(FileKind::Preview) || !event.object.has("preludeEvent") {
+            return;
+        }
+        // The events must be those of the same stack, or a whole plan would go unread.
+        let (start, events) = (preview.object.span.offset, &self.text[event.object.span.offset..]);
+        if stack_of(preview.object.span.text).is_some_and(|stack| stack_of(events) == Some(stack)) {
+            self.objects.retain(|found| found.object.span.offset != start);
+        }
     }
 
     /// The objects that are more than a wrapper's chatter.
@@ -187,6 +205,12 @@ impl<'t> Log<'t> {
             _ => Ok(None),
         }
     }
+}
+
+/// The stack and the project of the first URN in a text.
+fn stack_of(text: &str) -> Option<(&str, &str)> {
+    let mut parts = text.split_once("\"urn:pulumi:")?.1.split("::");
+    parts.next().zip(parts.next())
 }
 
 /// The start of a line, or of what follows an object on its line.

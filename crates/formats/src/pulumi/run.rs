@@ -59,6 +59,7 @@ pub(super) fn plan(
             plan.changes.push(change);
         }
     }
+    complete_refreshes(&mut plan);
     plan.is_refresh = only_refreshes(&plan, counted);
     if plan.is_refresh {
         let mut changes = std::mem::take(&mut plan.drift);
@@ -67,6 +68,24 @@ pub(super) fn plan(
         add_unshown_drift(&mut plan, counted)?;
     }
     Ok(plan)
+}
+
+/// A preview leaves a refresh as it began. The step that follows starts from what the refresh found.
+fn complete_refreshes(plan: &mut Plan) {
+    let found: HashMap<_, _> = plan
+        .changes
+        .iter()
+        .filter(|change| change.resource.deposed.is_none())
+        .filter_map(|change| Some((&change.resource.address, change.pulumi.old_outputs.as_ref()?)))
+        .collect();
+    for refresh in plan.drift.iter_mut().filter(|refresh| refresh.action == Action::NoOp) {
+        if let (Some(before), Some(&after)) = (&refresh.before, found.get(&refresh.resource.address))
+            && before != after
+        {
+            refresh.action = Action::Update;
+            refresh.after = Some(after.clone());
+        }
+    }
 }
 
 /// The steps of a replacement are one action. The `replace` step stands for them, if it was reached.

@@ -1,11 +1,12 @@
 //! Finds the values that `ignoreChanges` moves from one element to another, in the engine or in the bridge.
 
+use setwise_match::Both;
 use setwise_model::{ResourceChange, Sides, Value};
 use setwise_paths::{Path, Segment};
 
 use super::claims::{keys, place_of, place_of_path};
 use crate::change::Step;
-use crate::pulumi::{as_copied_from_outputs, lists_defaults};
+use crate::pulumi::{as_copied_from_outputs, lists_defaults, overlay};
 use crate::review::note::Note;
 use crate::walk::Outcome;
 use crate::{Change, Options};
@@ -46,7 +47,12 @@ pub(super) fn after_second_pass<'c>(
 
 /// A warning for each path on which something changes in an element that has another index now. The engine
 /// made each index equal to the old one, so only a reordering can cause that. `moving` is what the bridge moves.
-pub(super) fn warnings(paths: &[String], moving: &[&str], edits: &Outcome) -> Vec<Note> {
+pub(super) fn warnings(
+    paths: &[String],
+    moving: &[&str],
+    edits: &Outcome,
+    inputs: Both<&Value>,
+) -> Vec<Note> {
     let mut notes = Vec::new();
     for path in paths.iter().filter(|path| goes_through_array(path)) {
         let (ignored, depth) = (place_of_path(path), keys(path).len());
@@ -56,12 +62,19 @@ pub(super) fn warnings(paths: &[String], moving: &[&str], edits: &Outcome) -> Ve
                 && place_of(change).starts_with(&ignored)
         };
         if moving.contains(&path.as_str())
-            || edits.findings.iter().any(|finding| finding.is_change() && is_moved(&finding.change))
+            || is_copied_by_index(path, inputs)
+                && edits.findings.iter().any(|finding| finding.is_change() && is_moved(&finding.change))
         {
             notes.push(Note::MovedByIgnoreChanges(path.clone()));
         }
     }
     notes
+}
+
+/// Whether the new inputs have at each index what the old ones had there, as they do after the engine's copy.
+fn is_copied_by_index(path: &str, inputs: Both<&Value>) -> bool {
+    let Ok(path) = path.parse::<Path>() else { return false };
+    overlay(inputs.new, inputs.old, &path).is_ok_and(|copied| copied == *inputs.new)
 }
 
 fn goes_through_array(path: &str) -> bool {

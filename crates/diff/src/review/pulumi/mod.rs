@@ -39,6 +39,7 @@ pub(super) fn judge(
     rules: &dyn Rules,
 ) -> (Outcome, Vec<Note>) {
     let (Some(old), Some(new)) = (&change.before, &change.after) else { return Default::default() };
+    let as_given = Both { old, new };
     let (mut old, mut new, mut moving) = (old.clone(), new.clone(), Vec::new());
     if let Some(outputs) = &change.pulumi.old_outputs {
         if change.action == Action::Update {
@@ -57,7 +58,7 @@ pub(super) fn judge(
     };
 
     let mut outcome = Walk { masks: Masks::Listed, ..walk }.between(old, new, options);
-    let mut notes = ignore_changes::warnings(&change.pulumi.ignore_changes, &moving, &outcome);
+    let mut notes = ignore_changes::warnings(&change.pulumi.ignore_changes, &moving, &outcome, as_given);
 
     // With no word from the provider and no edit, anything that cannot be read may be the cause.
     let is_blind = step.claims.is_empty() && step.lacks_cause(&outcome);
