@@ -55,6 +55,8 @@ impl Templates<'_> {
     /// Takes two versions of an object whose members are resources and loops.
     fn compare(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, notes: &mut Vec<Note>) {
         let remaining: HashMap<_, _> = children(new).map(|entry| (entry.key(), entry)).collect();
+        // The body of a loop is an element, and so has no key.
+        let is_in_loop = old.is_some_and(|body| body.key().is_empty());
         for old in children(old) {
             let name = old.key();
             let Some(&new) = remaining.get(name) else {
@@ -67,7 +69,7 @@ impl Templates<'_> {
                     notes.push(Note::ResourceDeleted(format!("A resource of {name}")));
                 }
                 self.compare(old.at(2), new.at(2), notes);
-            } else if let Some(note) = self.replacement(name, old, new) {
+            } else if let Some(note) = self.replacement(name, is_in_loop, old, new) {
                 notes.push(note);
             } else if self.has_other_condition(old, new) {
                 notes.push(Note::ConditionChanged(name.to_owned()));
@@ -75,7 +77,13 @@ impl Templates<'_> {
         }
     }
 
-    fn replacement(&self, name: &str, old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Note> {
+    fn replacement(
+        &self,
+        name: &str,
+        is_in_loop: bool,
+        old: ValueRef<'_>,
+        new: ValueRef<'_>,
+    ) -> Option<Note> {
         if old.get("Type") != new.get("Type") {
             return Some(Note::Recreated {
                 name: Some(name.to_owned()),
@@ -90,7 +98,7 @@ impl Templates<'_> {
         let fields = fixed_fields(new.get("Type")?.as_str()?);
         let is_edited = |field: &&FixedField| {
             let property = field.path.split('.').next().unwrap_or_default();
-            let is_real = self.edited.get(name).is_none_or(|edited| edited.contains(property));
+            let is_real = is_in_loop || self.edited.get(name).is_some_and(|edited| edited.contains(property));
             is_real && differs(field, old_properties, new_properties)
         };
         fields.iter().find(is_edited).map(|field| recreated(Some(name), field))

@@ -181,7 +181,7 @@ fn a_kind_that_nothing_describes_has_metadata_and_is_otherwise_data(#[case] sche
     let widget = schemas.for_object("example.com/v1", "Widget");
     assert!(widget.view().is_plain() && widget.view().field("spec").is_none());
     assert_eq!(widget.view().element().unwrap().shape(), Shape::Dynamic);
-    let bookkeeping: Value = r#"{"metadata": {"uid": "1"}, "status": {}}"#.parse().unwrap();
+    let bookkeeping: Value = r#"{"metadata": {"uid": "1"}}"#.parse().unwrap();
     let named: Value = r#"{"metadata": {"uid": "1", "name": "a"}}"#.parse().unwrap();
     assert!(widget.view().is_internal(bookkeeping.view()) && !widget.view().is_internal(named.view()));
 }

@@ -64,7 +64,10 @@ fn yaml_is_read_as_kubectl_does_or_refused(#[case] text: &str, #[case] value: Js
 #[test]
 fn the_status_of_an_unknown_kind_counts() {
     let (old, new) = (object("Feature", "status: open"), object("Feature", "status: shut"));
-    assert_eq!(run(folder(&[("a", &old), ("b", &new)]), "diff a b").changes(), ["update status"]);
+    assert_eq!(
+        run(folder(&[("a", &old), ("b", &new)]), "diff a b --format json").changes(),
+        ["update status"]
+    );
 }
 
 #[rstest]

@@ -67,7 +67,7 @@ fn words() -> [Json; 2] {
 }
 
 #[rstest]
-#[case("v1/Pod", "spec.containers", named("name"), false)]
+#[case("v1/Pod", "spec.containers", named("name"), true)]
 #[case("v1/Pod", "spec.initContainers", named("name"), true)]
 #[case("v1/Pod", "spec.containers.0.volumeMounts", named("mountPath"), false)]
 #[case("v1/Pod", "spec.containers.0.env", named("name"), true)]

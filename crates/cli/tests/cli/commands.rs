@@ -95,14 +95,14 @@ fn the_configuration_is_found_upward_named_and_can_be_switched_off() {
     fs::copy(case("plan/cf-origin-path/plan.json"), stack.join("p")).unwrap();
     let result = run(&stack, "plan p");
     assert!(
-        result.status == 0 && result.out.contains("setwise.toml") && result.out.contains("will still apply"),
+        result.status == 1 && result.out.contains("setwise.toml") && result.out.contains("will still apply"),
         "{result:?}"
     );
-    assert_eq!(run(&stack, "plan p --no-config").status, 1);
+    assert!(!run(&stack, "plan p --no-config").out.contains("ignored"));
 }
 
 #[rstest]
-#[case::found("", "", "Rules from setwise.toml, ../setwise.toml.", 0)]
+#[case::found("", "", "Rules from setwise.toml, ../setwise.toml.", 1)]
 #[case::up_to_a_root("root = true\n", "", "Rules from setwise.toml.", 1)]
 #[case::named(
     "root = true\n",

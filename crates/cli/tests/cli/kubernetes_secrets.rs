@@ -92,7 +92,7 @@ fn a_password_is_sought_elsewhere_and_a_user_is_not() {
 }
 
 #[rstest]
-#[case::config_map(|text: &str| json!({"kind": "ConfigMap", "data": {"Secret": text}}))]
+#[case::config_map(|text: &str| json!({"kind": "ConfigMap", "data": {"SecretNote": text}}))]
 #[case::reference(|text: &str| json!({"ref": {"kind": "Secret", "name": text}, "data": {"a": text}}))]
 #[case::reference_in_a_string(|text: &str| json!({"yaml": format!("metadata: {{}}\nrefs:\n- kind: Secret\n  name: {text}\n")}))]
 fn what_only_mentions_a_secret_shows(#[case] document: fn(&str) -> Json) {

@@ -82,7 +82,7 @@ fn events(steps: &[Json], summary: &Json) -> Json {
 #[rstest]
 #[case::unprotect(&[step("same", Some(json!({"protect": true})), Some(json!({})))], 1, &["update option-changed"])]
 #[case::retain(&[step("same", Some(json!({})), Some(json!({"retainOnDelete": true})))], 1, &["update option-changed"])]
-#[case::retained(&[step("delete", Some(json!({"retainOnDelete": true})), None)], 0, &["forget"])]
+#[case::retained(&[step("delete", Some(json!({"retainOnDelete": true})), None)], 1, &["forget"])]
 #[case::retry(&[step("update", Some(json!({"initErrors": ["no"]})), Some(json!({})))], 1, &["update retries-initialisation"])]
 #[case::alias(&[step("same", Some(json!({"urn": OTHER_URN})), Some(json!({})))], 0, &["no-op moved"])]
 #[case::leftover(&[step("replace", Some(json!({})), Some(json!({}))), step("delete-replaced", Some(json!({"id": "0"})), None)], 1, &["replace", "delete"])]

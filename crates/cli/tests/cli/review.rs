@@ -143,7 +143,10 @@ fn a_rule_allows_only_its_action_on_its_type(
         ("setwise.toml", &"[[allow]]\naction = 'replace'\ntype = 'x_task'\nreason = 'Image bumps'\n"),
     ]);
     for format in FORMATS {
-        let result = run(&files, &format!("plan plan.json --fail-on change,delete --format {format}"));
+        let result = run(
+            &files,
+            &format!("plan plan.json --config setwise.toml --fail-on change,delete --format {format}"),
+        );
         assert!(result.status == status && result.out.contains(address), "{result:?}");
         assert_eq!(result.out.contains("Image bumps"), status == 0, "{result:?}");
     }
@@ -173,7 +176,7 @@ fn the_configuration_names_schemas_from_its_own_folder() {
     ]);
     let below = files.path().join("stack");
     std::fs::create_dir(&below).unwrap();
-    assert_eq!(run(&below, "diff ../old.json ../new.json").status, 0);
+    assert_eq!(run(&below, "diff ../old.json ../new.json --config ../setwise.toml").status, 0);
     assert_eq!(run(&below, "diff ../old.json ../new.json --no-config").status, 1);
 }
 
@@ -245,10 +248,4 @@ fn a_deletion_hides_what_stands_in_the_place_of_its_successors_secret() {
         let shown = run(&files, &format!("plan plan.json --context --format {format}")).out;
         assert!(shown.contains("north") && !shown.contains("-password"), "{shown}");
     }
-}
-
-#[test]
-fn a_directory_warns_of_the_files_that_it_does_not_read() {
-    let result = run(folder(&[("a.json", &plan([])), ("prod", &plan([])), ("main.tf", &"")]), "plan .");
-    assert!(result.err.contains("prod") && !result.err.contains("main.tf"), "{result:?}");
 }

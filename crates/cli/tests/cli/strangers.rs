@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use crate::{folder, run};
 
 fn changes(type_name: &str, old: Json, new: Json) -> Vec<String> {
-    run(folder(&[("a", &old), ("b", &new)]), &format!("diff a b --type {type_name}")).changes()
+    run(folder(&[("a", &old), ("b", &new)]), &format!("diff a b --type {type_name} --format json")).changes()
 }
 
 #[rstest]
@@ -35,7 +35,7 @@ fn a_number_holds_unless_an_element_is_only_renumbered() {
 fn swapped_tiles_move() {
     let tile = |x, title: &str| json!({"x": x, "width": 4, "widget": {"title": title, "chart": "line"}});
     let (old, new) = (json!([tile(1, "Age"), tile(5, "Size")]), json!([tile(1, "Size"), tile(5, "Age")]));
-    let found = run(folder(&[("a", &old), ("b", &new)]), "diff a b").changes();
+    let found = run(folder(&[("a", &old), ("b", &new)]), "diff a b --format json").changes();
     assert!(
         found.iter().any(|change| change.starts_with("move")) && !found.concat().contains("title"),
         "{found:?}"

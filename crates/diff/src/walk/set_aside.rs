@@ -41,7 +41,7 @@ impl Walker<'_> {
         is_computed.then_some(Verdict::Aside(Reason::Computed))
     }
 
-    /// Whether Terraform sends the step between null and `[]` or `""` to a provider that tells them apart. In an
+    /// Whether Terraform sends the step between null and `[]`, or from null to `""`, to a provider that tells them apart. In an
     /// allowlist, that can be the step from everyone to nobody.
     fn is_sent(&self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
         let (Some(old), Some(new), Some(field)) = (old, new, at.field()) else { return false };
@@ -50,7 +50,7 @@ impl Walker<'_> {
             && !field.is_computed_only()
             && !at.is_in_computed()
             && !at.is_in_document()
-            && [old, new].iter().all(|side| side.kind() != Kind::Object)
+            && (old.kind() == Kind::Array || matches!(new.kind(), Kind::Array | Kind::String))
     }
 
     /// Whether `0` or `false` turns into null in a resource that cannot tell them apart.

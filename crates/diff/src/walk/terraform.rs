@@ -40,7 +40,7 @@ pub(super) fn is_filled_after_plan(
     let Mode::Verify(stage) = at.options().mode() else { return false };
     let is_vacant = is_unset(planned) || planned.is_some_and(|value| at.vacancy(value).is_some());
     let is_legacy_field = at.options().semantics().is_legacy && at.field().is_some();
-    let is_computed = at.field().is_some_and(Field::is_computed);
+    let is_computed = at.field().is_some_and(|field| field.is_computed() && !holds_content(field.name()));
     is_vacant
         && match stage {
             Stage::Replanned => false,
@@ -71,6 +71,11 @@ fn is_keyword(value: ValueRef<'_>) -> bool {
     text.len() <= MAX_KEYWORD
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
         && text.bytes().filter(u8::is_ascii_digit).count() <= MAX_DIGITS_IN_KEYWORD
+}
+
+/// Whether a field holds what somebody wrote, as `user_data` does. No provider makes that up.
+fn holds_content(field: &str) -> bool {
+    field.contains("user_data") || field.contains("custom_data") || field.ends_with("script")
 }
 
 /// Whether a field holds somebody's content, or refers to another object. No service has a default for those.

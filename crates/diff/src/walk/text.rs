@@ -1,7 +1,7 @@
 //! Two different strings: another spelling, two documents, or simply a change.
 
 use setwise_match::{Both, Side, Slot};
-use setwise_model::{Origin, Value, ValueRef};
+use setwise_model::{Origin, Value, ValueRef, functions};
 
 use super::finding::{Finding, Verdict};
 use super::walker::Walker;
@@ -47,12 +47,13 @@ impl Walker<'_> {
             return self.record(Verdict::Real, old, new, at);
         }
         let inside = self.look_inside(&documents, at);
+        let is_read_as_bytes = is_read_as_bytes(new.map_or("", ValueRef::key), at);
         let real = inside.changes.iter().find(|finding| finding.is_real());
         let Some(foremost) = real.or(inside.changes.first()) else {
-            let is_spelling = syntax == Syntax::Json && !(inside.is_respelled && is_read_as_bytes(at));
+            let is_spelling = syntax == Syntax::Json && !(inside.is_respelled && is_read_as_bytes);
             return self.same_data(is_spelling, old, new, at);
         };
-        if inside.is_respelled && (syntax == Syntax::Yaml || is_read_as_bytes(at)) {
+        if inside.is_respelled && (syntax == Syntax::Yaml || is_read_as_bytes) {
             // The data does not tell all that changed, so the lines are the better report.
             return self.record(Verdict::Real, old, new, at);
         }
@@ -139,10 +140,19 @@ impl Walker<'_> {
 
 /// Whether a string goes to a program as it is, so that the order of its keys may matter: it stands in plain
 /// data or in a map, and no service is known to read it.
-fn is_read_as_bytes(at: &Position<'_>) -> bool {
+fn is_read_as_bytes(key: &str, at: &Position<'_>) -> bool {
+    // A service reads the fields of its own schema, but for the value of a variable, which it hands on. A
+    // template's function, with its arguments, stands for such a field.
+    let is_for_service =
+        at.field().is_some() && !key.eq_ignore_ascii_case("value") || functions::is_name(key, true);
+    let is_argument =
+        key.is_empty() && at.schema().is_none() && at.options().semantics().origin == Origin::Document;
     let is_plain = matches!(at.options().semantics().origin, Origin::Unknown | Origin::Document);
     let is_entry = matches!(at.slot(), Slot::Data) && at.depth() > 0;
-    (is_plain || is_entry) && at.schema().is_none_or(|schema| schema.document().is_none())
+    (is_plain || is_entry)
+        && !is_for_service
+        && !is_argument
+        && at.schema().is_none_or(|schema| schema.document().is_none())
 }
 
 /// The documents that two strings hold, if they can be compared as data.

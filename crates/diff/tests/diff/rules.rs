@@ -33,7 +33,7 @@ fn container(container: Json) -> Json {
 #[case::computed_unknown(GROUP, json!({"arn": "a"}), json!({"arn": "?"}), Reason::Computed)]
 #[case::computed_unset(GROUP, json!({"arn": "a"}), json!({}), Reason::Computed)]
 #[case::volatile(ACL, json!({"lock_token": "a"}), json!({"lock_token": "b"}), Reason::Computed)]
-#[case::json_layout("", json!({"s": r#"{"a":1,"b":2}"#}), json!({"s": r#"{ "b": 2, "a": 1 }"#}), Reason::Spelling)]
+#[case::json_layout("x_y", json!({"s": r#"{"a":1,"b":2}"#}), json!({"s": r#"{ "b": 2, "a": 1 }"#}), Reason::Spelling)]
 #[case::action_order(POLICY, policy(json!([{"Action": ["a", "b"]}])), policy(json!([{"Action": ["b", "a"]}])), Reason::Spelling)]
 #[case::statement_order(POLICY, policy(json!([{"Sid": "a"}, {"Sid": "b"}])), policy(json!([{"Sid": "b"}, {"Sid": "a"}])), Reason::Spelling)]
 #[case::one_principal(POLICY, policy(json!({"Principal": {"AWS": "a"}})), policy(json!([{"Principal": {"AWS": ["a"]}}])), Reason::Spelling)]

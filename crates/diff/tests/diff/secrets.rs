@@ -153,9 +153,9 @@ fn a_file_that_may_lack_marks_gives_paths_without_values() {
     let mut unknown_type = resource("acme_login");
     unknown_type.semantics.may_lack_marks = true;
     let [old, new] =
-        ["hush-1", "hush-2"].map(|secret| value(&json!({"user": [{"name": "hush", "password": secret}]})));
+        ["hush-1", "hush-2"].map(|secret| value(&json!({"user": [{"name": "hush", "phrase": secret}]})));
     let review = Review::of_values(&unknown_type, &old, &new, &Options::new());
-    assert_eq!(listed(&review.resources[0].diff), ["update user[0].password"]);
+    assert_eq!(listed(&review.resources[0].diff), ["update user[0].phrase"]);
     assert_eq!(review.resources[0].notes, [Note::ValuesWithheld]);
     assert!(!format!("{review:?}").contains("hush"));
 }

@@ -112,7 +112,11 @@ impl ProgramReader<'_> {
     fn resource(&mut self, prefix: &str, resource: &Json) {
         let block = format!("{prefix}{}", resource["address"].as_str().unwrap_or_default());
         for (field, value) in members(&resource["expressions"]) {
-            self.define(Program::argument(&block, field), repeated(prefix, value, resource));
+            let mut argument = repeated(prefix, value, resource);
+            // A summary leaves out the constants of some blocks, so only the references are common ground.
+            let references = format!("{:?}", argument.uses.iter().collect::<BTreeSet<_>>());
+            argument.text += &std::mem::replace(&mut argument.outline, references);
+            self.define(Program::argument(&block, field), argument);
         }
         let mut provisioners = Definition::default();
         for provisioner in resource["provisioners"].as_array().into_iter().flatten() {

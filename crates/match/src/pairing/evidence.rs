@@ -150,7 +150,7 @@ impl Evidence {
 
     /// Whether they share more than one trivial value, such as `on`, which elements of any two names may have.
     pub(super) fn shares_enough_for_rename(&self) -> bool {
-        self.shared > Grade::Setting.agreement()
+        self.shared > Grade::Label.agreement()
     }
 
     pub(super) fn is_likely(&self) -> bool {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use setwise_model::{Kind, Mark, Value, ValueRef};
 
 use super::grade::{Grade, echoes};
-use super::names::{Role, range_of};
+use super::names::{Role, is_coordinate, range_of};
 use crate::Position;
 use crate::fingerprint::{hash, mix, scalar};
 use crate::side::Side;
@@ -27,7 +27,7 @@ pub(super) struct Leaf {
     /// Whether it stands in one of the element's own fields, and not in a block below one.
     pub(super) is_direct: bool,
     /// It can agree, but no difference in it counts: a `0` or `false` that the provider may have written for
-    /// nothing, or a value that is made from the element's name and changes with it.
+    /// nothing, a value that is made from the element's name and changes with it, or where the element is drawn.
     pub(super) never_differs: bool,
     /// In how many elements the census found it, on the side that has it more often. Narrow, since a large
     /// set has millions of leaves.
@@ -221,7 +221,9 @@ impl<'k> Collector<'k> {
             grade,
             is_block: value.kind() == Kind::Object,
             is_direct: within.field.is_some(),
-            never_differs: may_be_unset || is_echo,
+            never_differs: may_be_unset
+                || is_echo
+                || value.kind() == Kind::Number && is_coordinate(value.key()),
             count: 0,
             spread: Spread::OneSided,
         });
