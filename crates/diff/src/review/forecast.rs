@@ -3,7 +3,7 @@
 //! One unknown argument makes Terraform defer the whole read, and so the whole policy that it makes. The other
 //! arguments are in the plan, and the catalogue says how they become a document.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use setwise_model::{Action, Kind, Plan, ResourceChange, Value, ValueRef};
 
 use crate::change::Step;
@@ -25,18 +25,35 @@ pub struct Forecast {
 }
 
 /// The document that a deferred read will give.
-pub(super) struct Coming<'p> {
+struct Coming<'p> {
     address: &'p str,
     document: Value,
 }
 
-pub(super) fn coming_documents(plan: &Plan) -> Vec<Coming<'_>> {
-    let mut coming = Vec::new();
+/// All such documents of a plan, indexed so that no field is held against each of them.
+#[derive(Default)]
+pub(super) struct ComingDocuments<'p> {
+    all: Vec<Coming<'p>>,
+    /// Their numbers, by the address of the data source with and without its instance key.
+    by_source: HashMap<&'p str, Vec<usize>>,
+    /// Their numbers in rising order, by each string in them.
+    by_string: HashMap<String, Vec<usize>>,
+}
+
+pub(super) fn coming_documents(plan: &Plan) -> ComingDocuments<'_> {
+    let mut coming = ComingDocuments::default();
     for read in plan.changes.iter().filter(|change| change.action == Action::Read) {
         if let (Some(schema), Some(arguments)) = (&read.resource.schema, &read.after)
             && let Some(document) = schema.view().render(arguments.view())
         {
-            coming.push(Coming { address: &read.resource.address, document });
+            let (address, number) = (read.resource.address.as_str(), coming.all.len());
+            for end in address.match_indices('[').map(|(end, _)| end).chain([address.len()]) {
+                coming.by_source.entry(&address[..end]).or_default().push(number);
+            }
+            for text in strings(&document) {
+                coming.by_string.entry(text.to_owned()).or_default().push(number);
+            }
+            coming.all.push(Coming { address, document });
         }
     }
     coming
@@ -44,11 +61,11 @@ pub(super) fn coming_documents(plan: &Plan) -> Vec<Coming<'_>> {
 
 pub(super) fn of(
     change: &ResourceChange,
-    coming: &[Coming<'_>],
+    coming: &ComingDocuments<'_>,
     walk: Walk<'_>,
     options: &Options,
 ) -> Vec<Forecast> {
-    let (Some(before), Some(after), false) = (&change.before, &change.after, coming.is_empty()) else {
+    let (Some(before), Some(after), false) = (&change.before, &change.after, coming.all.is_empty()) else {
         return Vec::new();
     };
     let mut forecasts = Vec::new();
@@ -60,14 +77,10 @@ pub(super) fn of(
         };
         let referenced =
             change.sources.iter().find(|(name, _)| name == field).map(|(_, address)| address.as_str());
-        let named: Vec<_> = coming
-            .iter()
-            .filter(|one| referenced.is_some_and(|source| is_instance(one.address, source)))
-            .collect();
-        let (source, is_sure) = match named[..] {
-            [only] => (Some(only), true),
-            [] if referenced.is_none() => (most_alike(&old, coming.iter().collect()), false),
-            _ => (most_alike(&old, named), false),
+        let named = referenced.map(|source| coming.by_source.get(source).map_or(&[][..], Vec::as_slice));
+        let (source, is_sure) = match named {
+            Some(&[only]) => (Some(&coming.all[only]), true),
+            _ => (coming.most_alike(&old, named), false),
         };
         let Some(source) = source else { continue };
         let mut outcome = walk.run_at(Some(old.view()), Some(source.document.view()), &at.document());
@@ -95,24 +108,33 @@ fn old_document(
         .then_some(document)
 }
 
-/// Whether an address is that of `resource`, or of one of its instances.
-fn is_instance(address: &str, resource: &str) -> bool {
-    address.strip_prefix(resource).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+impl ComingDocuments<'_> {
+    /// The one document that has more of the old one's strings than any other, if that is over half of them.
+    /// `named` limits the choice to these numbers.
+    fn most_alike(&self, old: &Value, named: Option<&[usize]>) -> Option<&Coming<'_>> {
+        let known = strings(old);
+        let holders: Vec<_> = known.iter().filter_map(|text| self.by_string.get(*text)).collect();
+        let rare =
+            holders.iter().filter(|numbers| numbers.len() <= MAX_HOLDERS).flat_map(|numbers| numbers.iter());
+        let candidates: HashSet<usize> = match named {
+            Some(named) if named.len() <= MAX_HOLDERS => named.iter().copied().collect(),
+            _ => rare
+                .copied()
+                .filter(|number| named.is_none_or(|named| named.binary_search(number).is_ok()))
+                .collect(),
+        };
+        let shared =
+            |number: usize| holders.iter().filter(|numbers| numbers.binary_search(&number).is_ok()).count();
+        let mut scored: Vec<_> = candidates.into_iter().map(|number| (shared(number), number)).collect();
+        scored.sort_unstable();
+        let (shared, best) = scored.pop()?;
+        let has_rival = scored.last().is_some_and(|(as_many, _)| *as_many == shared);
+        (2 * shared > known.len() && shared > BOILERPLATE && !has_rival).then(|| &self.all[best])
+    }
 }
 
-/// The one document that has more of the old one's strings than any other, if that is over half of them.
-fn most_alike<'c, 'p>(old: &Value, candidates: Vec<&'c Coming<'p>>) -> Option<&'c Coming<'p>> {
-    let known = strings(old);
-    let mut scored: Vec<_> = candidates
-        .into_iter()
-        .map(|one| (strings(&one.document).intersection(&known).count(), one))
-        .collect();
-    scored.sort_by_key(|(shared, _)| *shared);
-    let (shared, best) = scored.pop()?;
-    let has_rival = scored.last().is_some_and(|(as_many, _)| *as_many == shared);
-    (2 * shared > known.len() && shared > BOILERPLATE && !has_rival).then_some(best)
-}
-
+/// A string that more documents have than this points to none of them.
+const MAX_HOLDERS: usize = 32;
 /// Any two policies share this many strings, such as their version and `Allow`.
 const BOILERPLATE: usize = 2;
 

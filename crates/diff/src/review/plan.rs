@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use setwise_match::{Mode, Rules, Side};
 use setwise_model::{Action, Plan, ResourceChange, Tool, Value};
 
-use super::forecast::{self, Coming};
+use super::forecast::{self, ComingDocuments};
 use super::note::Note;
 use super::places::Places;
 use super::resource::ResourceDiff;
@@ -90,7 +90,7 @@ enum Tense {
 struct Reviewer<'r> {
     tool: Tool,
     secrets: &'r InputSecrets<'r>,
-    coming: Vec<Coming<'r>>,
+    coming: ComingDocuments<'r>,
     rules: &'r dyn Rules,
 }
 

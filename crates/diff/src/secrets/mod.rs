@@ -84,9 +84,12 @@ impl Secrets {
             && telling_text(value).is_some_and(|text| !self.find(text).is_empty() || self.recur_encoded(text))
     }
 
-    /// Whether the text is base64 of something that holds a secret.
+    /// Whether the text is base64 of something that holds a secret, or is too large to tell.
     fn recur_encoded(&self, text: &str) -> bool {
-        encoded::decode(text).is_some_and(|decoded| !self.ranges(&decoded).is_empty())
+        match encoded::decode(text) {
+            Some(decoded) => !self.ranges(&decoded).is_empty(),
+            None => encoded::is_past_budget(text),
+        }
     }
 
     pub(crate) fn recur_as_key(&self, key: &str) -> bool {

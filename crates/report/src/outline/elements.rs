@@ -39,7 +39,9 @@ pub(super) fn by_element(items: Vec<Item<'_>>, action: Action, report: &Report) 
         for (element, context) in &contexts {
             let inner = element.segments().get(length..).unwrap_or_default();
             match (report.whole_elements, inner.is_empty()) {
-                (true, true) => whole = values::unchanged(context.view()),
+                (true, true) if current_element != path[..length] => {
+                    whole = values::unchanged(context.view())
+                }
                 (false, true) => heading.remarks.insert(0, fields(context)),
                 (false, false) if element.segments() == path => head.remarks.push(fields(context)),
                 (false, false) if !described.contains(element) => {
