@@ -5,12 +5,14 @@
 //! the first. So whatever is done here must give the same result both times, or an unknown the first time.
 
 mod doubt;
+mod globs;
 mod keep;
 mod restore;
 mod undecided;
 
 pub(crate) use doubt::{Doubts, Stops};
-pub(crate) use keep::{Kept, changed_outside, keep};
+pub(crate) use globs::MeantGlobs;
+pub(crate) use keep::{Kept, changed_outside, keep, keep_elements, keep_fields, withdrawn};
 pub(crate) use restore::restore;
 
 use setwise_ignore::Rule;
@@ -28,18 +30,12 @@ pub(crate) fn build(write: impl FnOnce(&mut Builder)) -> Result<Value, ValueErro
     builder.finish()
 }
 
-pub(crate) fn is_unset(value: Option<ValueRef<'_>>) -> bool {
-    value.is_none_or(|value| value.kind() == Kind::Null)
-}
-
 /// Whether this is what the legacy SDK cannot tell from null: `""`, `0`, `false`, `[]` or `{}`.
 pub(crate) fn is_empty(value: ValueRef<'_>) -> bool {
     match value.kind() {
         Kind::String => value.as_str() == Some(""),
-        Kind::Number => value.as_number().and_then(|number| number.as_i64()) == Some(0),
-        Kind::Bool => value.as_bool() == Some(false),
         Kind::Array | Kind::Object => value.children().len() == 0,
-        _ => false,
+        _ => value.is_zero(),
     }
 }
 

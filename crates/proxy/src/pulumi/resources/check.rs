@@ -1,6 +1,7 @@
 //! `Check`: undoes the engine's copying by index, and carries from the saved inputs by element.
 
 use bytes::Bytes;
+use setwise_formats::codec::pulumi::Secrets;
 use setwise_model::Value;
 use setwise_paths::{Path, Segment};
 
@@ -8,7 +9,7 @@ use super::Editor;
 use crate::pulumi::carry::{Existing, carry, with_own_values, with_positional};
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::{Secrets, decode, decode_registered};
+use crate::pulumi::properties::{decode, decode_registered};
 use crate::pulumi::secrets::{Place, changed_places, secret_places};
 use crate::pulumi::wire::{CheckRequest, Failure, RegisterRequest, read};
 
@@ -91,8 +92,8 @@ impl Editor<'_> {
 
         checked.notice.is_replacement = request.old_inputs.is_empty();
         let (old, options) = match replaced {
-            // Pulumi keeps its own ignored values through a replacement. An enforced rule keeps none.
-            Some(old) => (old.clone(), self.plain(old, &own)),
+            // Pulumi keeps its own ignored values through a replacement. An enforced rule does only if it says so.
+            Some(old) => (old.clone(), self.replacing(old, &own)),
             None if request.old_inputs.is_empty() => {
                 let inputs = with_positional(own, &from_engine, &ignored)?;
                 return Ok((

@@ -1,11 +1,16 @@
 //! A refresh: `Read`, and the `Diff` that tells the engine what to print of it.
 
 use bytes::Bytes;
+use setwise_diff::pulumi::{Outputs, rebuilt_inputs};
+use setwise_formats::codec::pulumi::{Secrets, encode_struct};
+use setwise_model::Value;
 
 use super::{Editor, with_entries};
+use crate::pulumi::carry::{Existing, carry};
+use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
-use crate::pulumi::properties::{Secrets, decode, encode};
-use crate::pulumi::refresh::{Outputs, is_noise, rebuilt_inputs};
+use crate::pulumi::properties::decode;
+use crate::pulumi::refresh::is_noise;
 use crate::pulumi::secrets::{marked, secret_places};
 use crate::pulumi::set_diff::Findings;
 use crate::pulumi::wire::{DiffRequest, Failure, ReadRequest, ReadResponse, read, with_field};
@@ -44,8 +49,27 @@ impl Editor<'_> {
         if inputs == returned {
             return Ok(message.clone());
         }
-        let inputs = marked(&encode(inputs.view(), Secrets::Wrapped).into(), &secret_inputs)?;
+        let inputs = marked(&encode_struct(inputs.view(), Secrets::Wrapped).into(), &secret_inputs)?;
         with_field(message, ReadResponse::INPUTS, &[inputs])
+    }
+
+    /// The inputs of a resource that has just been read, with the present values wherever a replacement keeps them.
+    pub(in crate::pulumi) fn inputs_to_replace(
+        &self,
+        request: &ReadRequest,
+        answer: &Bytes,
+    ) -> Result<Value, Failure> {
+        let response: ReadResponse = read(&self.after_read(request, answer, false)?)?;
+        let inputs = decode(if response.inputs.is_empty() { &request.inputs } else { &response.inputs })?;
+        let outputs = decode(&response.outputs)?;
+        if !self.is_bridged(&outputs) {
+            return Ok(inputs);
+        }
+        // An update that had no refresh has kept values in the outputs alone, where no later refresh sees drift.
+        let options = self.replacing(&outputs, &inputs);
+        Ok(self
+            .certain(carry(&outputs, Existing::Outputs, &inputs, &inputs, &Ignored::default(), &options)?)?
+            .value)
     }
 
     /// `old_outputs` are those from before the `Read`. The engine's request has the new ones.
