@@ -1,23 +1,32 @@
+use std::collections::HashMap;
+
 use setwise_diff::Review;
-use setwise_formats::Input;
-use setwise_model::{Kind, State, Stored};
-use setwise_report::Report;
+use setwise_formats::{Input, Recognised};
+use setwise_model::{Action, Kind, State, Stored};
+use setwise_report::{FailOn, Report};
 
 use crate::documents::{Collection, Collections, Versions};
 use crate::error::{Error, ErrorKind};
+use crate::other_readings::OtherReadings;
 use crate::outcome::Outcome;
 use crate::settings::Settings;
-use crate::sides;
 use crate::source::{Named, Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
+use crate::{gate, lifecycle, sides};
+
+/// What a gate can fail on where the inputs have resources, and where they are plain values.
+const OF_RESOURCES: [FailOn; 4] = [FailOn::Change, FailOn::Remove, FailOn::Delete, FailOn::Replace];
+const OF_VALUES: [FailOn; 2] = [FailOn::Change, FailOn::Remove];
 
 /// Compares two values in JSON or YAML, two streams of documents, two Terraform states, or two Pulumi stack exports.
 ///
 /// With the feature `parallel`, two large inputs are read at the same time.
 pub fn diff(old: Source<'_>, new: Source<'_>, settings: &Settings) -> Result<Outcome, Error> {
-    let (old, new) = sides::read(old, new, settings.reader())?;
-    compare(old, new, settings)
+    gate::distrusting_found((old, new), settings, |(old, new), settings| {
+        let (old, new) = sides::read(old, new, settings.reader())?;
+        compare(old, new, settings)
+    })
 }
 
 /// Like [`diff`], for two versions of a file that may not exist in one of them.
@@ -28,15 +37,15 @@ pub fn diff_versions(
 ) -> Result<Outcome, Error> {
     match (old, new) {
         (Some(old), Some(new)) => diff(old, new, settings),
-        (Some(old), None) => {
+        (Some(old), None) => gate::distrusting_found(old, settings, |old, settings| {
             let old = old.read(settings.reader())?;
             let new = emptied(&old, settings)?;
             compare(old, new, settings)
-        }
-        (None, Some(new)) => {
+        }),
+        (None, Some(new)) => gate::distrusting_found(new, settings, |new, settings| {
             let new = new.read(settings.reader())?;
             compare(emptied(&new, settings)?, new, settings)
-        }
+        }),
         (None, None) => Err(Error::new(ErrorKind::NotComparable, "neither version exists")),
     }
 }
@@ -47,7 +56,12 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
         Input::State(state) => {
             let mut empty = state.clone();
             empty.resources.clear();
-            return Ok(Named { name: named.name.clone(), input: Input::State(empty), is_guessed: false });
+            return Ok(Named {
+                name: named.name.clone(),
+                input: Input::State(empty),
+                is_guessed: false,
+                by_content: None,
+            });
         }
         Input::Document(document) if document.value().view().kind() == Kind::Array => "[]",
         _ => "{}",
@@ -57,14 +71,17 @@ fn emptied(named: &Named, settings: &Settings) -> Result<Named, Error> {
 
 fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcome, Error> {
     decode_alike(&mut old, &mut new, settings.type_name.as_deref())?;
+    gate::doubt_found_schemas(&mut old.input, settings);
+    gate::doubt_found_schemas(&mut new.input, settings);
     let is_guessed = old.is_guessed && new.is_guessed;
     let mut warnings = Vec::new();
+    let readings = OtherReadings::of([&old, &new], settings);
     let review = match (&old.input, &new.input) {
         (Input::Document(old), Input::Document(new)) => {
             let versions = Versions { old, new, is_guessed };
             match versions.collections(settings, &mut warnings)? {
                 Some(collections) => each_document(&collections, settings, &mut warnings)?,
-                None => documents(versions, settings, &mut warnings)?,
+                None => documents(versions, &readings, settings, &mut warnings)?,
             }
         }
         (Input::State(old), Input::State(new)) if old.tool == new.tool => {
@@ -83,12 +100,20 @@ fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcom
 
 fn documents(
     versions: Versions<'_>,
+    readings: &OtherReadings<'_>,
     settings: &Settings,
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let Versions { old, new, .. } = versions;
     let rules = settings.ruleset(settings.options())?;
-    let (mut resource, read_as, old, new) = match versions.recognise(settings) {
+    let recognised = versions.recognise(settings);
+    let is_template = recognised.as_ref().is_some_and(Recognised::is_template);
+    if is_template {
+        gate::check_can_fail(settings, &OF_RESOURCES, "two templates")?;
+    } else {
+        gate::check_can_fail(settings, &OF_VALUES, "two plain values")?;
+    }
+    let (mut resource, read_as, old, new) = match recognised {
         Some(found) => {
             let (old, new) = (found.comparable(old.value()), found.comparable(new.value()));
             (found.resource, found.description, old, new)
@@ -99,8 +124,16 @@ fn documents(
     let mut subjects = Subjects::default();
     subjects.add(&resource, [&old, &new]);
     warnings.extend(subjects.check(&rules, settings)?);
-    let mut review = Review::of_values(&resource, &old, &new, &rules);
+    let mut review =
+        Review::of_values_beside(&resource, [&old, &new], &readings.plans, &readings.states(), &rules);
     review.read_as = read_as;
+    for entry in &mut review.resources {
+        if is_template {
+            entry.notes.extend(lifecycle::of_template(&resource, &old, &new));
+        } else {
+            entry.notes.extend(lifecycle::of_object(&resource, &old, &new));
+        }
+    }
     Ok(review)
 }
 
@@ -111,6 +144,12 @@ fn each_document(
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let rules = settings.ruleset(settings.options())?;
+    if collections.old.objects.is_empty() && collections.new.objects.is_empty() && collections.has_documents()
+    {
+        gate::check_can_fail(settings, &OF_VALUES, "streams without Kubernetes objects")?;
+    } else {
+        gate::check_can_fail(settings, &OF_RESOURCES, "two versions of manifests")?;
+    }
     warnings.extend(collections.subjects(&collections.other_documents()).check(&rules, settings)?);
     let as_state = |collection: &Collection| {
         let mut state = State::default();
@@ -124,7 +163,24 @@ fn each_document(
     };
     let mut review = Review::of_states(&as_state(&collections.old), &as_state(&collections.new), &rules);
     review.tool = None;
+    mark_replacements(&mut review, collections);
     Ok(review)
+}
+
+fn mark_replacements(review: &mut Review, collections: &Collections) {
+    let [old, new] = [&collections.old, &collections.new].map(|collection| {
+        let objects = collection.objects.iter();
+        objects.map(|object| (&object.resource.address, &object.value)).collect::<HashMap<_, _>>()
+    });
+    for entry in &mut review.resources {
+        let address = &entry.resource.address;
+        if let (Some(old), Some(new)) = (old.get(address), new.get(address))
+            && let Some(note) = lifecycle::of_object(&entry.resource, old, new)
+        {
+            entry.action = Action::Replace;
+            entry.notes.push(note);
+        }
+    }
 }
 
 fn states(
@@ -134,6 +190,7 @@ fn states(
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let rules = settings.ruleset(settings.options())?;
+    gate::check_can_fail(settings, &OF_RESOURCES, "two states")?;
     let mut subjects = Subjects::default();
     subjects.add_state(old);
     subjects.add_state(new);

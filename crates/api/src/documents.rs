@@ -55,8 +55,9 @@ impl Versions<'_> {
             return None;
         }
         let values = [self.old.value().view(), self.new.value().view()];
-        let mut recognised =
-            setwise_formats::recognise(&settings.schemas, &values, settings.type_name.as_deref())?;
+        let with = |schemas| setwise_formats::recognise(schemas, &values, settings.type_name.as_deref());
+        // The JSON Schema of a found configuration must not keep a template or its secrets from being known.
+        let mut recognised = with(&settings.schemas).or_else(|| with(settings.trusted_schemas.as_ref()?))?;
         if self.old.is_pulumi() || self.new.is_pulumi() {
             recognised.resource.semantics.origin = Origin::Resource;
         }
@@ -141,23 +142,35 @@ impl Versions<'_> {
         let value = document.value().view();
         // An array stands for a stream, as JSON has no other way to write one. One YAML document is one document.
         let is_stream = document.is_stream() || document.syntax() != Syntax::Yaml;
-        let is_nothing = value.kind() == Kind::Object && value.children().len() == 0;
-        let parts =
-            if is_nothing { Vec::new() } else { setwise_formats::parts(&settings.schemas, value, is_stream) };
         let mut objects = Vec::new();
         let mut other_pointers = Vec::new();
         let mut others = Builder::new();
         others.begin_array();
-        for Part { pointer, value, object, .. } in parts {
-            match object {
-                Some(resource) if self.is_guessed => {
-                    objects.push(Object { resource, pointer, value, is_repeated: false });
-                }
-                _ => {
-                    other_pointers.push(pointer);
-                    others.value(value.view());
+        let mut add_other = |pointer: String, document: ValueRef<'_>| {
+            other_pointers.push(pointer);
+            others.value(document);
+        };
+        // As plain data a Kubernetes list stays one document, since only the list may say what its items are.
+        match value.kind() {
+            Kind::Object if value.children().len() == 0 => {}
+            _ if self.is_guessed => {
+                for Part { pointer, value, object, .. } in
+                    setwise_formats::parts(&settings.schemas, value, is_stream)
+                {
+                    match object {
+                        Some(resource) => {
+                            objects.push(Object { resource, pointer, value, is_repeated: false })
+                        }
+                        None => add_other(pointer, value.view()),
+                    }
                 }
             }
+            Kind::Array if is_stream => {
+                for (index, document) in value.children().enumerate() {
+                    add_other(format!("/{index}"), document);
+                }
+            }
+            _ => add_other(String::new(), value),
         }
         others.end();
         number_repeats(&mut objects);
@@ -177,6 +190,11 @@ impl Collections {
             subjects.add(resource, documents.iter().chain([&self.old.others, &self.new.others]));
         }
         subjects
+    }
+
+    /// Whether either version has a document that is no object.
+    pub(crate) fn has_documents(&self) -> bool {
+        !self.old.other_pointers.is_empty() || !self.new.other_pointers.is_empty()
     }
 
     /// Each document of either version that is no object.

@@ -4,6 +4,7 @@ use setwise_model::Plan;
 use setwise_report::Report;
 
 use crate::error::{Error, ErrorKind};
+use crate::gate;
 use crate::outcome::Outcome;
 use crate::settings::Settings;
 use crate::source::{Named, Source};
@@ -15,11 +16,16 @@ pub fn plan<'b>(
     sources: impl IntoIterator<Item = Source<'b>>,
     settings: &Settings,
 ) -> Result<Outcome, Error> {
+    gate::distrusting_found(Vec::from_iter(sources), settings, review)
+}
+
+fn review(sources: Vec<Source<'_>>, settings: &Settings) -> Result<Outcome, Error> {
     let mut plans = Vec::new();
     let mut warnings = Vec::new();
     for source in sources {
         let may_be_no_plan = source.may_be_no_plan;
-        let named = source.read(settings.reader())?;
+        let mut named = source.read(settings.reader())?;
+        gate::doubt_found_schemas(&mut named.input, settings);
         let is_sound = match &named.input {
             Input::State(_) => true,
             // Where a plan is looked for, a stream of YAML is rather what a failed command has left.
@@ -43,8 +49,9 @@ pub fn plan<'b>(
     warnings.extend(subjects.check(&rules, settings)?);
 
     let mut report = Report::new();
-    for (name, plan) in &plans {
-        report.add(name, Review::of_plan(plan, &rules));
+    let reviews = Review::of_plans(&plans.iter().map(|(_, plan)| plan).collect::<Vec<_>>(), &rules);
+    for ((name, _), review) in plans.iter().zip(reviews) {
+        report.add(name, review);
     }
     Ok(Outcome::new(report, warnings, settings))
 }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod functions;
+mod program;
 mod pulumi;
 mod resource;
 mod schema;
@@ -10,8 +11,11 @@ mod value;
 #[cfg(feature = "providers")]
 mod providers;
 
+pub use program::{Definition, Program};
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
+#[cfg(feature = "catalogue")]
+pub use providers::{FixedField, fixed_fields};
 pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record, is_listed_as_default};
 pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{

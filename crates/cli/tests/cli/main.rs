@@ -1,5 +1,7 @@
 //! Tests of the built binary.
 
+mod approval;
+mod as_deployed;
 mod browser;
 mod cases;
 mod catalogue;
@@ -7,6 +9,7 @@ mod commands;
 mod cty;
 mod docs;
 mod documents;
+mod gates;
 mod git;
 mod keys;
 mod kubernetes_secrets;
@@ -17,7 +20,10 @@ mod reports;
 mod review;
 mod run;
 mod secrets;
+mod strangers;
 mod suggest;
+mod true_notes;
+mod unmarked_secrets;
 mod yaml;
 
 use std::path::{Path, PathBuf};

@@ -9,6 +9,7 @@ mod flat;
 mod notes;
 mod places;
 mod plan;
+mod program;
 mod secrets;
 mod state;
 mod variables;
@@ -18,6 +19,8 @@ mod version;
 mod archive;
 #[cfg(feature = "saved-plan")]
 mod decimals;
+#[cfg(feature = "saved-plan")]
+mod outline;
 #[cfg(feature = "saved-plan")]
 mod prior;
 #[cfg(feature = "saved-plan")]
