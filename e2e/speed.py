@@ -49,7 +49,10 @@ def main() -> None:
     print("| Stack | CPU bare, s | Through setwise | Ratio | Wall bare, s | Through setwise |")
     print("|---|--:|--:|--:|--:|--:|")
     compare(GROUP, {"One security group": GROUP}, rounds)
-    plans = {f"{count} rules, no change": web_acl(count, False), f"{count} rules, one edit": web_acl(count, True)}
+    plans = {
+        f"{count} rules, no change": web_acl(count, False),
+        f"{count} rules, one edit": web_acl(count, True),
+    }
     compare(web_acl(count, False), plans, rounds)
 
 

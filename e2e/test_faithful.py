@@ -73,7 +73,10 @@ def wrap_depot(stack, lines):
 def test_a_provider_gets_the_surroundings_that_it_gets_bare(stack, start):
     seen = stack.root / "seen"
     # The engine gives each process a new certificate, and its protocols in any order.
-    wrap_depot(stack, f"(env -u PLUGIN_CLIENT_CERT -u PLUGIN_PROTOCOL_VERSIONS | sort; pwd; umask; ulimit -f) > {seen}")
+    wrap_depot(
+        stack,
+        f"(env -u PLUGIN_CLIENT_CERT -u PLUGIN_PROTOCOL_VERSIONS | sort; pwd; umask; ulimit -f) > {seen}",
+    )
     stack.env["TF_VAR_with-hyphen"] = "kept"
     deploy(stack)
     wrap_engine(stack, f'export REGION=west; umask 027; ulimit -f 900000; {start}"$real" "$@"')
@@ -158,9 +161,7 @@ def test_an_engine_that_outlives_its_wrapper_keeps_its_provider(stack):
     assert "depot_site" in (stack.folder / "terraform.tfstate").read_text()
 
 
-DYING_WRAPPER = (
-    "import signal, subprocess, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); subprocess.call(sys.argv[1:])"
-)
+DYING_WRAPPER = "import signal, subprocess, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); subprocess.call(sys.argv[1:])"
 
 
 @pytest.mark.parametrize("way", ["saved-plan", "no-refresh"])

@@ -7,7 +7,10 @@ import pytest
 from harness import SETWISE, Stack, enforced, required_providers
 
 APPLY = ["apply", "-auto-approve"]
-HEAD = required_providers("depot") + 'provider "depot" { folder = "cloud" }\nvariable "target" { default = "v1" }\n'
+HEAD = (
+    required_providers("depot")
+    + 'provider "depot" { folder = "cloud" }\nvariable "target" { default = "v1" }\n'
+)
 ELEMENTS = '[{ name = "a", target = "own", weight = 1 }, { name = "b", target = var.target, weight = 1 }]'
 BLOCKS = """
   dynamic "%s" {
@@ -63,7 +66,9 @@ def outside(stack, edit, name="main"):
 
 
 def weigh(stack, name, weight):
-    outside(stack, lambda site: [one.update(weight=weight) for one in site["set"] if one["name"] == "a"], name)
+    outside(
+        stack, lambda site: [one.update(weight=weight) for one in site["set"] if one["name"] == "a"], name
+    )
 
 
 def spelled(stack, name="main", collection="set"):
@@ -106,7 +111,12 @@ def test_an_element_that_comes_or_goes_after_the_plan_stops_the_apply(root, engi
     stack.write("setwise.toml", enforced("depot_site", 'set[name~"ext-*"]'))
     outside(stack, lambda site: site["set"].append(FOREIGN))
     stack.run("plan", "-out=plan.out", "-var=target=v2").ok()
-    outside(stack, lambda site: site["set"].append(FOREIGN | {"name": "ext-2"}) if event == "added" else site["set"].pop())
+    outside(
+        stack,
+        lambda site: (
+            site["set"].append(FOREIGN | {"name": "ext-2"}) if event == "added" else site["set"].pop()
+        ),
+    )
     before = site(stack)
     assert stack.run("apply", "plan.out").status == 125 and site(stack) == before
 

@@ -166,7 +166,9 @@ def test_a_replacement_is_not_announced_as_keeping_what_a_rule_covers(released):
     assert released.paths() == {"site": "/v1", "api": ""}
 
 
-@pytest.mark.parametrize("edit, expected", [({}, RELEASED), ({"originId": "docs"}, {"docs": "/v1", "api": ""})])
+@pytest.mark.parametrize(
+    "edit, expected", [({}, RELEASED), ({"originId": "docs"}, {"docs": "/v1", "api": ""})]
+)
 def test_the_id_alone_says_which_origin_is_which(released, edit, expected):
     released.properties()["origins"][0] |= edit or {"domainName": "bucket.example.net", "attempts": 1}
     released.run(*UP, "--refresh").ok()

@@ -44,7 +44,9 @@ def test_a_foreign_element_survives_an_edit(shared, flags):
 
 def test_a_withdrawn_element_is_not_brought_back(shared):
     shared.run(*UP, "--refresh").ok()
-    outside(shared, lambda origins: origins.remove(next(one for one in origins if one["origin_id"] == "ext-1")))
+    outside(
+        shared, lambda origins: origins.remove(next(one for one in origins if one["origin_id"] == "ext-1"))
+    )
     shared.properties()["origins"].insert(0, NEW_ORIGIN)
     assert shared.run(*UP).status == 125
     shared.run(*UP, "--refresh").ok()

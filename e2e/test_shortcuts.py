@@ -25,7 +25,11 @@ FOREIGN = {
             "TextTransformations": [{"Priority": 0, "Type": "NONE"}],
         }
     },
-    "VisibilityConfig": {"SampledRequestsEnabled": False, "CloudWatchMetricsEnabled": False, "MetricName": "f"},
+    "VisibilityConfig": {
+        "SampledRequestsEnabled": False,
+        "CloudWatchMetricsEnabled": False,
+        "MetricName": "f",
+    },
 }
 
 
@@ -64,7 +68,11 @@ def drift(cloud, type_name, edit):
     [summary] = getattr(waf, f"list_{noun}s")(Scope="REGIONAL")[f"{kind}s"]
     place = {"Name": "main", "Scope": "REGIONAL", "Id": summary["Id"]}
     found = getattr(waf, f"get_{noun}")(**place)
-    parts = {name: found[kind][name] for name in ["DefaultAction", "VisibilityConfig", "Rules"] if name in found[kind]}
+    parts = {
+        name: found[kind][name]
+        for name in ["DefaultAction", "VisibilityConfig", "Rules"]
+        if name in found[kind]
+    }
     edit(parts["Rules"])
     getattr(waf, f"update_{noun}")(**place, LockToken=found["LockToken"], **parts)
 
@@ -76,7 +84,9 @@ def assert_same_plan(stack):
     through = stack.run("plan", "-detailed-exitcode", "-json", "-out=through.out", restore=False)
     assert through.status == bare.status != 1, through
     assert content(stack, "through.out") == content(stack, "bare.out")
-    kinds = [sorted(json.loads(line)["type"] for line in result.out.splitlines()) for result in (bare, through)]
+    kinds = [
+        sorted(json.loads(line)["type"] for line in result.out.splitlines()) for result in (bare, through)
+    ]
     slow = "refresh_progress"
     assert [kind for kind in kinds[0] if kind != slow] == [kind for kind in kinds[1] if kind != slow]
     return through.err
@@ -102,7 +112,12 @@ def test_random_edits_and_drift_give_the_bare_engines_plan(root, cloud, seed):
     type_name = [ACL, GROUP][seed // 2 % 2]
     rules = [rule(number, chance.randrange(8)) for number in range(1, 5)]
     stack = deployed(root, ENGINES[seed % 2], cloud, {type_name: rules})
-    events = [list.pop, lambda rules: rules[0].update(Action={"Allow": {}}), lambda rules: rules.append(FOREIGN), len]
+    events = [
+        list.pop,
+        lambda rules: rules[0].update(Action={"Allow": {}}),
+        lambda rules: rules.append(FOREIGN),
+        len,
+    ]
     drift(cloud, type_name, chance.choice(events))
     configure(stack, {type_name: edited(rules, chance)}, TAGGED if chance.random() < 0.3 else PROVIDER)
     log = assert_same_plan(stack)

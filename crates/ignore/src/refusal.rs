@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use setwise_model::{Kind, Resource, SchemaRef};
-use setwise_paths::{Path, Wanted};
+use setwise_model::{Field, Kind, Resource, SchemaRef};
+use setwise_paths::{Path, Segment, Wanted};
 
 use crate::ends::{End, Strings};
 use crate::fit::{Fit, Subject, fit};
@@ -122,6 +122,12 @@ fn refusal_of(rule: &Rule, path: &Path, types: &[Type<'_>]) -> Option<Refusal> {
 fn misfit(rule: &Rule, fit: &Fit<'_>, of_type: Type<'_>) -> Option<Refusal> {
     if fit.ends.iter().all(|end| end.is_computed_only) {
         let cause = format!("in {} it is computed-only, so no configuration can change it", of_type.name);
+        return Some(Refusal::new(RefusalKind::ComputedOnly, rule, cause));
+    }
+    if let [Segment::Key(name), Segment::Like(_)] = fit.nearest.segments()
+        && let Some(source) = of_type.schema.field(name).and_then(Field::source)
+    {
+        let cause = format!("the provider makes {name} out of {source}. Select the keys in {source}");
         return Some(Refusal::new(RefusalKind::ComputedOnly, rule, cause));
     }
     if fit.indexes_a_set {

@@ -88,3 +88,15 @@ fn a_rule_for_several_types_must_suit_one_and_a_rule_for_none_is_let_be() {
     assert_eq!(refusal(enforced("tags"), &[&empty, &empty]).unwrap().kind(), NoSuchField);
     assert_eq!(refusal(enforced("tags").for_type("other_*"), &[&empty]), None);
 }
+
+#[test]
+fn keys_are_selected_in_tags_and_not_in_what_the_provider_makes_of_them() {
+    let mut resource = Resource::new("", "aws_security_group");
+    resource.schema = setwise_model::Schemas::builtin().get("aws_security_group");
+    let refusals = |field: &str| {
+        let mut rules = Ruleset::default();
+        rules.add(Rule::ignore(format!(r#"{field}[~"scanner:*"]"#).parse().unwrap()).enforce());
+        rules.check_enforced(&[&resource])
+    };
+    assert!(refusals("tags").is_empty() && refusals("tags_all")[0].to_string().ends_with("keys in tags"));
+}

@@ -14,6 +14,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{self, SignalKind};
+use tokio::task::JoinHandle;
 
 use super::{Janitor, Process, Role, Surroundings, Watched, system};
 use crate::RunError;
@@ -74,6 +75,7 @@ pub(crate) struct Job {
     janitor: Arc<Janitor>,
     /// The id of the engine's own process, once it has come to the gate.
     engine: Arc<OnceLock<u32>>,
+    relay: Option<JoinHandle<io::Result<()>>>,
 }
 
 /// Tells a job which process its engine is.
@@ -94,7 +96,12 @@ impl Job {
         let command = surroundings
             .spawn(&mut command, janitor, Role::Engine)
             .map_err(|cause| RunError::system(format_args!("start {name}"), cause))?;
-        Ok(Self { name, command, janitor: Arc::clone(janitor), engine: Arc::default() })
+        Ok(Self { name, command, janitor: Arc::clone(janitor), engine: Arc::default(), relay: None })
+    }
+
+    /// The job then lasts until this task has passed on all its output.
+    pub(crate) fn with_relay(self, relay: JoinHandle<io::Result<()>>) -> Self {
+        Self { relay: Some(relay), ..self }
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -135,6 +142,10 @@ impl Job {
         if let Some(&engine) = self.engine.get() {
             system::ended(engine).await;
             self.janitor.forget(engine);
+        }
+        // If nobody reads the output, the engine has learned that from its pipe, as it does without setwise.
+        if let Some(relay) = &mut self.relay {
+            _ = relay.await;
         }
         Ok(status)
     }

@@ -71,7 +71,7 @@ impl Engine {
             },
         };
         tokio::select! {
-            status = running => _ = status?,
+            status = running => status.map(drop)?,
             () = gate.stay_shut() => {}
         }
         engine.map(Found::Engine)

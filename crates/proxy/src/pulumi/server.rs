@@ -35,7 +35,7 @@ enum Method {
     RegisterTransform,
     Invoke,
     Lookup,
-    CallMethod,
+    Invocation,
     Callback,
     Abilities,
     Parameterize,
@@ -57,7 +57,7 @@ impl Method {
             "ResourceMonitor/RegisterStackTransform" => Self::RegisterTransform,
             "ResourceMonitor/Invoke" => Self::Invoke,
             "ResourceMonitor/ReadResource" => Self::Lookup,
-            "ResourceMonitor/Call" => Self::CallMethod,
+            "ResourceMonitor/Call" => Self::Invocation,
             "Callbacks/Invoke" => Self::Callback,
             "ResourceProvider/Construct" => Self::Construct,
             "ResourceProvider/Call" => Self::Call,
@@ -194,7 +194,7 @@ impl Session {
             }
             Method::Invoke => self.prepare_for(read::<InvokeRequest>(&message)?.plugin()).await?,
             Method::Lookup => self.prepare_for(read::<LookupRequest>(&message)?.plugin()).await?,
-            Method::CallMethod => self.prepare_for(read::<MethodRequest>(&message)?.plugin()).await?,
+            Method::Invocation => self.prepare_for(read::<MethodRequest>(&message)?.plugin()).await?,
             Method::Requirements => {
                 let response = route.send(request, message).await?;
                 let Requirements { plugins } = read(response.get_ref())?;

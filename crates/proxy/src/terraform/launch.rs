@@ -1,14 +1,17 @@
 //! Starts the user's command, and lets its engine through the gate only if the rules will hold for it.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::Arc;
 
 use tokio::process::Command;
+use tokio::task::spawn_blocking;
 
 use super::arguments::CommandLine;
 use super::attachment::{self, Attachments, REATTACH};
+use super::greeting::copy_without_greeting;
 use super::saved_plan;
 use super::session::{Peer, Session};
 use super::shortcuts::{Hollowing, rehearse};
@@ -26,6 +29,8 @@ pub(super) struct Launch {
     pub(super) surroundings: Surroundings,
     /// What its engine needs. It is known for sure only when an engine is started in the place of a wrapper's.
     pub(super) expected: Option<Peer>,
+    /// Whether an engine has been ended at the gate before this one.
+    pub(super) is_restart: bool,
 }
 
 /// What is needed to try a plan with hollow blocks first.
@@ -67,9 +72,8 @@ impl Launch {
             Err(error) => expected_error = Some(error),
         }
 
-        let mut may_take_over = true;
         loop {
-            match self.attempt(may_take_over, session, signals, warn).await? {
+            match self.attempt(session, signals, warn).await? {
                 (status, Verdict::Admitted) => return Ok(status),
                 (status, Verdict::NeverCame) => {
                     return expected_error.map_or_else(|| require_engine(status, session), Err);
@@ -87,7 +91,6 @@ impl Launch {
                     }
                 }
             }
-            may_take_over = false;
         }
     }
 
@@ -113,12 +116,18 @@ impl Launch {
         if let Some(attachments) = attachments {
             surroundings = attachments.added_to(surroundings);
         }
-        Job::start(command, &surroundings, janitor)
+        if !self.is_restart || !self.line.with_variables(&self.surroundings).has("json") {
+            return Job::start(command, &surroundings, janitor);
+        }
+        let (reader, writer) =
+            io::pipe().map_err(|cause| RunError::system("make a pipe for the engine", cause))?;
+        command.stdout(writer);
+        let job = Job::start(command, &surroundings, janitor)?;
+        Ok(job.with_relay(spawn_blocking(|| copy_without_greeting(reader, io::stdout()))))
     }
 
     async fn attempt(
         mut self,
-        may_take_over: bool,
         session: &Arc<Session>,
         signals: &mut Signals,
         warn: &mut dyn FnMut(&str),
@@ -126,7 +135,8 @@ impl Launch {
         let gate = Gate::build(session.processes.janitor.folder(), GATE)?;
         let expected = self.expected.take();
         let job = self.start(expected.as_ref().map(|peer| &peer.attachments), Some(&gate), session)?;
-        let inspection = Inspection { session, gate: &gate, follower: job.follower(), may_take_over };
+        let inspection =
+            Inspection { session, gate: &gate, follower: job.follower(), may_take_over: !self.is_restart };
         let running = job.wait(signals);
         tokio::pin!(running);
         let verdict = tokio::select! {
@@ -232,6 +242,7 @@ impl Inspection<'_> {
                 line: CommandLine::read(&arguments),
                 surroundings: engine.surroundings.in_folder(started_in)?,
                 expected: Some(peer),
+                is_restart: true,
             };
             let line = launch.line.with_variables(&engine.surroundings);
             let rehearsal = hollowing

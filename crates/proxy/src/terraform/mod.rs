@@ -16,6 +16,7 @@ mod connection;
 mod constraint;
 mod enforce;
 mod failure;
+mod greeting;
 mod installed;
 mod launch;
 mod lock_file;
@@ -75,7 +76,8 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
     }
 
     rules::check_scopes(&run.rules)?;
-    let launch = Launch { program: run.program.clone().into(), line, surroundings, expected: None };
+    let launch =
+        Launch { program: run.program.clone().into(), line, surroundings, expected: None, is_restart: false };
     let session = Session::new(run, Arc::clone(&janitor))?;
     let status = launch.run(&session, &mut signals, warn).await;
     conclude(status, session.finish().await, warn)

@@ -37,12 +37,15 @@ pub(super) struct Session {
     /// By the addresses of providers.
     sockets: Mutex<HashMap<String, PathBuf>>,
     /// By the ids of their processes, for as long as those run.
-    peers: Mutex<HashMap<u32, Arc<OnceCell<Result<Peer, RunError>>>>>,
+    peers: Mutex<HashMap<u32, Place>>,
     /// The ids of the engines for which the rules hold.
     ruled: Mutex<HashSet<u32>>,
     pub(super) outcome: Mutex<Outcome>,
     is_over: CancellationToken,
 }
+
+/// What is known of one process, once it has been admitted or refused.
+type Place = Arc<OnceCell<Result<Peer, RunError>>>;
 
 /// An engine that may use the sockets.
 pub(super) struct Peer {
@@ -292,7 +295,7 @@ impl Session {
     }
 
     /// The entry of a process. It goes when the process ends, and the process's providers with it.
-    fn place_for(self: &Arc<Self>, id: u32) -> Arc<OnceCell<Result<Peer, RunError>>> {
+    fn place_for(self: &Arc<Self>, id: u32) -> Place {
         let mut peers = self.peers.lock();
         let place = peers.entry(id).or_insert_with(|| {
             let session = Arc::clone(self);

@@ -49,17 +49,16 @@ impl Editor {
         }
         if !subject.prior.is_null() {
             self.enforce_in_update(&*schema.resource_type(&subject.type_name)?, &mut subject)?;
-        } else if self.keeps_on_replace(&subject.type_name)
-            && !self.purpose.decides_nothing()
-            && self.purpose != Purpose::Testing
-        {
+        } else if self.keeps_on_replace(&subject.type_name) && !self.purpose.decides_nothing() {
             self.enforce_in_creation(&*schema.resource_type(&subject.type_name)?, &mut subject)?;
         }
         Ok(subject)
     }
 
+    /// In a test, nothing tells a replacement from a creation.
     pub(super) fn keeps_on_replace(&self, type_name: &str) -> bool {
-        self.rules.rules().any(|rule| rule.keeps_on_replace() && rule.matches_type(type_name))
+        self.purpose != Purpose::Testing
+            && self.rules.rules().any(|rule| rule.keeps_on_replace() && rule.matches_type(type_name))
     }
 
     fn enforce_in_update(&self, of_type: &ResourceType, subject: &mut Subject) -> Result<(), Failure> {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use tokio::process::Command;
 
+use super::super::greeting::copy_without_greeting;
 use super::super::launch::Launch;
 use super::super::session::{Peer, Session};
 use super::super::stack::Invocation;
@@ -65,7 +66,7 @@ pub(in crate::terraform) async fn rehearse(
 fn show(mut out: File, mut err: File) -> io::Result<()> {
     out.rewind()?;
     err.rewind()?;
-    let shown = io::copy(&mut out, &mut io::stdout()).and_then(|_| io::Write::flush(&mut io::stdout()));
+    let shown = copy_without_greeting(out, io::stdout());
     io::copy(&mut err, &mut io::stderr())?;
     // A reader that has seen enough, as `head` has, does not undo the plan.
     shown.or_else(|cause| if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) })
