@@ -12,6 +12,7 @@ from typing import Any
 HERE = Path(__file__).parent
 CACHE = Path(os.environ["SETWISE_E2E_CACHE"])
 SETWISE = os.environ["SETWISE"]
+PLUGINS = CACHE / ("other_aws" if os.environ.get("SETWISE_E2E_AWS") else "engines") / "plugins"
 ENGINES = ["terraform", "tofu"]
 # Far longer than any command takes. It only keeps a hang from going on for ever.
 TIME_LIMIT = 600
@@ -86,7 +87,7 @@ class Stack:
         self.temporary = root / "tmp"
         self.folder.mkdir()
         self.temporary.mkdir()
-        mirrors = [CACHE / "engines/plugins", CACHE / "depot"]
+        mirrors = [PLUGINS, CACHE / "depot"]
         blocks = "".join(f'  filesystem_mirror {{\n    path = "{path}"\n  }}\n' for path in mirrors)
         (root / "cli.tfrc").write_text(f"provider_installation {{\n{blocks}}}\n")
         self.env = {
