@@ -25,7 +25,8 @@ pub(crate) fn of_template(resource: &Resource, old: &Value, new: &Value) -> Vec<
 
 /// The replacement of a Kubernetes object, if the server would refuse to edit it.
 pub(crate) fn of_object(resource: &Resource, old: &Value, new: &Value) -> Option<Note> {
-    if old.view().is_identical(new.view()) {
+    let [old_name, new_name] = [old, new].map(|object| object.view().get("metadata")?.get("name"));
+    if old_name.is_none() || old_name != new_name || old.view().is_identical(new.view()) {
         return None;
     }
     let kind = match new.view().get("apiVersion")?.as_str()?.split_once('/') {

@@ -140,3 +140,47 @@ fn a_member_that_is_there_twice_is_refused() {
     }
     assert_eq!(Reader::new(&Schemas::new()).read(&bytes).unwrap_err().kind(), ReadErrorKind::Malformed);
 }
+
+#[rstest]
+#[case::provider("eu-west-1", "a_b.c provider")]
+#[case::provisioner("migrate", "a_b.c provisioners")]
+#[case::local_value("10.0.0.0/8", "local.range")]
+#[case::text_around_a_reference("allow", "a_b.c.rule")]
+fn the_source_files_say_what_the_values_cannot(#[case] edited: &str, #[case] name: &str) {
+    let source = r#"
+        terraform {
+          required_providers {
+            cloud = { source = "acme/a" }
+          }
+        }
+        provider "cloud" {
+          alias  = "west"
+          region = "eu-west-1"
+        }
+        locals { range = "10.0.0.0/8" }
+        resource "a_b" "c" {
+          rule = "allow ${local.range}"
+          provisioner "local-exec" { command = "migrate" }
+        }
+    "#;
+    let program = |source: &str| {
+        let entry = [entry(1, &[&[0x80]]), field(8, br#"provider["host/acme/a"].west"#)].concat();
+        let plan = [&VERSION_3[..], &field(3, &entry)].concat();
+        let bytes = archive_of(&[
+            ("tfplan", &plan),
+            ("tfstate", br#"{"version": 4}"#),
+            ("tfconfig/m-/main.tf", source.as_bytes()),
+        ]);
+        let input = Reader::new(&Schemas::new()).keep_unchanged(true).read(&bytes).unwrap();
+        input.into_plans().unwrap().remove(0).program.definitions
+    };
+    let (old, new) = (program(source), program(&source.replace(edited, "other")));
+    assert_eq!(old.keys().filter(|name| old[*name] != new[*name]).collect::<Vec<_>>(), [name]);
+}
+
+#[test]
+fn a_sensitive_default_may_be_a_template() {
+    let source = "variable \"key\" {\n  sensitive = true\n  default = \"${\"maple\"}-${7}\"\n}\n";
+    let plan = read(&archive_of(&[("tfplan", &VERSION_3), ("tfconfig/m-db/main.tf", source.as_bytes())]));
+    assert_eq!(plan.secrets[0].view().as_str(), Some("maple-7"));
+}

@@ -77,6 +77,22 @@ fn an_enforced_rule_excuses_only_what_is_kept(
 }
 
 #[rstest]
+#[case::same(json!({"size": 1}), "eu-west-1", 0)]
+#[case::other_region(json!({"size": 1}), "us-east-1", 1)]
+#[case::masked(json!({"size": 1, "key": "[secret]"}), "eu-west-1", 2)]
+fn a_preview_passes_only_if_all_of_it_holds(#[case] inputs: Json, #[case] region: &str, #[case] status: i32) {
+    let preview = |region: &str| {
+        let provider = "urn:pulumi:dev::shop::pulumi:providers:acme::default_1_0_0::1";
+        let state = json!({"inputs": inputs, "provider": provider});
+        let step =
+            json!({"op": "create", "urn": "urn:pulumi:dev::shop::acme:index:Site::a", "newState": state});
+        json!({"config": {"acme:region": region}, "steps": [step]})
+    };
+    let result = run(folder(&[("a", &preview("eu-west-1")), ("b", &preview(region))]), "verify a b");
+    assert_eq!(result.status, status, "{result:?}");
+}
+
+#[rstest]
 #[case("user_data", "reboot")]
 #[case("user_data_base64", "cmVib290Cg==")]
 fn content_is_no_default_of_a_service(#[case] field: &str, #[case] value: &str) {

@@ -26,7 +26,8 @@ pub(super) fn judge_planned(
     let mut outcome = judge_drift(change, walk.seeking_cause(), options);
     let has_marks =
         change.before.iter().chain(&change.after).any(|value| value.view().contains(Mark::Sensitive));
-    if !has_marks || change.before != change.after {
+    // The marks that setwise adds by a field's name are no reason for an update.
+    if !has_marks || !walk.secrets.has_marks() || change.before != change.after {
         return (outcome, Vec::new());
     }
     // An output that stops being sensitive gives its secret away.

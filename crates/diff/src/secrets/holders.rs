@@ -99,7 +99,21 @@ impl<'v> Role<'v> {
         }
     }
 
-    /// The role of the child at `index` of `parent`, which has this role.
+    /// The role of each child of `parent`, which has this role.
+    fn of_children(self, parent: ValueRef<'v>) -> impl Iterator<Item = (ValueRef<'v>, Self)> {
+        let mut previous = None;
+        parent.children().enumerate().map(move |(index, child)| {
+            let before = previous.replace(child).filter(|_| parent.kind() == Kind::Array);
+            if before.is_some_and(|before| names::is_value_of_option(before, child)) {
+                return (
+                    child,
+                    Self::Secret { is_sought: child.as_str().is_some_and(names::is_worth_seeking) },
+                );
+            }
+            (child, self.of_child(parent, index, child))
+        })
+    }
+
     fn of_child(self, parent: ValueRef<'v>, index: usize, child: ValueRef<'_>) -> Self {
         let given = match self {
             Self::Free => Self::by_name(parent, child),
@@ -180,8 +194,8 @@ fn collect<'v>(value: ValueRef<'v>, role: Role<'v>, found: &mut Vec<Entry<'v>>) 
     if let Role::Secret { is_sought } = role {
         return found.push(Entry { value, is_sought });
     }
-    for (index, child) in value.children().enumerate() {
-        collect(child, role.of_child(value, index, child), found);
+    for (child, role) in role.of_children(value) {
+        collect(child, role, found);
     }
 }
 
@@ -206,10 +220,9 @@ fn copy<'v>(builder: &mut Builder, value: ValueRef<'v>, role: Role<'v>, writer: 
         Role::Secret { .. } => writer.secret(builder, value),
         _ if value.kind() == Kind::String => writer.string(builder, value),
         _ => {
-            let mut index = 0;
+            let mut roles = role.of_children(value);
             builder.map(value, |builder, child| {
-                copy(builder, child, role.of_child(value, index, child), writer);
-                index += 1;
+                copy(builder, child, roles.next().map_or(Role::Free, |(_, role)| role), writer);
             });
         }
     }

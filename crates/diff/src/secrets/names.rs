@@ -28,6 +28,8 @@ pub(super) static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 const STEM_BEFORE_KEY: usize = 3;
 /// A longer text is no name.
 const MAX_NAME: usize = 128;
+/// A shorter number is a count, as in `max_token`.
+const MIN_DIGITS: usize = 6;
 /// An unmarked secret that is shorter than this, or only a word, may be `postgres` or `admin`.
 const MIN_SOUGHT: usize = 8;
 const MIN_SOUGHT_WORD: usize = 16;
@@ -115,9 +117,13 @@ pub(super) fn is_flagged(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
     NAMES.flags.iter().any(|flag| is_among(&flag.hides, member.key()) && is_set(flag))
 }
 
-/// Whether the member's name, or the name that its object states, says that its value is a secret.
+/// Whether the member's name, or the name that its object has or states, says that its value is a secret.
 pub(super) fn is_named(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
     let key = member.key();
+    let is_its_value = is_among(&NAMES.value_fields, key) || key.eq_ignore_ascii_case("default");
+    if is_its_value && is_secret_name(object.key()) {
+        return is_secret_value(member);
+    }
     if is_among(&NAMES.value_fields, key) {
         let mut names = NAMES.name_fields.iter().filter_map(|field| object.get(field)?.as_str());
         return names.any(is_secret_name) && is_secret_value(member);
@@ -129,10 +135,17 @@ pub(super) fn is_named(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
     is_secret_name(key) && is_secret_value(member) && !names_another()
 }
 
+/// Whether an element of a command's arguments is the value of an option such as `--password`.
+pub(super) fn is_value_of_option(previous: ValueRef<'_>, element: ValueRef<'_>) -> bool {
+    let is_option = |text: &str| text.starts_with("--") && !text.contains('=') && is_secret_name(text);
+    previous.as_str().is_some_and(is_option)
+        && element.as_str().is_some_and(|text| !text.starts_with("--") && is_secret_text(text))
+}
+
 fn is_secret_value(value: ValueRef<'_>) -> bool {
     match value.kind() {
         Kind::String => value.as_str().is_some_and(is_secret_text),
-        Kind::Number => !value.is_zero(),
+        Kind::Number => value.as_number().is_some_and(|number| number.as_str().len() >= MIN_DIGITS),
         Kind::Array => {
             value.children().any(|element| element.kind() == Kind::String && is_secret_value(element))
         }

@@ -1,4 +1,5 @@
-//! Secrets that a text shows by its form: a password in a URL, a private key, and a value behind a secret's name.
+//! Secrets that a text shows by its form: a password in a URL, a private key, an HTTP credential, and a value
+//! behind a secret's name.
 
 use std::ops::Range;
 
@@ -6,6 +7,9 @@ use super::names::{STEMS, is_secret_name, is_secret_text};
 
 /// Looking further for the ends of a name or for a URL's `@` would make a long line quadratic.
 const MAX_LOOK: usize = 512;
+/// What stands before a credential in an `Authorization` header. A shorter word behind one is prose.
+const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
+const MIN_CREDENTIAL: usize = 8;
 const KEY_LABEL: &str = "PRIVATE KEY";
 
 /// False only if the text has no secret that could be copied elsewhere.
@@ -20,6 +24,11 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
         found.extend(text.match_indices("://").filter_map(|(start, _)| password_of_url(text, start + 3)));
     }
     add_private_keys(text, &mut found);
+    for scheme in SCHEMES {
+        found.extend(
+            text.match_indices(scheme).filter_map(|(start, _)| credential(text, start + scheme.len())),
+        );
+    }
     let mut done = 0;
     for stem in STEMS.find_iter(text) {
         if stem.start() >= done
@@ -46,6 +55,14 @@ fn password_of_url(text: &str, start: usize) -> Option<Range<usize>> {
     let host = url[first_at..].split(|byte| b"/?,".contains(byte)).next()?;
     let range = start + colon + 1..start + first_at + host.iter().rposition(|&byte| byte == b'@')?;
     is_secret_text(&text[range.clone()]).then_some(range)
+}
+
+/// The token at `start`, unless it is only a word.
+fn credential(text: &str, start: usize) -> Option<Range<usize>> {
+    let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(byte);
+    let token = &text[start..start + text[start..].bytes().take_while(is_in_token).count()];
+    let is_word = token.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b".-".contains(&byte));
+    (token.len() >= MIN_CREDENTIAL && !is_word).then(|| start..start + token.len())
 }
 
 /// The body of each PEM block of a private key. One that is cut short runs to the end of the text.
@@ -81,36 +98,45 @@ fn assigned_value(text: &str, stem: Range<usize>) -> Option<Range<usize>> {
     if !is_secret_name(name) {
         return None;
     }
+    let follows_word =
+        text[..start].strip_suffix(' ').is_some_and(|before| before.ends_with(char::is_alphabetic));
+    let is_prose = follows_word && name.bytes().all(|byte| byte.is_ascii_lowercase());
+    // A variable of a container has its name in one field, and its value in the next.
+    let next_field = text[end..].trim_start_matches(|c: char| c.is_whitespace() || "\\\"',".contains(c));
+    let is_variable = text[..start].trim_end_matches([' ', '\\', '"', '\'']).ends_with(':')
+        && next_field.starts_with("value");
+    let end = if is_variable { text.len() - next_field.len() + "value".len() } else { end };
     let after_quote = text[end..].trim_start_matches(['\\', '"', '\'']);
     let rest = after_quote.trim_start_matches(' ');
     let (value, ends_at_space) =
         if let Some(value) = rest.strip_prefix('=').filter(|value| !value.starts_with('=')) {
             // In a shell, `NAME= command` gives no value.
             let is_spaced = rest.len() < after_quote.len();
-            (if is_spaced { value.trim_start_matches(' ') } else { value }, !is_spaced)
+            let is_whole_text = start == 0 && !value.contains(['\n', ';', '&']);
+            (if is_spaced { value.trim_start_matches(' ') } else { value }, !is_spaced && !is_whole_text)
         } else if let Some(value) = rest.strip_prefix(':') {
             // With neither a space nor quotes, it is a part of an ARN or the like.
-            let is_member = value.starts_with(' ') || after_quote.len() < text.len() - end;
+            let is_member = value.starts_with(' ') && !is_prose || after_quote.len() < text.len() - end;
             (is_member.then_some(value.trim_start_matches(' '))?, false)
         } else if name.starts_with("--") && text[end..].starts_with(' ') && !rest.starts_with('-') {
             (rest, true)
         } else {
             return None;
         };
-    let secret = extent(value, ends_at_space)?;
+    let secret = extent(value, ends_at_space, rest.starts_with(':'))?;
     let offset = text.len() - value.len();
     is_secret_text(&value[secret.clone()]).then(|| offset + secret.start..offset + secret.end)
 }
 
 /// Where the value at the start of a text lies, without its quotes. `None` for a collection, a block or a tag.
-fn extent(value: &str, ends_at_space: bool) -> Option<Range<usize>> {
+fn extent(value: &str, ends_at_space: bool, is_yaml: bool) -> Option<Range<usize>> {
     if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| value.starts_with(quote)) {
         let inside = &value[quote.len()..];
         let mut closings = inside.match_indices(quote).map(|(at, _)| at);
         let length = closings.find(|&at| !inside[..at].ends_with('\\')).unwrap_or(inside.len());
         return Some(quote.len()..quote.len() + length);
     }
-    if !ends_at_space && value.starts_with(['{', '[', '|', '>', '!', '&', '*', '#']) {
+    if is_yaml && value.starts_with(['{', '[', '|', '>', '!', '&', '*', '#']) {
         return None;
     }
     let is_end = |c: char| {

@@ -89,7 +89,8 @@ impl ProgramReader<'_> {
         }
         for (name, local) in members(&module["locals"]) {
             let mut definition = expression(prefix, local);
-            definition.outline.clear();
+            // A summary has no local values, so all of one is text.
+            definition.text += &std::mem::take(&mut definition.outline);
             self.define(format!("{prefix}local.{name}"), definition);
         }
         for (name, output) in members(&module["outputs"]) {

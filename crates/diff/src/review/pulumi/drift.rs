@@ -117,16 +117,17 @@ fn is_filled_by_server(step: &Step<'_>, change: &Change) -> bool {
 /// Sets aside the provider's own order and defaults. They look like drift, so this holds only in a property
 /// whose update has another cause.
 fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, findings: &mut [Finding]) {
-    // A default is the same in every element.
-    let mut defaults: HashMap<Vec<String>, HashSet<Option<Value>>> = HashMap::default();
+    // A default is the same in every element. A value that only one has may as well have been set by hand.
+    let mut defaults: HashMap<Vec<String>, Vec<Option<Value>>> = HashMap::default();
     for Finding { change, .. } in findings.iter().filter(|finding| may_be_default(step, finding)) {
-        defaults.entry(place_of(change)).or_default().insert(change.old.clone());
+        defaults.entry(place_of(change)).or_default().push(change.old.clone());
     }
+    defaults.retain(|_, values| values.len() > 1 && values.iter().all(|value| *value == values[0]));
     let reason_of = |finding: &Finding| {
         if finding.change.kind == ChangeKind::Move && Position::root(step.options).schema().is_none() {
             return Some(Reason::Order);
         }
-        let is_uniform = defaults.get(&place_of(&finding.change)).is_some_and(|values| values.len() == 1);
+        let is_uniform = defaults.contains_key(&place_of(&finding.change));
         (is_uniform && may_be_default(step, finding)).then_some(Reason::Computed)
     };
     let mut explained: HashSet<String> = edited_properties.iter().map(|&name| name.to_owned()).collect();
