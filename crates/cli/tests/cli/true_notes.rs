@@ -78,3 +78,21 @@ fn an_update_counts_once_beside_its_preview() {
     let result = run(folder(&[("p", &log)]), "plan p");
     assert!(result.out.contains("1 resource to create"), "{result:?}");
 }
+
+#[rstest]
+#[case::the_default(3, false)]
+#[case::set_by_hand(2, true)]
+fn only_a_default_is_set_aside_beside_an_edit(#[case] attempts: u8, #[case] is_shown: bool) {
+    let origins = |host: &str| json!({"origins": [{"originId": "a", "domainName": host}]});
+    let mut outputs = origins("old");
+    outputs["origins"][0]["connectionAttempts"] = json!(attempts);
+    let mut step = step(
+        "update",
+        json!({"inputs": origins("old"), "outputs": outputs}),
+        json!({"inputs": origins("new")}),
+    );
+    step["urn"] = json!("urn:pulumi:dev::shop::aws:cloudfront/distribution:Distribution::cdn");
+    step["diffReasons"] = json!(["origins"]);
+    let result = report(&[step], "");
+    assert_eq!(result.out.contains("connectionAttempts"), is_shown, "{result:?}");
+}

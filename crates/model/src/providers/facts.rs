@@ -52,6 +52,7 @@ struct Fact {
     secret: bool,
     internal: Vec<String>,
     source: Option<String>,
+    default: Option<i64>,
     document: Option<String>,
     spellings: Option<String>,
 }
@@ -141,6 +142,7 @@ impl Fact {
         if has_key && !node.single {
             node.key.clone_from(&self.key);
         }
+        node.default = self.default.or(node.default);
         if self.source.is_some() {
             node.source.clone_from(&self.source);
         }

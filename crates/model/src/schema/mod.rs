@@ -105,6 +105,8 @@ pub(crate) struct Node {
     /// Pairs of a spelling and the canonical spelling.
     pub(crate) spellings: Vec<(String, String)>,
     pub(crate) source: Option<String>,
+    /// The number that the provider gives the field if it is not set, where the catalogue knows it.
+    pub(crate) default: Option<i64>,
     /// At the root of a data source, how it makes a document.
     pub(crate) template: Option<Arc<Template>>,
     /// Whether the value is secret wherever it stands, and not only as some field.
@@ -409,6 +411,11 @@ impl<'a> Field<'a> {
     /// name, or keeps the singular for a one-item block, and providers differ in which they do.
     pub fn is_alias(self) -> bool {
         self.def.flags & flag::ALIAS != 0
+    }
+
+    /// The number that the provider gives it if it is not set, where the catalogue knows that.
+    pub fn default(self) -> Option<i64> {
+        self.schema().node().default
     }
 
     /// The sibling that the provider merges into this field: `tags`, for `tags_all`.

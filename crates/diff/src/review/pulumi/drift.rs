@@ -128,7 +128,8 @@ fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, f
             return Some(Reason::Order);
         }
         let is_uniform = defaults.contains_key(&place_of(&finding.change));
-        (is_uniform && may_be_default(step, finding)).then_some(Reason::Computed)
+        let is_default = is_catalogued_default(step, &finding.change).unwrap_or(is_uniform);
+        (is_default && may_be_default(step, finding)).then_some(Reason::Computed)
     };
     let mut explained: HashSet<String> = edited_properties.iter().map(|&name| name.to_owned()).collect();
     for finding in findings.iter().filter(|finding| reason_of(finding).is_none()) {
@@ -142,6 +143,13 @@ fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, f
             finding.verdict = Verdict::Aside(reason);
         }
     }
+}
+
+/// Whether the old value is the field's default. `None` if the catalogue knows of none.
+fn is_catalogued_default(step: &Step<'_>, change: &Change) -> Option<bool> {
+    let default =
+        change.keys().fold(Position::root(step.options), |at, key| at.member(key)).field()?.default()?;
+    Some(change.old.as_ref().and_then(|old| old.view().as_number()?.as_i64()) == Some(default))
 }
 
 /// Whether only the outputs have this number or switch, from a provider that neither puts its defaults into
