@@ -53,6 +53,16 @@ fn the_configuration_is_a_part_of_the_approval(
 }
 
 #[test]
+fn a_command_that_json_does_not_hold_is_no_pass() {
+    let mut plan = approved();
+    let place =
+        "/configuration/root_module/module_calls/net/module/resources/0/provisioners/0/expressions/command";
+    *plan.pointer_mut(place).unwrap() = json!({"references": ["self.id"]});
+    let result = run(folder(&[("a", &plan)]), "verify a a");
+    assert!(result.status == 2 && result.err.contains("saved plans"), "{result:?}");
+}
+
+#[test]
 fn a_configuration_that_one_plan_lacks_is_no_pass() {
     let mut later = approved();
     later.as_object_mut().unwrap().remove("configuration");

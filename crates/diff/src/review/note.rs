@@ -208,8 +208,8 @@ impl fmt::Display for Note {
                  `--show-secrets`, or ignore the paths of these secrets."
             }
             Self::ConfigurationUnchecked => {
-                "Its provider, its provisioners and what is behind its unknowns were not checked. Give both plans \
-                 as the whole output of `show -json`."
+                "Its provider, its provisioners and what is behind its unknowns could not all be checked. Give two \
+                 saved plans, or the whole `show -json` of both if their source files are in JSON."
             }
             Self::ProviderChanged => "Its provider has other settings than were approved, so it may be deployed elsewhere.",
             Self::ProvisionersChanged => "Its provisioners are not those that were approved.",

@@ -111,6 +111,7 @@ impl Outline {
             let kind = provisioner.labels.first().map(|label| label.as_str());
             provisioners.push(json!({"type": kind, "expressions": settings}));
         }
+        content.remove("provisioner");
         let for_each = content.remove("for_each");
         let resource = json!({"address": address, "for_each_expression": for_each, "provisioners": provisioners, "expressions": content});
         push(&mut self.module(module)["resources"], resource);

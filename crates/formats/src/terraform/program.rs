@@ -115,7 +115,10 @@ impl ProgramReader<'_> {
         for (field, value) in members(&resource["expressions"]) {
             let mut argument = repeated(prefix, value, resource);
             // A summary leaves out the constants of some blocks, so only the references are common ground.
-            let references = format!("{:?}", argument.uses.iter().collect::<BTreeSet<_>>());
+            let mut references = format!("{:?}", argument.uses.iter().collect::<BTreeSet<_>>());
+            if is_only_dynamic(value) {
+                references.clear();
+            }
             argument.text += &std::mem::replace(&mut argument.outline, references);
             self.define(Program::argument(&block, field), argument);
         }
@@ -162,6 +165,12 @@ fn repeated(prefix: &str, value: &Json, block: &Json) -> Definition {
         definition.uses.extend(expression(prefix, &block["for_each_expression"]).uses);
     }
     definition
+}
+
+/// Whether all these blocks are `dynamic` ones, which a summary leaves out.
+fn is_only_dynamic(blocks: &Json) -> bool {
+    let is_dynamic = |block: &Json| block.get("for_each").is_some() && block.get("content").is_some();
+    blocks.as_array().is_some_and(|blocks| blocks.iter().all(is_dynamic))
 }
 
 fn is_expression(value: &Json) -> bool {

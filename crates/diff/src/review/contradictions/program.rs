@@ -62,7 +62,9 @@ impl<'p> ProgramChanges<'p> {
     pub(super) fn of(&self, planned: &ResourceChange, options: &Options) -> Option<Note> {
         let block = self.later.block_of(self.approved.block_of(&planned.resource.address));
         let mut parts = vec![(Program::provider(block), Note::ProviderChanged)];
+        let mut is_unchecked = self.is_in_doubt;
         if matches!(planned.action, Action::Create | Action::Replace | Action::Delete) {
+            is_unchecked |= self.hides_text_of(&Program::provisioners(block));
             parts.push((Program::provisioners(block), Note::ProvisionersChanged));
         }
         let after = planned.after.as_ref().map(Value::view);
@@ -77,7 +79,6 @@ impl<'p> ProgramChanges<'p> {
                 parts.push((name, note));
             }
         }
-        let mut is_unchecked = self.is_in_doubt;
         for (name, note) in parts {
             match self.causes.get(name.as_str()) {
                 Some(cause) if cause.is_certain => return Some(note),
@@ -85,6 +86,14 @@ impl<'p> ProgramChanges<'p> {
             }
         }
         is_unchecked.then_some(Note::ConfigurationUnchecked)
+    }
+
+    /// Whether a plan has only what a part refers to, and not the text around that, such as a command.
+    fn hides_text_of(&self, name: &str) -> bool {
+        [self.approved, self.later].iter().any(|program| {
+            !program.is_from_sources
+                && program.definitions.get(name).is_some_and(|part| !part.uses.is_empty())
+        })
     }
 
     fn behind_unknown(&self, field: &str, name: &str) -> Note {
