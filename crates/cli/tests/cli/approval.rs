@@ -53,6 +53,16 @@ fn the_configuration_is_a_part_of_the_approval(
 }
 
 #[test]
+fn a_command_that_json_does_not_hold_is_no_pass() {
+    let mut plan = approved();
+    let place =
+        "/configuration/root_module/module_calls/net/module/resources/0/provisioners/0/expressions/command";
+    *plan.pointer_mut(place).unwrap() = json!({"references": ["self.id"]});
+    let result = run(folder(&[("a", &plan)]), "verify a a");
+    assert!(result.status == 2 && result.err.contains("saved plans"), "{result:?}");
+}
+
+#[test]
 fn a_configuration_that_one_plan_lacks_is_no_pass() {
     let mut later = approved();
     later.as_object_mut().unwrap().remove("configuration");
@@ -74,6 +84,22 @@ fn an_enforced_rule_excuses_only_what_is_kept(
     let rules = "[[ignore]]\ntype = 'a_b'\npath = 'image'\nenforce = true";
     let folder = folder(&[("a", &step("1.7", "1.7")), ("b", &step(existing, planned)), ("rules", &rules)]);
     assert_eq!(run(folder, "verify a b --config rules").status, status);
+}
+
+#[rstest]
+#[case::same(json!({"size": 1}), "eu-west-1", 0)]
+#[case::other_region(json!({"size": 1}), "us-east-1", 1)]
+#[case::masked(json!({"size": 1, "key": "[secret]"}), "eu-west-1", 2)]
+fn a_preview_passes_only_if_all_of_it_holds(#[case] inputs: Json, #[case] region: &str, #[case] status: i32) {
+    let preview = |region: &str| {
+        let provider = "urn:pulumi:dev::shop::pulumi:providers:acme::default_1_0_0::1";
+        let state = json!({"inputs": inputs, "provider": provider});
+        let step =
+            json!({"op": "create", "urn": "urn:pulumi:dev::shop::acme:index:Site::a", "newState": state});
+        json!({"config": {"acme:region": region}, "steps": [step]})
+    };
+    let result = run(folder(&[("a", &preview("eu-west-1")), ("b", &preview(region))]), "verify a b");
+    assert_eq!(result.status, status, "{result:?}");
 }
 
 #[rstest]
