@@ -1,13 +1,16 @@
 //! Finds the rules that cannot be doing what their author meant.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use setwise_model::{Mark, Origin, Resource, Value};
-use setwise_paths::{Path, Segment};
+use setwise_paths::{Matcher, Path, Segment};
 
 use crate::ends::{End, Strings};
 use crate::fit::{Subject, fit, index_of};
+use crate::groups::Group;
 use crate::rule::Effect;
+use crate::ruleset::MANY_RULES;
 use crate::{Rule, Ruleset};
 
 /// What is wrong with a rule.
@@ -108,18 +111,31 @@ impl Ruleset {
     pub fn check(&self, subjects: &[(&Resource, Vec<&Value>)]) -> Vec<Problem> {
         let has_secrets = subjects.iter().any(|(resource, values)| may_hold_secrets(resource, values));
         let mut problems = Vec::new();
-        let mut scopes: Vec<Vec<InScope<'_>>> = self.rules.iter().map(|_| Vec::new()).collect();
+        let mut scopes: Vec<Vec<InScope<'_>>> = self.groups.all.iter().map(|_| Vec::new()).collect();
         for (resource, values) in subjects {
-            for (number, _) in self.in_scope(resource) {
-                scopes[number].push(InScope { resource, values });
+            for index in self.groups.of(resource, &self.rules) {
+                scopes[index].push(InScope { resource, values });
             }
         }
-        for (rule, in_scope) in self.rules.iter().zip(scopes) {
+        let mut open = Vec::new();
+        for (group, in_scope) in self.groups.all.iter().zip(&scopes) {
+            let surely_fit = self.surely_fit(group, in_scope);
+            open.extend(
+                group
+                    .all
+                    .iter()
+                    .filter(|number| !surely_fit.contains(number))
+                    .map(|&number| (number, &in_scope[..])),
+            );
+        }
+        open.sort_unstable_by_key(|&(number, _)| number);
+        for (number, in_scope) in open {
+            let rule = &self.rules[number];
             for (path, _) in rule.conditions() {
-                problems.extend(self.check_path(rule, path, &in_scope, has_secrets));
+                problems.extend(self.check_path(rule, path, in_scope, has_secrets));
             }
             let Some(path) = rule.pattern.as_path() else {
-                problems.extend(check_query(rule, &in_scope));
+                problems.extend(check_query(rule, in_scope));
                 continue;
             };
             let mut values =
@@ -129,15 +145,33 @@ impl Ruleset {
                     suggestion: Some(meant),
                     ..Problem::new(ProblemKind::Unmatched, rule, path)
                 });
-            } else if let Some(problem) = self.check_path(rule, path, &in_scope, has_secrets) {
+            } else if let Some(problem) = self.check_path(rule, path, in_scope, has_secrets) {
                 problems.push(problem);
             } else if let Effect::Key(fields) = &rule.effect {
                 for field in fields {
-                    problems.extend(self.check_path(rule, &path_of_key(path, field), &in_scope, has_secrets));
+                    problems.extend(self.check_path(rule, &path_of_key(path, field), in_scope, has_secrets));
                 }
             }
         }
         problems
+    }
+
+    /// Those of a group's many rules that one walk over the first value finds to have no problem.
+    fn surely_fit(&self, group: &Group, in_scope: &[InScope<'_>]) -> HashSet<usize> {
+        let first = in_scope.iter().find_map(|subject| subject.values.first());
+        let Some(value) = first.filter(|_| group.fixed.len() >= MANY_RULES) else { return HashSet::new() };
+        let (mut matcher, mut numbers) = (Matcher::new(), Vec::new());
+        for &number in &group.fixed {
+            let rule = &self.rules[number];
+            if let Some(path) =
+                rule.path().filter(|path| matches!(rule.effect, Effect::Ignore) && !has_index(path))
+            {
+                matcher.add(path);
+                numbers.push(number);
+            }
+        }
+        let found = numbers.into_iter().zip(matcher.found_in(value.view()));
+        found.filter_map(|(number, is_found)| is_found.then_some(number)).collect()
     }
 
     fn check_path(
@@ -192,19 +226,22 @@ impl Ruleset {
         resource: &Resource,
         by_schema: bool,
     ) -> Option<Problem> {
-        let indexes_a_set = by_schema || self.indexes_declared_set(path, resource);
+        let indexes_a_set = by_schema || has_index(path) && self.indexes_declared_set(path, resource);
         indexes_a_set.then(|| Problem::new(ProblemKind::IndexIntoSet, rule, path))
     }
 
     fn indexes_declared_set(&self, path: &Path, resource: &Resource) -> bool {
-        let sets =
-            self.in_scope(resource).map(|(_, rule)| rule).filter(|rule| matches!(rule.effect, Effect::Set));
+        let sets = self.in_scope(resource).filter(|rule| matches!(rule.effect, Effect::Set));
         sets.flat_map(|rule| rule.pattern.paths(None, None)).any(|set| {
             let leads_there =
                 set.segments().iter().zip(path.segments()).all(|(a, b)| a == b || *a == Segment::Wildcard);
             leads_there && path.segments().get(set.segments().len()).and_then(index_of).is_some()
         })
     }
+}
+
+fn has_index(path: &Path) -> bool {
+    path.segments().iter().any(|segment| index_of(segment).is_some())
 }
 
 fn check_query(rule: &Rule, in_scope: &[InScope<'_>]) -> Option<Problem> {

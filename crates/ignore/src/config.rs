@@ -251,7 +251,7 @@ impl Ruleset {
             rules.push(given.to_rule(&lines, |pattern| Rule::key(pattern, fields))?);
         }
         let allowances = config.allow.into_iter().map(|given| given.into_allowance(&lines));
-        self.allowances.extend(allowances.collect::<Result<Vec<_>, _>>()?);
+        allowances.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|allowance| self.allow(allowance));
         self.schema_files.extend(config.schemas);
         for mut rule in rules {
             rule.file = name.map(str::to_owned);

@@ -6,6 +6,7 @@ mod carry;
 mod check;
 mod ends;
 mod fit;
+mod groups;
 mod pattern;
 mod refusal;
 mod rule;

@@ -1,11 +1,13 @@
 //! Rules together, and the options that they give for a resource.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use setwise_match::{Detail, Options, Rules};
 use setwise_model::{Action, Resource, ValueRef};
 
 use crate::allowance::Allowance;
+use crate::groups::Groups;
 use crate::rule::{Effect, Rule};
 use crate::scopes::Scopes;
 
@@ -14,9 +16,25 @@ use crate::scopes::Scopes;
 pub struct Ruleset {
     base: Options,
     pub(crate) rules: Vec<Rule>,
-    scopes: Scopes,
-    pub(crate) allowances: Vec<Allowance>,
+    pub(crate) groups: Groups,
+    /// The options that have been made of many rules, for the next resource to which the same apply.
+    compiled: Arc<Mutex<HashMap<Choice, Options>>>,
+    allowances: Vec<Allowance>,
+    allowance_scopes: Scopes,
     pub(crate) schema_files: Vec<String>,
+}
+
+/// From this many rules on, it pays to remember what is made of them.
+pub(crate) const MANY_RULES: usize = 16;
+
+/// Which rules hold for a resource.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Choice {
+    /// All the fixed rules of these groups.
+    groups: Vec<usize>,
+    /// Further rules, by their numbers.
+    varying: Vec<usize>,
+    has_enforced: bool,
 }
 
 impl Ruleset {
@@ -27,8 +45,17 @@ impl Ruleset {
 
     /// Adds a rule.
     pub fn add(&mut self, rule: Rule) {
-        self.scopes.add(&rule, self.rules.len());
+        self.groups.add(&rule, self.rules.len());
+        self.compiled = Arc::default();
         self.rules.push(rule);
+    }
+
+    #[cfg(feature = "config")]
+    pub(crate) fn allow(&mut self, allowance: Allowance) {
+        let [type_glob, address_glob] =
+            [&allowance.type_name, &allowance.address].map(|glob| glob.as_ref().map(ToString::to_string));
+        self.allowance_scopes.add(type_glob.as_deref(), address_glob.as_deref(), self.allowances.len());
+        self.allowances.push(allowance);
     }
 
     /// The rules, in the order in which they were added.
@@ -62,15 +89,46 @@ impl Ruleset {
         })
     }
 
-    /// The rules for the resource's type and address, in order and each with its number.
-    pub(crate) fn in_scope<'r>(&'r self, resource: &'r Resource) -> impl Iterator<Item = (usize, &'r Rule)> {
-        let candidates =
-            self.scopes.candidates(resource).into_iter().map(|number| (number, &self.rules[number]));
-        candidates.filter(|(_, rule)| rule.applies_to(resource))
+    /// The rules for the resource's type and address.
+    pub(crate) fn in_scope(&self, resource: &Resource) -> impl Iterator<Item = &Rule> {
+        let groups = self.groups.of(resource, &self.rules).into_iter();
+        groups.flat_map(|index| &self.groups.all[index].all).map(|&number| &self.rules[number])
     }
 
-    fn rules_for<'r>(&'r self, resource: &'r Resource, old: Option<ValueRef<'_>>) -> Vec<&'r Rule> {
-        self.in_scope(resource).map(|(_, rule)| rule).filter(|rule| rule.holds_for(old)).collect()
+    fn choose(&self, resource: &Resource, old: Option<ValueRef<'_>>) -> Choice {
+        let groups = self.groups.of(resource, &self.rules);
+        let mut varying: Vec<_> =
+            groups.iter().flat_map(|&index| self.groups.all[index].varying(old)).collect();
+        varying.retain(|&number| self.rules[number].holds_for(old));
+        varying.sort_unstable();
+        varying.dedup();
+        let has_enforced = groups.iter().any(|&index| self.groups.all[index].has_fixed_enforced)
+            || varying.iter().any(|&number| self.rules[number].is_enforced());
+        Choice { groups, varying, has_enforced }
+    }
+
+    /// The enforced rules are left out unless the choice has them.
+    fn options_for(&self, choice: Choice, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options {
+        let fixed = || choice.groups.iter().map(|&index| &self.groups.all[index].fixed);
+        let compile = || {
+            let mut numbers: Vec<_> = fixed().flatten().chain(&choice.varying).copied().collect();
+            numbers.sort_unstable();
+            let rules = numbers.into_iter().map(|number| &self.rules[number]);
+            self.options_of(
+                &rules.filter(|rule| choice.has_enforced || !rule.is_enforced()).collect::<Vec<_>>(),
+                old,
+                new,
+            )
+        };
+        // What a query covers depends on the values.
+        let has_query = choice.varying.iter().any(|&number| self.rules[number].path().is_none());
+        if has_query || fixed().map(Vec::len).sum::<usize>() < MANY_RULES {
+            return compile();
+        }
+        match self.compiled.lock() {
+            Ok(mut compiled) => compiled.entry(choice.clone()).or_insert_with(compile).clone(),
+            Err(_) => compile(),
+        }
     }
 
     fn options_of(&self, rules: &[&Rule], old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options {
@@ -91,11 +149,13 @@ impl Ruleset {
 
 impl Rules for Ruleset {
     fn options(&self, resource: &Resource, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> Options {
-        self.options_of(&self.rules_for(resource, old), old, new).resource(resource)
+        self.options_for(self.choose(resource, old), old, new).resource(resource)
     }
 
     fn allowance(&self, resource: &Resource, action: Action) -> Option<String> {
-        let allowance = self.allowances.iter().find(|allowance| allowance.covers(resource, action))?;
+        let mut candidates =
+            self.allowance_scopes.candidates(resource).into_iter().map(|number| &self.allowances[number]);
+        let allowance = candidates.find(|allowance| allowance.covers(resource, action))?;
         Some(allowance.reason.clone())
     }
 
@@ -105,12 +165,8 @@ impl Rules for Ruleset {
         old: Option<ValueRef<'_>>,
         new: Option<ValueRef<'_>>,
     ) -> Option<Options> {
-        let mut rules = self.rules_for(resource, old);
-        if !rules.iter().any(|rule| rule.is_enforced()) {
-            return None;
-        }
-        rules.retain(|rule| !rule.is_enforced());
-        Some(self.options_of(&rules, old, new).resource(resource))
+        let choice = Some(self.choose(resource, old)).filter(|choice| choice.has_enforced)?;
+        Some(self.options_for(Choice { has_enforced: false, ..choice }, old, new).resource(resource))
     }
 
     fn detail(&self) -> Detail {

@@ -4,9 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use setwise_model::Resource;
 
-use crate::Rule;
-
-/// Rules by their numbers, under the glob of their address or else of their type.
+/// Numbers, under the glob of an address or else of a type.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Scopes {
     by_address: Globs,
@@ -14,10 +12,10 @@ pub(crate) struct Scopes {
 }
 
 impl Scopes {
-    pub(crate) fn add(&mut self, rule: &Rule, number: usize) {
-        match rule.address_glob() {
+    pub(crate) fn add(&mut self, type_glob: Option<&str>, address_glob: Option<&str>, number: usize) {
+        match address_glob {
             Some(glob) => self.by_address.add(glob, number),
-            None => self.by_type.add(rule.type_glob().unwrap_or("*"), number),
+            None => self.by_type.add(type_glob.unwrap_or("*"), number),
         }
     }
 
@@ -65,6 +63,7 @@ impl Globs {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Rule;
 
     #[test]
     fn no_rule_that_applies_is_missed_or_found_twice() {
@@ -77,7 +76,7 @@ mod tests {
         for number in 0..300 {
             let (rule, glob) = (Rule::ignore("a".parse().unwrap()), text(&['a', 'é', '*', '?']));
             rules.push(if number % 2 == 0 { rule.for_address(&glob) } else { rule.for_type(&glob) });
-            scopes.add(&rules[number], number);
+            scopes.add(rules[number].type_glob(), rules[number].address_glob(), number);
         }
         for _ in 0..300 {
             let resource = Resource::new(text(&['a', 'é']), text(&['a', 'é']));

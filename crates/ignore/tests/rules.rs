@@ -3,7 +3,7 @@
 
 use rstest::rstest;
 use serde_json::json;
-use setwise_diff::Review;
+use setwise_diff::{Review, Rules};
 use setwise_ignore::{ProblemKind, Rule, Ruleset};
 use setwise_model::{Resource, Schemas, Value};
 
@@ -126,4 +126,35 @@ fn a_suggestion_has_no_name_that_may_be_a_secret(
     assert_eq!(problems[0].suggestion().map(ToString::to_string).as_deref(), expected);
     #[cfg(feature = "serde")]
     assert_eq!(serde_json::to_value(&problems[0]).unwrap()["suggestion"], json!(expected));
+}
+
+#[test]
+fn many_rules_mean_what_few_do() {
+    let mut rules = Ruleset::default();
+    for number in 0..40 {
+        let rule = Rule::ignore(format!(r#"rule[name="r{number}"].limit"#).parse().unwrap());
+        rules.add(match number % 4 {
+            0 => rule.for_type("other"),
+            1 => rule.only_where("name".parse().unwrap(), Value::from("main")),
+            2 => rule.enforce(),
+            _ => rule,
+        });
+    }
+    let site = |name: &str, limit: u32| {
+        let elements: Vec<_> =
+            (0..39).map(|number| serde_json::json!({"name": format!("r{number}"), "limit": limit})).collect();
+        Value::try_from(serde_json::json!({"name": name, "rule": elements})).unwrap()
+    };
+    let resource = Resource::new("", "site");
+    for (name, with_all, without_enforced) in [("main", 10, 20), ("spare", 20, 30), ("main", 10, 20)] {
+        let (old, new) = (site(name, 1), site(name, 2));
+        let count = |options| setwise_diff::diff(&old, &new, &options).changes().len();
+        assert_eq!(count(rules.options(&resource, Some(old.view()), None)), with_all);
+        assert_eq!(
+            rules.options_without_enforced(&resource, Some(old.view()), None).map(count),
+            Some(without_enforced)
+        );
+    }
+    let problems = rules.check(&[(&resource, vec![&site("main", 1)])]);
+    assert!(matches!(&problems[..], [only] if only.to_string().contains("r39")), "{problems:?}");
 }

@@ -52,9 +52,9 @@ pub enum Stage {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub(crate) schema: Option<Schema>,
-    pub(crate) matcher: Matcher,
+    pub(crate) matcher: Arc<Matcher>,
     /// By the matcher's numbers.
-    pub(crate) effects: Vec<Effect>,
+    pub(crate) effects: Arc<Vec<Effect>>,
     pub(crate) yaml: Option<fn(&str) -> Option<Value>>,
     pub(crate) strict: bool,
     pub(crate) mode: Mode,
@@ -171,7 +171,7 @@ impl Options {
     /// Drops the rules that have a path.
     #[must_use]
     pub fn without_rules(self) -> Self {
-        Self { matcher: Matcher::default(), effects: Vec::new(), ..self }
+        Self { matcher: Arc::default(), effects: Arc::default(), ..self }
     }
 
     /// Looks into strings that hold YAML, with this reader. JSON in strings needs none.
@@ -234,8 +234,8 @@ impl Options {
     }
 
     fn rule(mut self, path: &Path, effect: Effect) -> Self {
-        self.matcher.add(path);
-        self.effects.push(effect);
+        Arc::make_mut(&mut self.matcher).add(path);
+        Arc::make_mut(&mut self.effects).push(effect);
         self
     }
 }

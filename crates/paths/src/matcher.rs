@@ -1,6 +1,6 @@
 //! Many paths in one trie, stepped along with a walk over values.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use setwise_model::{Kind, Value, ValueRef};
 
@@ -14,8 +14,44 @@ struct Node {
     /// Keys that never index an array.
     exact_keys: HashMap<String, usize>,
     indexes: HashMap<(Side, usize), usize>,
-    /// Wildcards, selectors and scalars.
-    tests: Vec<(Segment, usize)>,
+    /// Where each wildcard, selector and scalar leads.
+    targets: HashMap<Segment, usize>,
+    /// The selectors, by the field and the value of their first term.
+    selectors: BTreeMap<String, HashMap<Value, Vec<Test>>>,
+    /// All that cannot be looked up so.
+    tests: Vec<Test>,
+}
+
+/// A segment, and the node that it leads to.
+type Test = (Segment, usize);
+
+impl Node {
+    fn add_test(&mut self, test: &Segment, fresh: usize) -> usize {
+        if let Some(&known) = self.targets.get(test) {
+            return known;
+        }
+        self.targets.insert(test.clone(), fresh);
+        if let Segment::Exact(value) = test {
+            self.exact_keys.extend(value.view().as_str().map(|key| (key.to_owned(), fresh)));
+        }
+        let first_term = if let Segment::Select(terms) = test { terms.first() } else { None };
+        let tests = match first_term.filter(|(_, value)| value.view().kind() == Kind::String) {
+            Some((field, value)) => {
+                self.selectors.entry(field.clone()).or_default().entry(value.clone()).or_default()
+            }
+            None => &mut self.tests,
+        };
+        tests.push((test.clone(), fresh));
+        fresh
+    }
+
+    /// The tests that an element may pass.
+    fn tests_for(&self, element: ValueRef<'_>) -> impl Iterator<Item = &Test> {
+        let looked_up = self.selectors.iter().filter_map(move |(field, by_value)| {
+            by_value.get(&Value::from(selector_field(element, field)?.as_str()?))
+        });
+        self.tests.iter().chain(looked_up.flatten())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +63,8 @@ enum Side {
 
 /// A set of paths, compiled for matching.
 ///
-/// Keys and indexes are looked up, so a step costs the same for any number of them. Selectors at one
-/// place are tried in turn.
+/// Keys, indexes and selectors that begin with a string are looked up, so a step costs the same for any number
+/// of them. Other selectors at one place are tried in turn.
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
     nodes: Vec<Node>,
@@ -56,21 +92,32 @@ impl Matcher {
                 Segment::OldIndex(position) => index(Side::Old, *position),
                 Segment::NewIndex(position) => index(Side::New, *position),
                 Segment::Key(key) => *node.keys.entry(key.clone()).or_insert(fresh),
-                test => node.tests.iter().find(|known| known.0 == *test).map(|known| known.1).unwrap_or_else(
-                    || {
-                        if let Segment::Exact(value) = test {
-                            node.exact_keys.extend(value.view().as_str().map(|key| (key.to_owned(), fresh)));
-                        }
-                        node.tests.push((test.clone(), fresh));
-                        fresh
-                    },
-                ),
+                test => node.add_test(test, fresh),
             };
             self.nodes.resize_with(fresh.max(at + 1), Node::default);
         }
         self.nodes[at].ends.push(self.paths);
         self.paths += 1;
         self.paths - 1
+    }
+
+    /// For each path by its number, whether it leads to something in the value by keys and selectors alone.
+    pub fn found_in(&self, value: ValueRef<'_>) -> Vec<bool> {
+        fn walk(cursor: &Cursor<'_>, value: ValueRef<'_>, found: &mut [bool]) {
+            cursor.matches().for_each(|path| found[path] = true);
+            for (index, child) in value.children().enumerate() {
+                let inner = match value.kind() {
+                    Kind::Array => cursor.element(None, Some((index, child))),
+                    _ => cursor.member(child.key()),
+                };
+                if !inner.is_exhausted() {
+                    walk(&inner, child, found);
+                }
+            }
+        }
+        let mut found = vec![false; self.paths];
+        walk(&self.start(), value, &mut found);
+        found
     }
 
     /// The cursor at the root of a value.
@@ -146,17 +193,24 @@ impl<'m> Cursor<'m> {
     /// Each side is the element's index and value in that array. A selector that fits either side matches.
     pub fn element(&self, old: Option<(usize, ValueRef<'_>)>, new: Option<(usize, ValueRef<'_>)>) -> Self {
         let mut next = self.exhausted();
-        for node in self.direct().filter(|node| !node.indexes.is_empty() || !node.tests.is_empty()) {
+        for node in self.direct().filter(|node| !node.indexes.is_empty() || !node.targets.is_empty()) {
             for (side, element) in [(Side::Old, old), (Side::New, new)] {
                 if let Some((index, _)) = element {
                     next.reach(node.indexes.get(&(side, index)));
                 }
             }
-            for (test, target) in &node.tests {
-                if old.into_iter().chain(new).any(|(_, element)| passes(test, element)) {
-                    next.reach(Some(target));
+            let start = next.states.len();
+            for (_, element) in old.into_iter().chain(new) {
+                for (test, target) in node.tests_for(element) {
+                    if passes(test, element)
+                        && !next.states[start..].iter().any(|state| state.node == *target)
+                    {
+                        next.reach(Some(target));
+                    }
                 }
             }
+            // Paths that were added first come first.
+            next.states[start..].sort_unstable_by_key(|state| state.node);
         }
         next
     }

@@ -127,8 +127,7 @@ fn with_no_file_the_engine_starts_only_if_that_is_meant() {
 #[test]
 fn the_first_line_names_every_file_and_counts_the_rules() {
     let folder = stack(&[("setwise.toml", ENFORCED), ("web/setwise.toml", ENFORCED), ("web/plan", "")]);
-    let run =
-        finish(setwise(&folder.path().join("web"), "run -- ../terraform plan").env("TMPDIR", "/tmp"));
+    let run = finish(setwise(&folder.path().join("web"), "run -- ../terraform plan").env("TMPDIR", "/tmp"));
     assert_eq!(
         (run.status, &*run.err),
         (0, "setwise: read setwise.toml, ../setwise.toml; enforcing 2 rules\n")

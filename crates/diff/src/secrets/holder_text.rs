@@ -14,7 +14,7 @@ const MAX_LEVELS: usize = 4;
 /// Whether the text may be a document with a holder or a secret's name in it. Most texts end here.
 fn has_words(text: &str) -> bool {
     let may_be_document = text.trim_start().starts_with(['{', '[']) || text.contains('\n');
-    has_words_of_holder(text) || may_be_document && names::STEMS.is_match(text)
+    has_words_of_holder(text) || may_be_document && names::has_stem(text)
 }
 
 /// Whether the text has all the words that a holder needs, in any order.

@@ -116,6 +116,7 @@ impl<'v> Role<'v> {
 
     fn of_child(self, parent: ValueRef<'v>, index: usize, child: ValueRef<'_>) -> Self {
         let given = match self {
+            Self::Free if names::is_blank(child) => return Self::Free,
             Self::Free => Self::by_name(parent, child),
             Self::Marked(tree) => {
                 let inner = if tree.kind() == Kind::Array { tree.at(index) } else { tree.get(child.key()) };
@@ -172,7 +173,7 @@ fn is_joined_holder(value: ValueRef<'_>) -> bool {
 pub(super) fn may_be_in(value: ValueRef<'_>) -> bool {
     let text = value.all_text();
     HOLDERS.iter().any(|holder| text.contains(&holder.word))
-        || names::STEMS.is_match(text)
+        || names::has_stem(text)
         || value.may_have_key(names::may_tell)
 }
 

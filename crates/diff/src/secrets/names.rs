@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use serde::Deserialize;
 use setwise_model::{Kind, ValueRef, functions};
 
@@ -13,17 +13,51 @@ pub(super) static NAMES: LazyLock<Names> = LazyLock::new(|| {
 
 /// Every secret name has one of these in it. Most texts have none, and so need no closer look.
 pub(super) static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let names = NAMES.endings.iter().chain(&NAMES.last_words).filter(|name| !name.contains("key")).cloned();
-    let keys = NAMES.endings.iter().filter_map(|name| name.split_once("key")).flat_map(|(start, _)| {
+    let keys = NAMES.endings.iter().filter_map(|name| name.split_once(KEY)).flat_map(|(start, _)| {
         // The words before `key` may have separators of their own.
         let end = &start[start.len().saturating_sub(STEM_BEFORE_KEY)..];
-        ["", "_", "-", "."].map(|separator| format!("{end}{separator}key"))
+        ["", "_", "-", "."].map(|separator| format!("{end}{separator}{KEY}"))
     });
-    let flags = NAMES.flags.iter().map(|flag| flag.member.clone());
-    let stems = names.chain(keys).chain(flags);
+    let stems = stems_without_key().chain(keys);
     AhoCorasick::builder().ascii_case_insensitive(true).build(stems).expect("a test builds the search")
 });
 
+/// Every stem has one of these few in it. For so few, and in one letter case, the search takes many bytes at a step.
+static CORES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let stems: Vec<_> =
+        stems_without_key().map(|stem| stem.to_ascii_lowercase()).chain([KEY.to_owned()]).collect();
+    let is_least = |stem: &&String| !stems.iter().any(|other| other != *stem && stem.contains(other));
+    let cores = stems.iter().filter(is_least);
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(cores)
+        .expect("a test builds the search")
+});
+
+fn stems_without_key() -> impl Iterator<Item = String> {
+    let names = NAMES.endings.iter().chain(&NAMES.last_words).filter(|name| !name.contains(KEY));
+    names.chain(NAMES.flags.iter().map(|flag| &flag.member)).cloned()
+}
+
+/// Whether one of the [`STEMS`] is in a text, which may be all the strings of a file.
+pub(super) fn has_stem(text: &str) -> bool {
+    let (bytes, margin) = (text.as_bytes(), STEMS.max_pattern_len());
+    if bytes.len() <= MAX_NAME {
+        return STEMS.is_match(text);
+    }
+    (0..bytes.len()).step_by(PIECE).any(|start| {
+        let piece = bytes[start..bytes.len().min(start + PIECE + margin)].to_ascii_lowercase();
+        CORES.find_iter(&piece).any(|core| {
+            let around =
+                (start + core.start()).saturating_sub(margin)..bytes.len().min(start + core.end() + margin);
+            STEMS.is_match(&bytes[around])
+        })
+    })
+}
+
+const KEY: &str = "key";
+/// So much of a text is put into lower case at a time.
+const PIECE: usize = 16 << 10;
 /// No word before `key` in a secret name is shorter than this.
 const STEM_BEFORE_KEY: usize = 3;
 /// A longer text is no name.
@@ -103,7 +137,13 @@ pub(super) fn is_worth_seeking(text: &str) -> bool {
 
 /// Whether a key of this name can make a member secret.
 pub(super) fn may_tell(key: &str) -> bool {
-    STEMS.is_match(key)
+    is_secret_name(key) || NAMES.flags.iter().any(|flag| key.contains(&flag.member))
+}
+
+/// Whether the member has nothing that a name could make secret, and no sibling can declare it so.
+pub(super) fn is_blank(member: ValueRef<'_>) -> bool {
+    let has_no_content = member.kind() == Kind::Null || member.is_container() && member.children().len() == 0;
+    has_no_content && !NAMES.flags.iter().any(|flag| is_among(&flag.hides, member.key()))
 }
 
 /// Whether a sibling declares the member secret.
@@ -156,4 +196,19 @@ fn is_secret_value(value: ValueRef<'_>) -> bool {
 
 fn is_among(names: &[String], key: &str) -> bool {
     names.iter().any(|name| name == key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stem_is_found_at_any_place_of_a_long_text() {
+        for offset in PIECE - 12..PIECE + 2 {
+            let text = |name: &str| format!("{}{name}{}", " ".repeat(offset), " ".repeat(PIECE));
+            assert!(
+                has_stem(&text("API_Key")) && has_stem(&text("pAssword")) && !has_stem(&text("sort_key"))
+            );
+        }
+    }
 }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::names::{STEMS, is_secret_name, is_secret_text};
+use super::names::{STEMS, has_stem, is_secret_name, is_secret_text};
 
 /// Looking further for the ends of a name or for a URL's `@` would make a long line quadratic.
 const MAX_LOOK: usize = 512;
@@ -14,7 +14,7 @@ const KEY_LABEL: &str = "PRIVATE KEY";
 
 /// False only if the text has no secret that could be copied elsewhere.
 pub(super) fn may_be_in(text: &str) -> bool {
-    text.contains('@') && text.contains("://") || STEMS.is_match(text)
+    text.contains('@') && text.contains("://") || has_stem(text)
 }
 
 /// Where they stand, in no order.
