@@ -216,14 +216,21 @@ def test_suggested_rules_keep_the_drift_and_the_review_shows_what_they_keep(site
     sites.write("setwise.toml", 'schemas = ["schema.json"]\n' + suggested)
     sites.run("plan", "-detailed-exitcode", "-out=plan.out").ok()
 
-    report = json.loads(sites.execute([SETWISE, "plan", "plan.out", "--format=json"]).ok().out)
+    report = json.loads(
+        sites.execute([SETWISE, "plan", "plan.out", "--config=setwise.toml", "--format=json"]).ok().out
+    )
     kept = {one["address"]: sorted(note["path"] for note in one["notes"]) for one in report["resources"]}
     assert kept == {
         'depot_site.all["east"]': ['set[name="a"].weight', 'set[name="ext-1"]'],
         'depot_site.all["west"]': ['set[name="a"].weight'],
     }
     for form in ["text", "markdown", "html"]:
-        assert "is kept as 50" in sites.execute([SETWISE, "plan", "plan.out", f"--format={form}"]).ok().out
+        assert (
+            "is kept as 50"
+            in sites.execute([SETWISE, "plan", "plan.out", "--config=setwise.toml", f"--format={form}"])
+            .ok()
+            .out
+        )
     # The notes in the plan's private bytes are nothing to the bare engine.
     sites.bare("apply", "plan.out").ok()
     assert "private" not in (sites.folder / "terraform.tfstate").read_text()
