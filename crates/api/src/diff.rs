@@ -13,7 +13,7 @@ use crate::settings::Settings;
 use crate::source::{Named, Source, decode_alike};
 use crate::subjects::{Subjects, bare_resource};
 use crate::warning::Warning;
-use crate::{gate, lifecycle, sides};
+use crate::{gate, generated_names, lifecycle, sides};
 
 /// What a gate can fail on where the inputs have resources, and where they are plain values.
 const OF_RESOURCES: [FailOn; 4] = [FailOn::Change, FailOn::Remove, FailOn::Delete, FailOn::Replace];
@@ -80,7 +80,7 @@ fn compare(mut old: Named, mut new: Named, settings: &Settings) -> Result<Outcom
         (Input::Document(old), Input::Document(new)) => {
             let versions = Versions { old, new, is_guessed };
             match versions.collections(settings, &mut warnings)? {
-                Some(collections) => each_document(&collections, settings, &mut warnings)?,
+                Some(collections) => each_document(collections, settings, &mut warnings)?,
                 None => documents(versions, &readings, settings, &mut warnings)?,
             }
         }
@@ -121,6 +121,10 @@ fn documents(
         None => (bare_resource(settings, warnings), None, old.value().clone(), new.value().clone()),
     };
     versions.describe(&mut resource.semantics);
+    if readings.may_have_unknown_secrets() {
+        resource.semantics.may_lack_marks = true;
+        resource.semantics.has_doubted_schema = true;
+    }
     let mut subjects = Subjects::default();
     subjects.add(&resource, [&old, &new]);
     warnings.extend(subjects.check(&rules, settings)?);
@@ -138,14 +142,17 @@ fn documents(
 }
 
 /// Objects are compared as the resources of two states are. The other documents are one more, a list.
-fn each_document(
-    collections: &Collections,
+pub(crate) fn each_document(
+    mut collections: Collections,
     settings: &Settings,
     warnings: &mut Vec<Warning>,
 ) -> Result<Review, Error> {
     let rules = settings.ruleset(settings.options())?;
-    if collections.old.objects.is_empty() && collections.new.objects.is_empty() && collections.has_documents()
-    {
+    generated_names::follow_successors(&mut collections.old.objects, &collections.new.objects);
+    let collections = &collections;
+    let mut addressed = collections.old.addressed().chain(collections.new.addressed()).peekable();
+    let has_values = collections.has_documents() || addressed.peek().is_some();
+    if has_values && !addressed.any(|object| !object.resource.type_name.is_empty()) {
         gate::check_can_fail(settings, &OF_VALUES, "streams without Kubernetes objects")?;
     } else {
         gate::check_can_fail(settings, &OF_RESOURCES, "two versions of manifests")?;
@@ -153,7 +160,7 @@ fn each_document(
     warnings.extend(collections.subjects(&collections.other_documents()).check(&rules, settings)?);
     let as_state = |collection: &Collection| {
         let mut state = State::default();
-        for object in &collection.objects {
+        for object in collection.addressed() {
             state.resources.push(Stored::new(object.resource.clone(), object.value.clone()));
         }
         if let Some(resource) = &collections.others {
@@ -169,13 +176,16 @@ fn each_document(
 
 fn mark_replacements(review: &mut Review, collections: &Collections) {
     let [old, new] = [&collections.old, &collections.new].map(|collection| {
-        let objects = collection.objects.iter();
+        let objects = collection.addressed();
         objects.map(|object| (&object.resource.address, &object.value)).collect::<HashMap<_, _>>()
     });
     for entry in &mut review.resources {
         let address = &entry.resource.address;
-        if let (Some(old), Some(new)) = (old.get(address), new.get(address))
-            && let Some(note) = lifecycle::of_object(&entry.resource, old, new)
+        let (Some(old), Some(new)) = (old.get(address), new.get(address)) else { continue };
+        if entry.resource.type_name == Recognised::TEMPLATE {
+            entry.notes.extend(lifecycle::of_template(&entry.resource, old, new));
+        } else if let Some(note) = lifecycle::of_renamed(&entry.resource, old, new)
+            .or_else(|| lifecycle::of_object(&entry.resource, old, new))
         {
             entry.action = Action::Replace;
             entry.notes.push(note);

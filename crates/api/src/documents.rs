@@ -29,6 +29,8 @@ pub(crate) struct Collection {
     pub(crate) other_pointers: Vec<String>,
     /// The array of those documents.
     pub(crate) others: Value,
+    /// In a tree, the files that are known by their paths.
+    pub(crate) files: Vec<Object>,
 }
 
 /// A Kubernetes object, with an address that no other in its collection has.
@@ -95,6 +97,15 @@ impl Versions<'_> {
         if !is_collection(self.old) && !is_collection(self.new) {
             return Ok(None);
         }
+        self.as_collections(settings, warnings).map(Some)
+    }
+
+    /// The documents of both versions, whatever they are.
+    pub(crate) fn as_collections(
+        self,
+        settings: &Settings,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Collections, Error> {
         let (old, new) = (self.collection(self.old, settings)?, self.collection(self.new, settings)?);
         let others = if old.objects.is_empty() && new.objects.is_empty() {
             Some(bare_resource(settings, warnings))
@@ -115,7 +126,7 @@ impl Versions<'_> {
             }
             resource
         });
-        Ok(Some(Collections { old, new, others }))
+        Ok(Collections { old, new, others })
     }
 
     /// The addresses of two Kubernetes objects that stand alone, if they are surely not the same one.
@@ -175,7 +186,14 @@ impl Versions<'_> {
         others.end();
         number_repeats(&mut objects);
         let others = others.finish().map_err(|error| Error::new(ErrorKind::Unreadable, error))?;
-        Ok(Collection { objects, other_pointers, others })
+        Ok(Collection { objects, other_pointers, others, files: Vec::new() })
+    }
+}
+
+impl Collection {
+    /// All that has an address of its own.
+    pub(crate) fn addressed(&self) -> impl Iterator<Item = &Object> {
+        self.objects.iter().chain(&self.files)
     }
 }
 
@@ -183,7 +201,7 @@ impl Collections {
     /// The documents that rules are held against. A path may start at a document, or at the array of them.
     pub(crate) fn subjects<'c>(&'c self, documents: &'c [Value]) -> Subjects<'c> {
         let mut subjects = Subjects::default();
-        for object in self.old.objects.iter().chain(&self.new.objects) {
+        for object in self.old.addressed().chain(self.new.addressed()) {
             subjects.add(&object.resource, [&object.value]);
         }
         if let Some(resource) = &self.others {

@@ -5,6 +5,7 @@ mod diff;
 mod documents;
 mod error;
 mod gate;
+mod generated_names;
 mod ignore;
 mod ignore_each;
 mod lifecycle;
@@ -17,6 +18,7 @@ mod sides;
 mod source;
 mod subjects;
 mod suggest;
+mod trees;
 mod verify;
 mod warning;
 
@@ -29,6 +31,7 @@ pub use schemas::{describe_type, pack_schemas};
 pub use settings::{ReportFormat, Settings};
 pub use source::Source;
 pub use suggest::suggest;
+pub use trees::{Tree, diff_trees};
 pub use verify::verify;
 pub use warning::{Warning, WarningKind};
 

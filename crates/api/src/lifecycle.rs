@@ -45,6 +45,13 @@ pub(crate) fn of_object(resource: &Resource, old: &Value, new: &Value) -> Option
     fields.iter().find(is_edited).map(|field| recreated(None, field))
 }
 
+/// The replacement of a Kubernetes object by one whose name has another generated suffix.
+pub(crate) fn of_renamed(resource: &Resource, old: &Value, new: &Value) -> Option<Note> {
+    let [old_name, new_name] = [old, new].map(|object| object.view().get("metadata")?.get("name"));
+    let is_renamed = !resource.type_name.is_empty() && old_name != new_name;
+    is_renamed.then(|| Note::Recreated { name: None, field: "metadata.name".to_owned(), is_certain: true })
+}
+
 struct Templates<'v> {
     /// By resource, the properties that really change. Others differ at most in the order of a set or in spelling.
     edited: HashMap<String, HashSet<String>>,

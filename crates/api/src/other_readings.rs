@@ -36,6 +36,16 @@ impl<'n> OtherReadings<'n> {
         readings
     }
 
+    /// Whether a plan or a state may have secrets that neither its marks nor a schema tell of.
+    pub(crate) fn may_have_unknown_secrets(&self) -> bool {
+        let planned = self.plans.iter().flat_map(|plan| &plan.changes).map(|change| &change.resource);
+        let stored = self.states.iter().flat_map(|state| &state.resources).map(|stored| &stored.resource);
+        planned.chain(stored).any(|resource| {
+            let is_undescribed = resource.schema.is_none() || resource.semantics.has_doubted_schema;
+            resource.semantics.may_lack_marks && is_undescribed && !resource.is_output
+        })
+    }
+
     pub(crate) fn states(&self) -> Vec<&State> {
         self.states.iter().copied().chain([&self.documents]).collect()
     }

@@ -6,7 +6,7 @@ use setwise_diff::Options;
 use setwise_formats::codec::yaml;
 use setwise_formats::{Reader, Syntax};
 use setwise_ignore::{Pattern, Rule, Ruleset};
-use setwise_model::Schemas;
+use setwise_model::{SchemaLookup, Schemas};
 use setwise_report::{Controls, Drift, FailOn};
 
 use crate::error::{Error, ErrorKind};
@@ -109,6 +109,14 @@ impl Settings {
         }
         self.has_own_schemas = true;
         Ok(self)
+    }
+
+    /// Takes the schemas of running providers. They win over all others.
+    pub fn provider_schemas(&mut self, lookup: &SchemaLookup) -> &mut Self {
+        for schemas in [&mut self.schemas].into_iter().chain(&mut self.trusted_schemas) {
+            schemas.prefer(lookup.clone());
+        }
+        self
     }
 
     /// Adds the rules of a `setwise.toml`. Where keys disagree, the rules that are set here win, and then the

@@ -316,6 +316,11 @@ impl Change {
         self.outer_steps().filter_map(Step::key)
     }
 
+    /// Whether it lies inside a document that a string holds.
+    pub fn is_in_document(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Document))
+    }
+
     /// The keys and indexes on the way on one side, as text.
     pub(crate) fn tokens(&self, side: Side) -> Option<Vec<String>> {
         let tokens = self.outer_steps().filter_map(|step| match step.key() {

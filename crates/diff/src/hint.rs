@@ -38,6 +38,8 @@ pub enum Hint {
     KeyQuotesAdded,
     /// The reverse of [`Hint::KeyQuotesAdded`].
     KeyQuotesRemoved,
+    /// A list has shifted, and the plan gives this element the id that stood at its new index.
+    StaysAtIndex,
 }
 
 impl fmt::Display for Hint {
@@ -58,6 +60,7 @@ impl fmt::Display for Hint {
             Self::QuotesRemoved => "quotes removed; without them it is no string in YAML 1.1",
             Self::KeyQuotesAdded => "quotes added to the key; without them it is no string in YAML 1.1",
             Self::KeyQuotesRemoved => "quotes removed from the key; without them it is no string in YAML 1.1",
+            Self::StaysAtIndex => "the id stays at its index while the list shifts",
         })
     }
 }

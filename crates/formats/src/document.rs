@@ -4,7 +4,7 @@ use std::fmt;
 #[cfg(feature = "yaml")]
 use std::sync::Arc;
 
-use setwise_model::{Kind, Tool, Value};
+use setwise_model::{Builder, Kind, Tool, Value};
 
 use crate::codec::json::Span;
 use crate::codec::pulumi::{self, Secrets};
@@ -73,6 +73,17 @@ impl Document {
     #[cfg(not(feature = "yaml"))]
     pub(crate) fn from_yaml(_: &str) -> Result<Self, ReadError> {
         Err(ReadError::unsupported("this build does not read YAML"))
+    }
+
+    /// A [stream](Document::is_stream) of these documents, such as those of several files.
+    pub fn stream_of(documents: &[Value]) -> Result<Self, ReadError> {
+        let mut builder = Builder::new();
+        builder.begin_array();
+        for document in documents {
+            builder.value(document.view());
+        }
+        builder.end();
+        Ok(Self { is_stream: true, ..Self::of_parsed_json(builder.finish()?, "") })
     }
 
     /// The same document with Pulumi's secrets, unknowns and internal keys understood.

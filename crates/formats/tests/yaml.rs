@@ -68,7 +68,7 @@ fn an_empty_stream_is_no_plan() {
 
 #[rstest]
 #[case("a: 1\nb: {a: 1}\na: 2\nc: 3\n", 3)]
-#[case("a: 1\n---\n<<: {a: 1}\n<<: {b: 1}\n", 4)]
+#[case("a: 1\n---\nb: [1]\nb: [2]\n", 4)]
 fn a_duplicate_key_has_its_line(#[case] text: &str, #[case] line: usize) {
     assert_eq!(read(text).unwrap_err().place(), Some((line, 1)));
 }
@@ -142,4 +142,29 @@ fn flow_style_may_start_like_json(#[case] text: &str, #[case] json: &str) {
 fn broken_json_does_not_pass_as_yaml(#[case] text: &str) {
     let error = read(text).unwrap_err().to_string();
     assert!(!error.contains("YAML"), "{error}");
+}
+
+/// The answers are those of libyaml and go-yaml.
+#[rstest]
+#[case::block_without_final_break("a: |\n  é\n  y", r#"{"a":"é\ny"}"#)]
+#[case::folded("a: >\n  x\n  y", r#"{"a":"x y"}"#)]
+#[case::kept("a: |+\n  x\n\n  ", r#"{"a":"x\n\n"}"#)]
+#[case::break_before_spaces("a: |\n  x\n  ", r#"{"a":"x\n"}"#)]
+#[case::break_before_a_comment("a: |\n  x\n# x", r#"{"a":"x\n"}"#)]
+#[case::not_the_last("a: |\n  x\nb: 1", r#"{"a":"x\n","b":1}"#)]
+#[case::repeated_alike("a: {b: [1]}\nc: 2\na: {b: [1]}\nd: {b: 3}\n", r#"{"a":{"b":[1]},"c":2,"d":{"b":3}}"#)]
+#[case::two_merges("<<: {a: 1, b: 1}\n<<: {a: 2}\n", r#"{"a":2,"b":1}"#)]
+#[case::anchor_on_a_key("&k a: 1\nb: {*k : 2}\n", r#"{"a":1,"b":{"a":2}}"#)]
+#[case::comment_against_a_quote("a: \"x\"# c\nb: [1]# c\n", r#"{"a":"x","b":[1]}"#)]
+#[case::tab_after_a_key("a:\tx\n", r#"{"a":"x"}"#)]
+#[case::lone_dash_in_brackets("a: [-, x, -]\n", r#"{"a":["-","x","-"]}"#)]
+fn a_text_means_what_it_does_to_the_tools_that_deploy_it(#[case] text: &str, #[case] expected: &str) {
+    assert_eq!(setwise_formats::codec::yaml::decode(text).unwrap().to_string(), expected);
+}
+
+#[test]
+fn a_key_with_two_values_is_refused_with_both_lines() {
+    let error =
+        setwise_formats::codec::yaml::decode_stream("x: 1\n---\na: 1\na: 1\nb: 1\nb: 2\n").unwrap_err();
+    assert_eq!(error.to_string(), "line 6, column 1: duplicate key, with another value than in line 5");
 }

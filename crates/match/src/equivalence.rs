@@ -3,7 +3,7 @@
 //! The walk of `setwise-diff` applies them. Fingerprints use them too, and may take
 //! more for equal, which costs time and never correctness, because the walk judges every pair again.
 
-use setwise_model::{Defaults, Kind, Mark, Origin, SchemaRef, Shape, ValueRef, is_unset};
+use setwise_model::{Defaults, Kind, Mark, Notation, Origin, SchemaRef, Shape, ValueRef, is_unset};
 
 use crate::position::Slot;
 use crate::{Position, Reason};
@@ -12,7 +12,8 @@ impl Position<'_> {
     /// Whether an absent member and a null one mean the same here.
     #[inline]
     pub fn is_lenient(&self) -> bool {
-        self.options.has_empty_rule()
+        (self.options.has_empty_rule()
+            || !self.options.strict && self.schema.is_some_and(SchemaRef::is_dropped_if_empty))
             && !matches!(self.slot, Slot::Data)
             && !self.schema.is_some_and(SchemaRef::tells_empty_from_unset)
     }
@@ -23,13 +24,14 @@ impl Position<'_> {
         member.has(Mark::Incidental) || self.schema.is_some_and(|schema| schema.is_internal(member))
     }
 
-    /// Whether an empty container of this kind means the same as nothing. An empty block never does.
+    /// Whether an empty container of this kind means the same as nothing. An empty block seldom does.
     #[inline]
     pub fn may_be_empty(&self, kind: Kind) -> bool {
         self.is_lenient()
             && match (kind, self.shape()) {
                 (_, Some(Shape::Dynamic)) => false,
                 (Kind::Array, _) | (Kind::Object, Some(Shape::Map)) => true,
+                (Kind::Object, Some(_)) => self.schema.is_some_and(SchemaRef::is_dropped_as_empty_block),
                 (Kind::Object, None) => self.depth == 1 && self.options.semantics.origin == Origin::Resource,
                 _ => false,
             }
@@ -85,6 +87,12 @@ impl Position<'_> {
             Some(schema) if !self.options.strict => schema.canonical(text),
             _ => text,
         }
+    }
+
+    /// The kind of scalar that stands here, if the catalogue knows that it has several spellings.
+    #[inline]
+    pub fn notation(&self) -> Option<Notation> {
+        self.schema?.notation().filter(|_| !self.options.strict)
     }
 
     #[inline]

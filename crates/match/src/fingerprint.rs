@@ -83,6 +83,9 @@ impl<'a> Position<'a> {
 
     #[inline(always)]
     pub(crate) fn scalar_fingerprint(&self, value: ValueRef<'_>, side: Side) -> u64 {
+        if let Some(meaning) = self.notation().and_then(|notation| notation.meaning(value)) {
+            return hash(Some(&*meaning));
+        }
         let Some(text) = value.as_str() else { return scalar(value) };
         Value::from_embedded_json(text)
             .and_then(|document| self.document_fingerprint(document, side))

@@ -134,6 +134,9 @@ impl<'a> Position<'a> {
                     (Some(field.schema()), Slot::Data)
                 }
                 (Some(field), _) => (Some(field.schema()), Slot::Field(field)),
+                (None, Some(rest)) if rest == object && rest.is_dropped_if_empty() => {
+                    (Some(rest), Slot::Untyped)
+                }
                 (None, Some(rest)) => (Some(rest), Slot::Data),
                 (None, None) => self.untyped(),
             },

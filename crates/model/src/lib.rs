@@ -19,10 +19,11 @@ pub use providers::{FixedField, fixed_fields};
 pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record, is_listed_as_default};
 pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{
-    Field, Form, NewField, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, SchemaRef, Shape,
+    Field, Form, NewField, Notation, PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind,
+    SchemaLookup, SchemaRef, Shape, Twins,
 };
 pub use semantics::{Defaults, Origin, Semantics, Sides};
 pub use value::{
-    Builder, Children, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef, is_unset,
-    pointer_token,
+    Builder, Children, KeyConflict, Kind, Mark, Number, Value, ValueError, ValueErrorKind, ValueRef,
+    is_unset, pointer_token,
 };

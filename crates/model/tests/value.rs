@@ -120,14 +120,18 @@ fn accepts_what_serde_json_accepts_and_reads_it_alike() {
 }
 
 #[test]
-fn only_a_repeated_key_is_refused_however_many_keys_there_are() {
+fn only_a_key_with_two_values_is_refused_however_many_keys_there_are() {
     let members: Vec<String> = (0..200).map(|number| format!(r#""key{number}":0"#)).collect();
     let all = members.join(",");
     for member in &members {
-        let text = format!(r#"[{{{all}}},{{"key0":0,{member}}}]"#);
+        let text = format!(r#"[{{{all}}},{{"key0":1,{member}}}]"#);
         assert_eq!(text.parse::<Value>().is_err(), *member == members[0], "{member}");
 
-        let repeated = format!("{{{all},{member}}}").parse::<Value>();
+        assert_eq!(
+            format!("{{{all},{member}}}").parse::<Value>().unwrap().view().children().len(),
+            members.len()
+        );
+        let repeated = format!("{{{all},{}}}", member.replace(":0", ":1")).parse::<Value>();
         assert_eq!(repeated.unwrap_err().kind(), ValueErrorKind::DuplicateKey);
     }
 }

@@ -29,7 +29,7 @@ pub enum Drift {
 impl Drift {
     pub(crate) fn shows(self, entry: &ResourceDiff) -> bool {
         match self {
-            Self::Relevant => entry.bears_on_plan && is_shown_drift(entry),
+            Self::Relevant => entry.bears_on_plan && entry.is_real(),
             Self::All => is_shown_drift(entry),
             Self::None => false,
         }

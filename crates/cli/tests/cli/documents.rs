@@ -96,7 +96,10 @@ fn an_object_stays_plain_data() {
     new["spec"]["template"] = json!({"spec": {"tolerations": [], "priorityClassName": ""}});
     let mut old = deployment("cart", 1);
     old["spec"]["template"] = json!({"spec": {}});
-    assert_eq!(diff(&list(&[old]), &list(&[new]), "").changes().len(), 2);
+    assert_eq!(
+        diff(&list(&[old]), &list(&[new]), "").changes(),
+        ["add spec.template.spec.priorityClassName"]
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use setwise_match::Rules;
-use setwise_model::{Mark, Plan, Resource, State, Value};
+use setwise_model::{Mark, Plan, Resource, Schema, State, Stored, Value};
 
 use super::rules::options_for;
 use crate::secrets::{Learner, Local, Secrets};
@@ -67,6 +67,16 @@ pub(super) fn learner_of(plans: &[&Plan], states: &[&State], rules: &dyn Rules) 
     learner
 }
 
+/// Whether a resource has the schema and the value of another, and no marks of its own.
+fn repeats(stored: &Stored, known: &Stored) -> bool {
+    let [schema, known_schema] =
+        [stored, known].map(|stored| stored.resource.schema.as_ref().map(Schema::view));
+    schema == known_schema
+        && stored.inputs.is_none()
+        && !stored.value.view().contains(Mark::Sensitive)
+        && stored.value.view().is_identical(known.value.view())
+}
+
 struct Gathering<'i, 'r> {
     learner: Learner,
     by_address: HashMap<&'i str, Local>,
@@ -88,8 +98,16 @@ impl<'i, 'r> Gathering<'i, 'r> {
                 }
             }
         }
+        // Most resources are the same in both of two states, and teach nothing the second time.
+        let mut learned: HashMap<&str, &Stored> = HashMap::default();
         for state in states {
             for stored in &state.resources {
+                if learned
+                    .insert(&stored.resource.address, stored)
+                    .is_some_and(|known| repeats(stored, known))
+                {
+                    continue;
+                }
                 for value in stored.values() {
                     gathering.learn(&stored.resource.address, &stored.resource, value);
                 }

@@ -46,7 +46,6 @@ impl Review {
     /// Compares two Terraform states, or two Pulumi stack exports.
     pub fn of_states(old: &State, new: &State, rules: &dyn Rules) -> Self {
         let comparer = StateComparer { secrets: InputSecrets::new(&[], &[old, new], rules), rules };
-        let (old, new) = (holders::marked_state(old), holders::marked_state(new));
         let (old_entries, new_entries) = (&old.resources, &new.resources);
         let old_urns =
             exports::renamed(&only_in(old_entries, new_entries), &only_in(new_entries, old_entries));
@@ -98,13 +97,24 @@ impl StateComparer<'_> {
     fn creation(&self, entry: &Stored) -> ResourceDiff {
         let options = options_for(self.rules, &entry.resource, None, None);
         let secrets = self.secrets.of(&entry.resource);
-        ResourceDiff::of_creation(&entry.resource, Some(&entry.value), Walk::new(&secrets), options)
+        ResourceDiff::of_creation(
+            &entry.resource,
+            Some(&holders::marked(&entry.value)),
+            Walk::new(&secrets),
+            options,
+        )
     }
 
     fn deletion(&self, entry: &Stored) -> ResourceDiff {
         let options = options_for(self.rules, &entry.resource, None, None);
         let secrets = self.secrets.of(&entry.resource);
-        ResourceDiff::with_values(&entry.resource, Action::Delete, Some(&entry.value), &secrets, options)
+        ResourceDiff::with_values(
+            &entry.resource,
+            Action::Delete,
+            Some(&holders::marked(&entry.value)),
+            &secrets,
+            options,
+        )
     }
 
     fn pair(&self, old: &Stored, new: &Stored) -> ResourceDiff {
@@ -147,17 +157,22 @@ impl StateComparer<'_> {
 
     fn values(&self, old: &Stored, new: &Stored) -> ResourceDiff {
         let resource = &either_lacks_marks(&new.resource, &old.resource);
-        let inputs = old.inputs.as_ref().zip(new.inputs.as_ref()).map(|(old, new)| Both { old, new });
-        let edited_inputs = inputs.filter(|inputs| !inputs.old.view().is_identical(inputs.new.view()));
-        if old.value.view().is_identical(new.value.view()) && edited_inputs.is_none() {
+        let has_edited_inputs = old
+            .inputs
+            .as_ref()
+            .zip(new.inputs.as_ref())
+            .is_some_and(|(old, new)| !old.view().is_identical(new.view()));
+        if old.value.view().is_identical(new.value.view()) && !has_edited_inputs {
             return ResourceDiff::without_changes(resource, Action::NoOp);
         }
+        let (old, new) = (holders::marked_stored(old), holders::marked_stored(new));
+        let inputs = old.inputs.as_ref().zip(new.inputs.as_ref()).map(|(old, new)| Both { old, new });
         let options = options_for(self.rules, resource, Some(&old.value), Some(&new.value));
         let secrets = self.secrets.of(resource);
         let walk = Walk::new(&secrets);
         let mut outcome = walk.between(&old.value, &new.value, &options);
         let mut edits = Vec::new();
-        if let Some(inputs) = edited_inputs {
+        if let Some(inputs) = inputs.filter(|_| has_edited_inputs) {
             let outputs = Both { old: &old.value, new: &new.value };
             edits = exports::unechoed_edits(resource, inputs, outputs, &outcome, walk, self.rules);
         }

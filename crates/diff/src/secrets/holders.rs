@@ -273,9 +273,14 @@ pub(crate) fn marked_state(state: &State) -> Cow<'_, State> {
         return Cow::Borrowed(state);
     }
     let mut state = state.clone();
-    for stored in &mut state.resources {
-        stored.value = marked(&stored.value);
-        stored.inputs = stored.inputs.as_ref().map(marked);
-    }
+    state.resources = state.resources.iter().map(marked_stored).collect();
     Cow::Owned(state)
+}
+
+/// Like [`marked`], for the values of one resource.
+pub(crate) fn marked_stored(stored: &Stored) -> Stored {
+    let mut stored = stored.clone();
+    stored.value = marked(&stored.value);
+    stored.inputs = stored.inputs.as_ref().map(marked);
+    stored
 }

@@ -19,7 +19,11 @@ pub(super) static STEMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         ["", "_", "-", "."].map(|separator| format!("{end}{separator}{KEY}"))
     });
     let stems = stems_without_key().chain(keys);
-    AhoCorasick::builder().ascii_case_insensitive(true).build(stems).expect("a test builds the search")
+    AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .prefilter(false)
+        .build(stems)
+        .expect("a test builds the search")
 });
 
 /// Every stem has one of these few in it. For so few, and in one letter case, the search takes many bytes at a step.

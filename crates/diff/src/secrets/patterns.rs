@@ -23,11 +23,14 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     if text.contains('@') {
         found.extend(text.match_indices("://").filter_map(|(start, _)| password_of_url(text, start + 3)));
     }
-    add_private_keys(text, &mut found);
-    for scheme in SCHEMES {
-        found.extend(
-            text.match_indices(scheme).filter_map(|(start, _)| credential(text, start + scheme.len())),
-        );
+    // To set up a search costs more than to look through a short text, and most texts have no space.
+    if text.as_bytes().contains(&b' ') {
+        add_private_keys(text, &mut found);
+        for scheme in SCHEMES {
+            found.extend(
+                text.match_indices(scheme).filter_map(|(start, _)| credential(text, start + scheme.len())),
+            );
+        }
     }
     let mut done = 0;
     for stem in STEMS.find_iter(text) {

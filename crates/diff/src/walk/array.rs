@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use setwise_match::{Both, Pair, Side, rearrange, unmoved};
-use setwise_model::{Mark, Value, ValueRef};
+use setwise_model::{Mark, Tool, Value, ValueRef};
 use setwise_paths::Segment;
 
 use super::finding::{Finding, Verdict};
 use super::label::Labels;
 use super::verify::Next;
 use super::walker::Walker;
-use super::{context, order};
+use super::{context, order, shifted};
 use crate::change::{Element, Passed, Step};
 use crate::{Alignment, Change, ChangeKind, Position, Reason};
 
@@ -74,6 +74,7 @@ impl<'w> Walker<'w> {
                 alignment.pairs().iter().zip(&stays).filter(|(_, stays)| **stays).map(|(pair, _)| pair),
             );
         }
+        let is_planned_list = !alignment.is_set() && self.walk.applied_by == Some(Tool::Terraform);
         for (number, pair) in alignment.pairs().iter().enumerate() {
             let at = alignment.position(Some(pair.old_index()), Some(pair.new_index()));
             if stays.get(number) == Some(&false) {
@@ -81,11 +82,14 @@ impl<'w> Walker<'w> {
                     at.ignored_by().map_or(Verdict::Real, |rule| Verdict::Ignored(Arc::clone(rule)));
                 self.record_with(verdict, &at, |_| Change::without_values(ChangeKind::Move));
             }
-            self.value(
-                Some(alignment.values(Side::Old)[pair.old_index()]),
-                Some(alignment.values(Side::New)[pair.new_index()]),
-                &at,
-            );
+            let (start, new) = (self.outcome.findings.len(), alignment.values(Side::New)[pair.new_index()]);
+            self.value(Some(alignment.values(Side::Old)[pair.old_index()]), Some(new), &at);
+            if is_planned_list
+                && pair.old_index() != pair.new_index()
+                && let Some(&predecessor) = alignment.values(Side::Old).get(pair.new_index())
+            {
+                shifted::judge(&mut self.outcome.findings[start..], new, predecessor, &at);
+            }
             let Some(mut element) =
                 self.describe(Some(pair.old_index()), Some(pair.new_index()), Some(pair), &at, found)
             else {

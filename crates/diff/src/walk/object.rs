@@ -2,15 +2,15 @@
 
 use foldhash::HashMap;
 use setwise_match::Both;
-use setwise_model::{Kind, ValueRef};
+use setwise_model::{Kind, SchemaRef, ValueRef};
 
 use super::Scrutiny;
 use super::finding::Verdict;
 use super::terraform::{self, Lifetime};
 use super::walker::{Scope, Walker};
-use super::yaml;
+use super::{twins, yaml};
 use crate::change::{SecretKey, Step};
-use crate::{Position, Reason};
+use crate::{Change, ChangeKind, Position, Reason};
 
 /// What each side has at one place.
 type Values<'v> = Both<Option<ValueRef<'v>>>;
@@ -19,6 +19,15 @@ impl Walker<'_> {
     pub(super) fn object(&mut self, old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) {
         let objects = Both { old, new };
         if let (Some(old), Some(new)) = (old, new) {
+            if let Some(twins) = at.schema().and_then(SchemaRef::twins)
+                && !at.options().is_strict()
+                && let Some(rest) = twins::without_moved(Both { old, new }, twins)
+            {
+                self.record_with(Verdict::Aside(Reason::Spelling), at, |_| {
+                    Change::without_values(ChangeKind::Move)
+                });
+                return self.object(Some(rest.old.view()), Some(rest.new.view()), at);
+            }
             if has_same_keys(old, new) {
                 return self.members_in_step(Both { old, new }, at);
             }

@@ -1,4 +1,4 @@
-//! The rules that set aside a whole field: `empty`, `zero` and `computed`, and `spelling` of a number.
+//! The rules that set aside a whole field: `empty`, `zero` and `computed`, and `spelling` of a scalar.
 //!
 //! A new rule of this kind is one more function here, and its name in `reason.rs`. The other rules belong to
 //! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
@@ -28,7 +28,7 @@ impl Walker<'_> {
         if let Some(reason) = at.both_vacant(old, new) {
             return Some(if self.is_sent(old, new, at) { Verdict::Real } else { Verdict::Aside(reason) });
         }
-        if terraform::is_respelled_number(old, new) {
+        if terraform::is_respelled_number(old, new) || reads_alike(old, new, at) {
             return Some(Verdict::Aside(Reason::Spelling));
         }
         if self.is_flipped_zero(old, new, at) {
@@ -93,4 +93,10 @@ impl Walker<'_> {
             && terraform::is_unknown_in_all_siblings(&self.trail, field.name())
             && terraform::leaves_unset(configuration, &self.trail, field.name())
     }
+}
+
+/// Whether two different scalars are the same in the notation that the catalogue gives their field.
+fn reads_alike(old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
+    let (Some(notation), Some(old), Some(new)) = (at.notation(), old, new) else { return false };
+    old != new && notation.reads_alike(old, new)
 }

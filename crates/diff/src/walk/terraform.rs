@@ -1,6 +1,9 @@
 //! What the walk must know of Terraform: what a plan's configuration sets, fields that the provider merges,
 //! fields that it fills in later, and how the files write numbers and dynamic values.
 
+use std::sync::LazyLock;
+
+use serde::Deserialize;
 use setwise_match::{Both, Mode, Stage};
 use setwise_model::{Field, Kind, Mark, Number, Value, ValueRef, is_unset};
 
@@ -13,6 +16,18 @@ const MAX_NARROWED: usize = 256;
 /// The longest value of an enumeration, and the most digits in one, as in `AES256`.
 const MAX_KEYWORD: usize = 32;
 const MAX_DIGITS_IN_KEYWORD: usize = 3;
+
+static NO_DEFAULTS: LazyLock<NoDefaults> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../data/no-defaults.json")).expect("a test reads the names")
+});
+
+/// What the names have of the fields that no service fills in.
+#[derive(Deserialize)]
+struct NoDefaults {
+    content: Vec<String>,
+    content_endings: Vec<String>,
+    naming_words: Vec<String>,
+}
 
 /// Whether the object lives on through the change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,14 +90,13 @@ fn is_keyword(value: ValueRef<'_>) -> bool {
 
 /// Whether a field holds what somebody wrote, as `user_data` does. No provider makes that up.
 fn holds_content(field: &str) -> bool {
-    field.contains("user_data") || field.contains("custom_data") || field.ends_with("script")
+    NO_DEFAULTS.content.iter().any(|part| field.contains(part))
+        || NO_DEFAULTS.content_endings.iter().any(|ending| field.ends_with(ending))
 }
 
 /// Whether a field holds somebody's content, or refers to another object. No service has a default for those.
 fn names_something(field: &str) -> bool {
-    const WORDS: [&str; 10] =
-        ["arn", "data", "group", "id", "key", "name", "password", "profile", "role", "script"];
-    field.split('_').any(|word| WORDS.contains(&word))
+    field.split('_').any(|word| NO_DEFAULTS.naming_words.iter().any(|known| known == word))
 }
 
 /// Whether one side is a number, and the other the string that a saved plan wrote for it.

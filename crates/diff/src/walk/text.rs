@@ -124,7 +124,8 @@ impl Walker<'_> {
         at: &Position<'_>,
     ) {
         let is_catalogued = at.schema().is_some_and(|schema| schema.document().is_some());
-        let may_be_cause = self.seeks_cause() && !is_catalogued;
+        // Against outputs, the other spelling is the provider's, and nobody's edit.
+        let may_be_cause = self.seeks_cause() && !is_catalogued && !at.options().is_outputs_to_inputs();
         if is_spelling && !at.options().is_strict() && !may_be_cause {
             return self.record(Verdict::Aside(Reason::Spelling), old, new, at);
         }
@@ -148,7 +149,9 @@ fn is_read_as_bytes(key: &str, at: &Position<'_>) -> bool {
     let is_argument =
         key.is_empty() && at.schema().is_none() && at.options().semantics().origin == Origin::Document;
     let is_plain = matches!(at.options().semantics().origin, Origin::Unknown | Origin::Document);
-    let is_entry = matches!(at.slot(), Slot::Data) && at.depth() > 0;
+    // An element counts as its field does where nothing describes it, or where the provider has written it.
+    let is_like_field = key.is_empty() && (at.schema().is_none() || at.options().is_outputs_to_inputs());
+    let is_entry = matches!(at.slot(), Slot::Data) && at.depth() > 0 && !is_like_field;
     (is_plain || is_entry)
         && !is_for_service
         && !is_argument

@@ -197,12 +197,13 @@ impl<'t> Detector<'t> {
     /// The text as YAML, if all that looks like a tool's output in it is inside its strings or comments.
     /// A log such as `output: {"format_version": …}` is valid YAML too.
     fn as_undoubted_yaml(&self) -> Option<Document> {
-        if may_be_tools_json(self.text) || has_tools_line(self.text) {
+        if may_be_tools_json(self.text) || signatures::mentions_a_tool(self.text) && has_tools_line(self.text)
+        {
             return None;
         }
         let document = self.as_yaml(self.as_json().err()?).ok()?;
         let is_tools_key = |key: &str| key == "format_version" || DUMP_START.strip_suffix(": ") == Some(key);
-        if document.value().view().descendants().any(|part| is_tools_key(part.key())) {
+        if document.value().view().may_have_key(is_tools_key) {
             return None;
         }
         Some(document)

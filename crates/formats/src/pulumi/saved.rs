@@ -34,6 +34,9 @@ pub struct SavedResource {
     /// What its provider knows it by. A component has none.
     #[serde(default)]
     pub id: String,
+    /// Whether the next update is to replace it.
+    #[serde(default, rename = "taint")]
+    pub is_tainted: bool,
     inputs: Option<Box<RawValue>>,
     outputs: Option<Box<RawValue>>,
 }

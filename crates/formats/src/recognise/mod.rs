@@ -40,6 +40,9 @@ enum Form {
 }
 
 impl Recognised {
+    /// The type of a CloudFormation template.
+    pub const TEMPLATE: &str = "cloudformation-template";
+
     /// One of the values in the form in which it is compared. That is not a form to store.
     pub fn comparable(&self, value: &Value) -> Value {
         match self.form {

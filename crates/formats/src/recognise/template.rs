@@ -6,15 +6,13 @@ use setwise_model::{Kind, PartId, SchemaBuilder, Schemas, Shape, ValueRef, funct
 
 use super::{Form, Recognised, document, field, open_object, text_of};
 
-const TYPE_NAME: &str = "cloudformation-template";
-
 pub(super) fn recognise(
     schemas: &Schemas,
     versions: &[ValueRef<'_>],
     type_name: Option<&str>,
 ) -> Option<Recognised> {
     let is_meant = match type_name {
-        Some(name) => name == TYPE_NAME,
+        Some(name) => name == Recognised::TEMPLATE,
         // One version is enough, or its secrets would show beside one that has no resources yet.
         None => versions.iter().copied().any(is_template),
     };
@@ -29,7 +27,7 @@ pub(super) fn recognise(
     ];
     let root = open_object(&mut builder, sections);
     Some(Recognised {
-        resource: document(String::new(), TYPE_NAME, builder.finish_plain(root)),
+        resource: document(String::new(), Recognised::TEMPLATE, builder.finish_plain(root)),
         description: Some("a CloudFormation template".to_owned()),
         form: Form::Template,
     })

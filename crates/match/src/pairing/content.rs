@@ -1,7 +1,7 @@
 //! Pairing by content: the evidence on each candidate, the best choice among them, and how sure it is.
 
 use foldhash::HashMap;
-use setwise_model::Kind;
+use setwise_model::{Kind, ValueRef};
 
 use super::assign::{Edge, assign};
 use super::candidates::{ALL_PAIRS, Proposal, Round, Standing};
@@ -80,7 +80,18 @@ impl Alignment<'_, '_> {
             }
         } else if key.is_name() && !leftovers.wants_nearest {
             let can_be_renamed = self.can_be_renamed(key);
-            edges.retain(|edge| !differ(edge) || can_be_renamed && edge.shares_enough_for_rename);
+            // A Service's port is keyed by its number, and is still the same port if it keeps its name.
+            let keeps_name = |edge: &Edge| {
+                let name = self.old.values[indexes.old[edge.old]].get("name").and_then(ValueRef::as_str);
+                name.is_some_and(|name| !name.is_empty())
+                    && name == self.new.values[indexes.new[edge.new]].get("name").and_then(ValueRef::as_str)
+            };
+            let is_keyed_by_name = key.fields.iter().any(|field| field == "name");
+            edges.retain(|edge| {
+                !differ(edge)
+                    || can_be_renamed && edge.shares_enough_for_rename
+                    || !is_keyed_by_name && keeps_name(edge)
+            });
         }
     }
 

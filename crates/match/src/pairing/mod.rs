@@ -20,6 +20,7 @@ mod evidence;
 mod grade;
 mod keys;
 mod kinds;
+mod layout;
 mod leaves;
 mod list;
 mod matching;
@@ -249,6 +250,9 @@ impl<'a, 'v> Alignment<'a, 'v> {
         }
         if self.has_leftovers() {
             self.pair_by_kind();
+        }
+        if self.at.depth == 0 && self.at.options.semantics.is_stream && self.has_leftovers() {
+            self.pair_by_layout();
         }
         if !self.is_set && self.has_leftovers() {
             self.pair_in_gaps();

@@ -3,8 +3,8 @@
 
 use super::facts::{self, FACTS};
 use super::{Tree, bundle, graph};
-use crate::Schema;
 use crate::schema::{Dialect, Meaningful, Node, NodeId, convert_all, flag};
+use crate::{Notation, Schema, Shape};
 
 /// The schema for `AWS::S3::Bucket`, `aws-native:s3:Bucket` or `awscc_s3_bucket`.
 pub(super) fn schema(type_name: &str) -> Option<Schema> {
@@ -42,6 +42,12 @@ pub(super) fn tree(name: &str) -> Option<Tree> {
 fn of_template(name: &str) -> Option<Schema> {
     let (mut nodes, root) = tree(name)?;
     graph::set_meaningful(&mut nodes, Meaningful::Everything);
+    // CloudFormation converts a scalar to the type of its property.
+    for node in
+        nodes.iter_mut().filter(|node| matches!(node.shape, Shape::Bool | Shape::Number | Shape::String))
+    {
+        node.notation = Some(Notation::Quotable);
+    }
     facts::apply(name, &mut nodes, root);
     graph::make_plain(&mut nodes, root);
     Some(Schema::new(nodes, root))
@@ -61,7 +67,7 @@ fn of_aws_native(name: &str) -> Option<Schema> {
 /// Terraform reserves the names `id` and `provider`. The provider adds an `id` of its own.
 fn of_awscc(name: &str, resource: &str) -> Option<Schema> {
     let (mut nodes, root) = of_provider(name, terraform_name)?;
-    let id = graph::push(&mut nodes, Node::new(crate::Shape::String, None));
+    let id = graph::push(&mut nodes, Node::new(Shape::String, None));
     let object = &mut nodes[root as usize];
     rename_field(object, "id", &format!("{resource}_id"));
     rename_field(object, "provider", "provider_name");

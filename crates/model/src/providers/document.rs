@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::facts::FACTS;
 use super::graph::{make_plain, push};
-use crate::schema::{FieldDef, Meaningful, Node, NodeId, flag};
+use crate::schema::{Dropped, FieldDef, Meaningful, Node, NodeId, Notation, flag};
 use crate::{Schema, Shape};
 
 #[derive(Default, Deserialize)]
@@ -15,7 +15,9 @@ pub(super) struct Document {
     sets: Vec<String>,
     lists: Vec<String>,
     keys: BTreeMap<String, Vec<String>>,
+    notations: BTreeMap<String, Notation>,
     bare_elements: bool,
+    drops_empty: bool,
     is_type: bool,
 }
 
@@ -32,15 +34,22 @@ impl Document {
     /// Adds the document's nodes, and returns its root. Whatever it does not name is dynamic.
     pub(super) fn build(&self, nodes: &mut Vec<Node>) -> NodeId {
         let root = push(nodes, Node::default());
+        if self.drops_empty {
+            // Every part of it is like the whole.
+            nodes[root as usize] =
+                Node { dropped: Dropped::Collections, ..Node::new(Shape::Object, Some(root)) };
+        }
         let sets = self.sets.iter().map(|path| (path, Shape::Set));
         let mut arrays: Vec<_> = sets.chain(self.lists.iter().map(|path| (path, Shape::List))).collect();
         arrays.sort_by_key(|(path, _)| path.len());
         for (path, shape) in arrays {
             let steps = path.split('.').filter(|step| !step.is_empty());
             let id = steps.fold(root, |at, step| member(nodes, at, step)) as usize;
-            let element = push(nodes, Node::default());
+            let notation = self.notations.get(path).copied();
+            let element = push(nodes, Node { notation, ..Node::default() });
             let key = self.keys.get(path).cloned().unwrap_or_default();
-            nodes[id] = Node { key, bare_element: self.bare_elements, ..Node::new(shape, Some(element)) };
+            nodes[id] =
+                Node { key, notation, bare_element: self.bare_elements, ..Node::new(shape, Some(element)) };
         }
         let fields = nodes[root as usize..].iter().flat_map(|node| &node.fields);
         let required: Vec<_> =

@@ -9,7 +9,7 @@ use wildmatch::WildMatch;
 use super::document::Document;
 use super::graph::{push, push_copy, set_field};
 use crate::Shape;
-use crate::schema::{Node, NodeId, Template, flag};
+use crate::schema::{Dropped, Node, NodeId, Template, Twins, flag};
 
 pub(super) static FACTS: LazyLock<Facts> =
     LazyLock::new(|| toml::from_str(include_str!("../../data/facts.toml")).expect("a test reads the facts"));
@@ -32,6 +32,7 @@ pub(super) struct Facts {
 pub(super) struct Kubernetes {
     pub(super) status_subresource: Vec<String>,
     pub(super) pulumi_modules: Vec<String>,
+    pub(super) quantity: String,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +56,8 @@ struct Fact {
     default: Option<i64>,
     document: Option<String>,
     spellings: Option<String>,
+    dropped: Option<Dropped>,
+    twins: Option<Twins>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -80,6 +83,9 @@ pub(super) fn apply(type_name: &str, nodes: &mut Vec<Node>, root: NodeId) -> usi
     for (fact, paths) in facts_of(type_name) {
         if paths == ROOT {
             mark_internal(nodes, root, &fact.internal);
+            if let Some(twins) = &fact.twins {
+                nodes[root as usize].twins = Some(Arc::new(twins.clone()));
+            }
             continue;
         }
         for path in paths.split_whitespace() {
@@ -124,6 +130,8 @@ impl Fact {
         // A block may have a field of its own name, and a copy of it would miss what is said of that field next.
         let shared = field.node;
         if !nodes[shared as usize].fields.is_empty() && self.internal.is_empty() {
+            let block = &mut nodes[shared as usize];
+            block.dropped = self.dropped.unwrap_or(block.dropped);
             return shared;
         }
         let id = detach(nodes, place);

@@ -2,7 +2,7 @@
 
 use super::Tree;
 use crate::Shape;
-use crate::schema::{FieldDef, Meaningful, Node, NodeId, flag};
+use crate::schema::{Dropped, FieldDef, Meaningful, Node, NodeId, flag};
 
 pub(super) fn push(nodes: &mut Vec<Node>, node: Node) -> NodeId {
     nodes.push(node);
@@ -46,6 +46,15 @@ pub(super) fn set_field(object: &mut Node, name: &str, node: NodeId, flags: u8) 
 pub(super) fn set_meaningful(nodes: &mut [Node], meaningful: Meaningful) {
     for node in nodes {
         node.meaningful = meaningful;
+    }
+}
+
+/// Says that the server stores no null in the place of a block or a collection, and no empty collection.
+pub(super) fn drop_empty_collections(nodes: &mut [Node]) {
+    for node in nodes {
+        if matches!(node.shape, Shape::Object | Shape::Map | Shape::List | Shape::Set) {
+            node.dropped = Dropped::Collections;
+        }
     }
 }
 

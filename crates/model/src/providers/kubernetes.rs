@@ -17,6 +17,7 @@ static METADATA: LazyLock<Tree> = LazyLock::new(|| {
     let json = serde_json::from_str(include_str!("../../data/kubernetes-metadata.json")).expect(TESTED);
     let (mut nodes, roots) = convert_all(&json, &[&json], Dialect::Kubernetes).expect(TESTED);
     graph::set_meaningful(&mut nodes, Meaningful::EmptyString);
+    graph::drop_empty_collections(&mut nodes);
     (nodes, roots[0])
 });
 
@@ -47,6 +48,9 @@ impl Kind {
         let (mut nodes, described) = graph::extract(&self.nodes, self.root);
         let meaningful = if self.is_built_in { Meaningful::EmptyString } else { Meaningful::Everything };
         graph::set_meaningful(&mut nodes, meaningful);
+        if self.is_built_in {
+            graph::drop_empty_collections(&mut nodes);
+        }
         let mut object = nodes[described as usize].clone();
         if object.shape != Shape::Object {
             object = Node::new(Shape::Object, None);

@@ -34,6 +34,13 @@ static CATALOGUE: std::sync::LazyLock<Pack> = std::sync::LazyLock::new(|| {
     Pack::open(bytes.into()).expect("a test opens the catalogue")
 });
 
+/// The types of other providers that hold a document which the facts describe.
+#[cfg(feature = "catalogue")]
+static DESCRIBED: std::sync::LazyLock<terraform::Types> = std::sync::LazyLock::new(|| {
+    let types = terraform::Types::read(include_bytes!("../../data/described-types.json"));
+    types.ok().flatten().expect("a test reads the described types")
+});
+
 #[derive(Clone)]
 enum Source {
     Parsed(Arc<terraform::Types>),
@@ -48,7 +55,7 @@ impl Source {
             Self::Parsed(types) => Box::new(types.names()),
             Self::Packed(pack) => Box::new(pack.names()),
             #[cfg(feature = "catalogue")]
-            Self::Catalogue => Box::new(CATALOGUE.names()),
+            Self::Catalogue => Box::new(CATALOGUE.names().chain(DESCRIBED.names())),
         }
     }
 
@@ -57,7 +64,7 @@ impl Source {
             Self::Parsed(types) => types.tree(name),
             Self::Packed(pack) => pack.tree(name),
             #[cfg(feature = "catalogue")]
-            Self::Catalogue => CATALOGUE.tree(name),
+            Self::Catalogue => CATALOGUE.tree(name).or_else(|| DESCRIBED.tree(name)),
         }
     }
 }
@@ -78,6 +85,8 @@ impl Source {
 pub struct Schemas {
     /// Later sources win.
     sources: Vec<Source>,
+    /// It wins over all else.
+    lookup: Option<crate::SchemaLookup>,
     json_schemas: Vec<(Option<String>, Schema)>,
     kinds: Kinds,
     has_catalogue: bool,
@@ -116,6 +125,12 @@ impl Schemas {
         Ok(())
     }
 
+    /// Asks `lookup` for each type first, as when the providers themselves are at hand.
+    pub fn prefer(&mut self, lookup: crate::SchemaLookup) {
+        self.lookup = Some(lookup);
+        self.decoded = Mutex::default();
+    }
+
     /// Lets no schema here take the place of one in `trusted` that has secrets.
     pub fn keep_secrets_of(&mut self, trusted: &Self) {
         self.guard = Some(Arc::new(trusted.clone()));
@@ -133,8 +148,8 @@ impl Schemas {
         if let Some(known) = decoded.get(type_name) {
             return known.clone();
         }
-        let schema = self
-            .guarded(|trusted| trusted.get(type_name))
+        let schema = (self.lookup.as_ref().and_then(|lookup| lookup.get(type_name)))
+            .or_else(|| self.guarded(|trusted| trusted.get(type_name)))
             .or_else(|| self.json_schema(|name| name == Some(type_name)))
             .or_else(|| self.decode(type_name));
         decoded.insert(type_name.to_owned(), schema.clone());
@@ -238,6 +253,7 @@ impl Clone for Schemas {
     fn clone(&self) -> Self {
         Self {
             sources: self.sources.clone(),
+            lookup: self.lookup.clone(),
             json_schemas: self.json_schemas.clone(),
             kinds: self.kinds.clone(),
             has_catalogue: self.has_catalogue,

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
+use super::facts::FACTS;
 use super::kubernetes::{Kind, Kinds};
 use crate::SchemaError;
-use crate::schema::{Dialect, convert_all};
+use crate::schema::{Dialect, Notation, convert_all};
 
 const GROUP_VERSION_KIND: &str = "x-kubernetes-group-version-kind";
 /// How the definitions of the API server's own kinds are named. A custom resource's name reverses its group.
@@ -69,8 +70,12 @@ fn of_openapi(document: &Json, definitions: &Json) -> Result<Kinds, SchemaError>
             of_kinds.push((title, schema));
         }
     }
-    let schemas: Vec<_> = of_kinds.iter().map(|(_, schema)| *schema).collect();
-    let (nodes, roots) = convert_all(document, &schemas, Dialect::Kubernetes)?;
+    let quantity = definitions.get(&FACTS.kubernetes.quantity);
+    let schemas: Vec<_> = of_kinds.iter().map(|(_, schema)| *schema).chain(quantity).collect();
+    let (mut nodes, roots) = convert_all(document, &schemas, Dialect::Kubernetes)?;
+    if let Some(&quantity) = roots.get(of_kinds.len()) {
+        nodes[quantity as usize].notation = Some(Notation::Quantity);
+    }
     let nodes: Arc<[_]> = nodes.into();
     let mut kinds = Kinds::new();
     for ((title, schema), root) in of_kinds.into_iter().zip(roots) {

@@ -1,8 +1,22 @@
 //! The fields that cannot be changed in place, for the tools that make no plan to say so.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 /// One line for each type: its name, and after a tab its fields. `scripts/bundles.py` writes it.
 const CLOUDFORMATION: &str = include_str!("../../data/cloudformation-fixed.tsv");
 const WRITTEN_BY_HAND: &str = include_str!("../../data/fixed.tsv");
+
+static BY_TYPE: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let mut by_type: HashMap<_, Vec<_>> = HashMap::default();
+    for (name, fields) in
+        WRITTEN_BY_HAND.lines().chain(CLOUDFORMATION.lines()).filter_map(|line| line.split_once('\t'))
+    {
+        by_type.entry(name).or_default().push(fields);
+    }
+    by_type
+});
 
 /// A field whose edit takes a new object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +35,13 @@ pub struct FixedField {
 /// The fixed fields of a CloudFormation type such as `AWS::S3::Bucket`, or of a Kubernetes kind with its group,
 /// such as `Deployment.apps` or `Service`.
 pub fn fixed_fields(type_name: &str) -> Vec<FixedField> {
-    let lines = WRITTEN_BY_HAND.lines().chain(CLOUDFORMATION.lines());
-    let listed = lines.filter_map(|line| line.strip_prefix(type_name)?.strip_prefix('\t'));
-    listed.flat_map(str::split_whitespace).map(parse).collect()
+    BY_TYPE
+        .get(type_name)
+        .into_iter()
+        .flatten()
+        .flat_map(|fields| fields.split_whitespace())
+        .map(parse)
+        .collect()
 }
 
 fn parse(entry: &'static str) -> FixedField {

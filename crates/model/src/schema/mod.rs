@@ -4,6 +4,8 @@ mod builder;
 mod error;
 mod json_schema;
 mod keywords;
+mod lookup;
+mod notation;
 mod template;
 mod write_only;
 
@@ -17,6 +19,8 @@ pub(crate) use template::Template;
 use crate::{Kind, Value, ValueRef};
 pub use builder::{NewField, PartId, SchemaBuilder};
 pub use error::{SchemaError, SchemaErrorKind};
+pub use lookup::SchemaLookup;
+pub use notation::Notation;
 
 /// What a schema says about a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -92,6 +96,29 @@ pub(crate) enum Meaningful {
     Everything,
 }
 
+/// Which values of a member the service does not store, so that they mean the same as its absence, even in plain data.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Dropped {
+    #[default]
+    Nothing,
+    /// Null, and a list, a set or a map with nothing in it.
+    Collections,
+    /// Those, and a block with nothing in it.
+    Blocks,
+}
+
+/// Two maps of an object that the service stores as one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Twins {
+    /// The name of the one whose entries are text.
+    pub plain: String,
+    /// The name of the one whose entries are in base64.
+    pub base64: String,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub(crate) shape: Shape,
@@ -104,6 +131,8 @@ pub(crate) struct Node {
     pub(crate) document: Option<NodeId>,
     /// Pairs of a spelling and the canonical spelling.
     pub(crate) spellings: Vec<(String, String)>,
+    pub(crate) notation: Option<Notation>,
+    pub(crate) twins: Option<Arc<Twins>>,
     pub(crate) source: Option<String>,
     /// The number that the provider gives the field if it is not set, where the catalogue knows it.
     pub(crate) default: Option<i64>,
@@ -116,6 +145,7 @@ pub(crate) struct Node {
     /// Whether a server or a tool maintains the value for itself.
     pub(crate) is_internal: bool,
     pub(crate) meaningful: Meaningful,
+    pub(crate) dropped: Dropped,
 }
 
 impl Node {
@@ -262,6 +292,30 @@ impl<'a> SchemaRef<'a> {
     pub fn canonical(self, text: &'a str) -> &'a str {
         let known = self.node().spellings.iter().find(|(spelling, _)| spelling == text);
         known.map_or(text, |(_, canonical)| canonical)
+    }
+
+    /// The kind of scalar that stands here, if it has several spellings.
+    #[inline]
+    pub fn notation(self) -> Option<Notation> {
+        self.node().notation
+    }
+
+    /// The two maps of this object between which an entry may move, if it has such.
+    #[inline]
+    pub fn twins(self) -> Option<&'a Twins> {
+        self.node().twins.as_deref()
+    }
+
+    /// Whether the service stores neither null nor an empty collection for this member.
+    #[inline]
+    pub fn is_dropped_if_empty(self) -> bool {
+        self.node().dropped != Dropped::Nothing
+    }
+
+    /// Whether it does not store a block with nothing in it either.
+    #[inline]
+    pub fn is_dropped_as_empty_block(self) -> bool {
+        self.node().dropped == Dropped::Blocks
     }
 
     /// Whether the value is secret as a whole, as a JSON Schema can say of an element or of a map's entries.

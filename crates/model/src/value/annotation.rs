@@ -19,6 +19,10 @@ impl Annotations {
         all.push(Annotation { node, bytes: bytes.into() });
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     #[inline]
     fn get(&self, node: u32) -> Option<&[u8]> {
         let Self(all) = self;

@@ -5,8 +5,8 @@ use super::keys::{KeyIndex, same_bytes};
 use super::number::{MAX_EXPONENT, MAX_LENGTH};
 use super::parse::plain_length;
 use super::{
-    Arena, INSIDE_SECRET, Kind, Mark, NO_KEY, Node, Number, SECRET_BITS, Value, ValueError, ValueErrorKind,
-    ValueRef,
+    Arena, INSIDE_SECRET, KeyConflict, Kind, Mark, NO_KEY, Node, Number, SECRET_BITS, Value, ValueError,
+    ValueErrorKind, ValueRef,
 };
 
 /// Few enough to be refused within a second. A web ACL of 10,000 rules has under a million.
@@ -201,14 +201,36 @@ impl Builder {
         self.begin(Kind::Object);
     }
 
-    /// Closes the innermost open array or object.
+    /// Closes the innermost open array or object. A member that repeats another is left out, and one that has
+    /// another's key with a different value is a fault.
     #[inline]
     pub fn end(&mut self) {
-        if let Some(start) = self.close()
-            && self.repeats_a_key(start)
-        {
-            self.fail(ValueErrorKind::DuplicateKey, "duplicate key in the object that ends here");
+        _ = self.try_end();
+    }
+
+    /// Like [`Builder::end`], and tells which members that fault is in.
+    #[inline]
+    pub fn try_end(&mut self) -> Result<(), KeyConflict> {
+        match self.close() {
+            Some(start) if self.repeats_a_key(start) => self.drop_repeats(start),
+            _ => Ok(()),
         }
+    }
+
+    #[cold]
+    fn drop_repeats(&mut self, start: u32) -> Result<(), KeyConflict> {
+        // Other objects will take the places of those that move, and must not seem to have their keys.
+        for node in &self.arena.nodes[start as usize..] {
+            if let Some(key) = self.uses.get_mut(node.key as usize) {
+                key.seen_in = 0;
+            }
+        }
+        self.arena.drop_repeats(start).inspect_err(|_| {
+            self.fail(
+                ValueErrorKind::DuplicateKey,
+                "duplicate key with another value in the object that ends here",
+            );
+        })
     }
 
     /// Like [`Builder::end`], where no key can have been repeated. Gives the node, unless there is a fault.

@@ -9,6 +9,7 @@ mod number;
 mod parse;
 mod pointer;
 mod print;
+mod repeats;
 mod serialize;
 mod skip;
 
@@ -23,6 +24,7 @@ pub use builder::Builder;
 pub use error::{ValueError, ValueErrorKind};
 pub use number::Number;
 pub use pointer::pointer_token;
+pub use repeats::KeyConflict;
 
 /// What a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use super::elements::by_element;
 use super::item::Item;
 use super::line::Line;
 use super::mirrors::drop_mirrors;
-use super::{repeats, unknowns};
+use super::{blanks, repeats, unknowns};
 use crate::report::Report;
 
 pub(super) struct Folded {
@@ -55,9 +55,11 @@ fn items_of<'d>(diff: &'d Diff, schema: Option<&Schema>, report: &Report) -> (Ve
 }
 
 fn lines_of(mut items: Vec<Item<'_>>, action: Action, report: &Report) -> Vec<Line> {
+    let blanks = blanks::take(&mut items);
     let repeated = repeats::take(&mut items, &report.controls);
     let mut lines = by_element(items, action, report);
     lines.extend(repeated);
+    lines.extend(blanks);
     lines
 }
 

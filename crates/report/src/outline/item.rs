@@ -87,9 +87,13 @@ impl<'c> Item<'c> {
         match (strings::line_ending(old), strings::line_ending(new)) {
             (Some(before), Some(after)) if before != after => {
                 self.head.remarks.push(format!("line endings go from {before} to {after}"));
-                self.body = strings::line_diff(&old.replace("\r\n", "\n"), &new.replace("\r\n", "\n"));
+                self.body = strings::line_diff(
+                    &old.replace("\r\n", "\n"),
+                    &new.replace("\r\n", "\n"),
+                    &mut self.head.remarks,
+                );
             }
-            _ => self.body = strings::line_diff(old, new),
+            _ => self.body = strings::line_diff(old, new, &mut self.head.remarks),
         }
     }
 

@@ -58,7 +58,8 @@ impl Line {
         let texts =
             [&mut self.label].into_iter().chain(&mut self.old).chain(&mut self.new).chain(&mut self.remarks);
         for text in texts {
-            *text = printable(text).into_owned();
+            // A tab is white space to every reader. In a quoted value it is an escape already.
+            *text = text.split('\t').map(printable).collect::<Vec<_>>().join("\t");
         }
         self
     }

@@ -1,8 +1,10 @@
 //! What the formats for people show: folded, in order, and with every piece of users' text made printable.
 
+mod blanks;
 mod elements;
 mod entry;
 mod fold;
+mod indentation;
 mod item;
 mod line;
 mod mirrors;

@@ -3,6 +3,7 @@
 use setwise_model::Value;
 use similar::{Algorithm, DiffOp, capture_diff_slices, group_diff_ops};
 
+use super::indentation;
 use super::line::{Line, Sign, WIDTH};
 
 /// Unchanged lines around a changed one.
@@ -19,8 +20,16 @@ pub(super) fn line_ending(text: &str) -> Option<&'static str> {
     }
 }
 
-pub(super) fn line_diff(old: &str, new: &str) -> Vec<Line> {
+/// The lines that differ. What holds for the whole text is added to `remarks`.
+pub(super) fn line_diff(old: &str, new: &str, remarks: &mut Vec<String>) -> Vec<Line> {
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let operations = match indentation::find(&old, &new) {
+        Some(reindented) => {
+            remarks.push(reindented.remark);
+            reindented.operations
+        }
+        None => capture_diff_slices(Algorithm::Myers, &old, &new),
+    };
     let ends_alike =
         old.last().map(|line| line.ends_with('\n')) == new.last().map(|line| line.ends_with('\n'));
     let line = |sign, text: &str| {
@@ -35,7 +44,7 @@ pub(super) fn line_diff(old: &str, new: &str) -> Vec<Line> {
         line
     };
     let mut lines = Vec::new();
-    for hunk in group_diff_ops(capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT_LINES) {
+    for hunk in group_diff_ops(operations, CONTEXT_LINES) {
         let start = hunk.first().map_or(0, |operation| operation.new_range().start);
         if start > 0 {
             lines.push(Line::new(1, Sign::None, format!("@ line {}", start + 1)));
@@ -43,14 +52,19 @@ pub(super) fn line_diff(old: &str, new: &str) -> Vec<Line> {
         for operation in hunk {
             let (before, after) = (&old[operation.old_range()], &new[operation.new_range()]);
             if matches!(operation, DiffOp::Equal { .. }) {
-                lines.extend(before.iter().map(|text| line(Sign::None, text)));
-            } else {
-                lines.extend(
-                    before
-                        .iter()
-                        .map(|text| line(Sign::Remove, text))
-                        .chain(after.iter().map(|text| line(Sign::Add, text))),
-                );
+                lines.extend(after.iter().map(|text| line(Sign::None, text)));
+                continue;
+            }
+            for (sign, texts, others) in [(Sign::Remove, before, after), (Sign::Add, after, before)] {
+                let has_tab = |text: &str| text.contains('\t');
+                let others_lack_tabs = !others.is_empty() && !others.iter().any(|other| has_tab(other));
+                for text in texts {
+                    let mut line = line(sign, text);
+                    if others_lack_tabs && has_tab(text) {
+                        line.remarks.push("has a tab".to_owned());
+                    }
+                    lines.push(line);
+                }
             }
         }
     }

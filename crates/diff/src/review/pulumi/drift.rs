@@ -1,11 +1,10 @@
 //! Drift that an update will undo: where the old outputs differ from the new inputs, and no edit says why.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use setwise_match::Side;
-use setwise_model::{Kind, Sides, Value, ValueRef};
+use setwise_model::{Field, Kind, Sides, Value, ValueRef};
 
 use super::Step;
-use super::claims::place_of;
 use crate::change::Step as PathStep;
 use crate::pulumi::lists_defaults;
 use crate::review::places::Places;
@@ -23,12 +22,19 @@ pub(super) struct Drift {
 /// `edits` is what the old and the new inputs differ in.
 pub(super) fn to_be_undone(step: &Step<'_>, edits: &Outcome) -> Drift {
     let Some(outputs) = &step.change.pulumi.old_outputs else { return Drift::default() };
+    // Mostly the outputs are as the old inputs asked, and then only the edits differ from them.
+    let drifted = compare(step, outputs, step.inputs.old);
+    let is_in_question =
+        |finding: &Finding| step.claims.is_empty() || step.claims.name_outer_keys(&finding.change, 1);
+    if !drifted.iter().any(|finding| is_difference(finding) && is_in_question(finding)) {
+        return Drift::default();
+    }
     let changed = edits.findings.iter().filter(|edit| edit.is_change());
     let edited_properties: HashSet<_> = changed.filter_map(|edit| edit.change.keys().next()).collect();
     let mut findings = compare(step, outputs, step.inputs.new);
     findings.retain(|finding| is_claimed(step, finding, &edited_properties));
     if !findings.is_empty() {
-        drop_edits(step, outputs, edits, &mut findings);
+        drop_edits(&drifted, edits, &mut findings);
         set_aside_providers_own(step, &edited_properties, &mut findings);
     }
 
@@ -117,19 +123,12 @@ fn is_filled_by_server(step: &Step<'_>, change: &Change) -> bool {
 /// Sets aside the provider's own order and defaults. They look like drift, so this holds only in a property
 /// whose update has another cause.
 fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, findings: &mut [Finding]) {
-    // A default is the same in every element. A value that only one has may as well have been set by hand.
-    let mut defaults: HashMap<Vec<String>, Vec<Option<Value>>> = HashMap::default();
-    for Finding { change, .. } in findings.iter().filter(|finding| may_be_default(step, finding)) {
-        defaults.entry(place_of(change)).or_default().push(change.old.clone());
-    }
-    defaults.retain(|_, values| values.len() > 1 && values.iter().all(|value| *value == values[0]));
     let reason_of = |finding: &Finding| {
         if finding.change.kind == ChangeKind::Move && Position::root(step.options).schema().is_none() {
             return Some(Reason::Order);
         }
-        let is_uniform = defaults.contains_key(&place_of(&finding.change));
-        let is_default = is_catalogued_default(step, &finding.change).unwrap_or(is_uniform);
-        (is_default && may_be_default(step, finding)).then_some(Reason::Computed)
+        (is_catalogued_default(step, &finding.change) && may_be_default(step, finding))
+            .then_some(Reason::Computed)
     };
     let mut explained: HashSet<String> = edited_properties.iter().map(|&name| name.to_owned()).collect();
     for finding in findings.iter().filter(|finding| reason_of(finding).is_none()) {
@@ -145,11 +144,11 @@ fn set_aside_providers_own(step: &Step<'_>, edited_properties: &HashSet<&str>, f
     }
 }
 
-/// Whether the old value is the field's default. `None` if the catalogue knows of none.
-fn is_catalogued_default(step: &Step<'_>, change: &Change) -> Option<bool> {
-    let default =
-        change.keys().fold(Position::root(step.options), |at, key| at.member(key)).field()?.default()?;
-    Some(change.old.as_ref().and_then(|old| old.view().as_number()?.as_i64()) == Some(default))
+/// Whether the catalogue knows the old value as the field's default. Any other may have been set by hand.
+fn is_catalogued_default(step: &Step<'_>, change: &Change) -> bool {
+    let field = change.keys().fold(Position::root(step.options), |at, key| at.member(key)).field();
+    let old = change.old.as_ref().and_then(|old| old.view().as_number()?.as_i64());
+    old.is_some() && old == field.and_then(Field::default)
 }
 
 /// Whether only the outputs have this number or switch, from a provider that neither puts its defaults into
@@ -165,9 +164,9 @@ fn may_be_default(step: &Step<'_>, finding: &Finding) -> bool {
 }
 
 /// Leaves out the differences that are there because the inputs were edited.
-fn drop_edits(step: &Step<'_>, outputs: &Value, edits: &Outcome, findings: &mut Vec<Finding>) {
+fn drop_edits(drifted: &[Finding], edits: &Outcome, findings: &mut Vec<Finding>) {
     let edited = places(&edits.findings, Side::New);
-    let drifted = places(&compare(step, outputs, step.inputs.old), Side::Old);
+    let drifted = places(drifted, Side::Old);
     let removals = edits.findings.iter().filter(|edit| edit.is_change() && !edit.change.has_new);
     let removed: HashSet<_> = removals.map(|edit| edit.change.path_text()).collect();
     findings.retain(|Finding { change, .. }| match (change.tokens(Side::Old), change.tokens(Side::New)) {
@@ -178,9 +177,15 @@ fn drop_edits(step: &Step<'_>, outputs: &Value, edits: &Outcome, findings: &mut 
 }
 
 fn places(findings: &[Finding], side: Side) -> Places {
-    let differences =
-        findings.iter().filter(|finding| finding.is_change() || finding.verdict == Verdict::Omitted);
-    differences.filter_map(|finding| finding.change.tokens(side)).collect()
+    findings
+        .iter()
+        .filter(|finding| is_difference(finding))
+        .filter_map(|finding| finding.change.tokens(side))
+        .collect()
+}
+
+fn is_difference(finding: &Finding) -> bool {
+    finding.is_change() || finding.verdict == Verdict::Omitted
 }
 
 fn as_reported(step: &Step<'_>, mut finding: Finding) -> Finding {

@@ -20,6 +20,12 @@ pub(crate) fn with_final_break(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// How many line breaks there are in the white space at the end.
+pub(super) fn final_breaks(text: &str) -> usize {
+    let blanks = &text[text.trim_end_matches(BLANKS).len()..];
+    blanks.matches(BREAKS).count() - blanks.matches("\r\n").count()
+}
+
 pub(super) fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind(BREAKS).map_or(0, |found| found + 1)
 }

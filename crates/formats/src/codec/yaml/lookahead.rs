@@ -17,7 +17,7 @@ fn is_separator(c: char) -> bool {
 
 /// Refuses a text in which the parser would read past too many separators before it gives an event.
 pub(super) fn check(text: &str) -> Result<(), ReadError> {
-    if text.matches(is_separator).nth(MAX_SEPARATORS).is_none() {
+    if memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).nth(MAX_SEPARATORS).is_none() {
         return Ok(());
     }
     let since_last_event = Cell::new(0);

@@ -12,12 +12,14 @@
 
 mod comments;
 mod edit;
-mod indentation;
 mod layout;
 mod lines;
+mod lines_only;
 mod lookahead;
 mod read;
+mod repairs;
 mod scalar;
+mod stream;
 mod tag;
 mod write;
 
@@ -25,7 +27,9 @@ pub(crate) use comments::loses_comments;
 pub use edit::edit;
 pub(crate) use edit::edit_lines;
 pub(crate) use lines::with_final_break;
-pub(crate) use read::{Content, decode_any};
-pub use read::{decode, decode_stream};
+pub(crate) use read::Content;
+pub use read::decode;
+pub(crate) use stream::decode_any;
+pub use stream::decode_stream;
 pub use write::encode;
 pub(crate) use write::encode_stream;

@@ -1,11 +1,12 @@
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, StrInput};
-use setwise_model::{Builder, Kind, Mark, Number, Value, ValueErrorKind, ValueRef};
+use setwise_model::{Builder, Kind, Mark, Number, Value, ValueRef};
 
 use super::tag::{is_data, tag_name};
-use super::{indentation, lookahead, scalar};
+use super::{lines, lookahead, repairs, scalar};
 use crate::error::ReadError;
 
 /// YAML is read far more slowly than JSON.
@@ -30,21 +31,6 @@ fn one_document(reader: &mut YamlReader<'_>) -> Result<Value, ReadError> {
     Ok(document)
 }
 
-/// Reads any number of documents, each as [`decode`] does. Those that are empty or null are left out.
-///
-/// ```
-/// let documents = setwise_formats::codec::yaml::decode_stream("a: 1\n---\n# nothing\n---\nb: 2\n")?;
-/// assert_eq!(documents.len(), 2);
-/// # Ok::<(), setwise_formats::ReadError>(())
-/// ```
-pub fn decode_stream(text: &str) -> Result<Vec<Value>, ReadError> {
-    Ok(match decode_any(text)? {
-        Content::One(document) if document.view().kind() == Kind::Null => Vec::new(),
-        Content::One(document) => vec![document],
-        Content::Stream(documents) => documents.view().children().map(ValueRef::to_value).collect(),
-    })
-}
-
 /// What a text holds, apart from empty documents.
 pub(crate) enum Content {
     One(Value),
@@ -52,7 +38,7 @@ pub(crate) enum Content {
     Stream(Value),
 }
 
-pub(crate) fn decode_any(text: &str) -> Result<Content, ReadError> {
+pub(super) fn parse_any(text: &str) -> Result<Content, ReadError> {
     as_deployed(text, LateMerge::IsRefused, any_documents)
 }
 
@@ -74,7 +60,7 @@ fn as_deployed<T>(
     let content = match read(&mut reader) {
         Ok(content) => content,
         Err(error) => {
-            let repaired = reader.has_syntax_error.then(|| indentation::repaired(text)).flatten();
+            let repaired = reader.has_syntax_error.then(|| repairs::repaired(text)).flatten();
             return as_deployed(&repaired.ok_or(error)?, late_merge, read);
         }
     };
@@ -129,6 +115,9 @@ struct Key<'t> {
 }
 
 struct YamlReader<'t> {
+    text: &'t str,
+    /// How many the text has, since the parser counts those.
+    characters: OnceCell<usize>,
     parser: Parser<'t, StrInput<'t>>,
     anchors: HashMap<usize, Anchored>,
     budget: usize,
@@ -149,6 +138,8 @@ impl<'t> YamlReader<'t> {
     fn new(text: &'t str) -> Result<Self, ReadError> {
         check_size(text)?;
         Ok(Self {
+            text,
+            characters: OnceCell::new(),
             parser: Parser::new_from_str(text),
             anchors: HashMap::new(),
             budget: ALIAS_BUDGET,
@@ -174,8 +165,13 @@ impl<'t> YamlReader<'t> {
 
     fn next(&mut self) -> Result<Event<'t>, ReadError> {
         match self.parser.next_event() {
-            Some(Ok((event, span))) => {
+            Some(Ok((mut event, span))) => {
                 self.place = span.start;
+                if let Event::Scalar(content, ScalarStyle::Literal | ScalarStyle::Folded, ..) = &mut event
+                    && self.has_made_up_break(content, span.end)
+                {
+                    content.to_mut().pop();
+                }
                 Ok(event)
             }
             Some(Err(error)) => {
@@ -185,6 +181,14 @@ impl<'t> YamlReader<'t> {
             }
             None => Ok(Event::StreamEnd),
         }
+    }
+
+    /// Whether a block scalar runs to the end of a text that has no final line break, and the parser has given it
+    /// one. libyaml and go-yaml do not.
+    fn has_made_up_break(&self, content: &str, end: Marker) -> bool {
+        !self.text.ends_with(lines::BREAKS)
+            && end.index() == *self.characters.get_or_init(|| self.text.chars().count())
+            && lines::final_breaks(content) > lines::final_breaks(self.text)
     }
 
     /// The first event of the next document that holds something.
@@ -262,27 +266,19 @@ impl<'t> YamlReader<'t> {
 
     fn mapping(&mut self, builder: &mut Builder, depth: usize) -> Result<(), ReadError> {
         let first_key = self.keys.len();
-        let mut merged = None;
+        let mut merged = Vec::new();
         builder.begin_object();
         loop {
             let (name, is_plain) = match self.next()? {
                 Event::MappingEnd => break,
-                Event::Scalar(name, style, _, None) => (name, style == ScalarStyle::Plain),
-                Event::Scalar(name, _, _, Some(tag)) if tag_name(&tag) == "!!str" => (name, false),
-                _ => {
-                    return Err(self.here(ReadError::malformed(
-                        "a key is an alias, a collection, or has a tag; only plain keys are read",
-                    )));
-                }
+                event => self.key(event)?,
             };
             let place = self.place;
             let event = self.next()?;
             if name == "<<" && is_plain {
                 let brought = self.whole(event, depth + 1)?;
                 self.note_keys_before_merge(first_key, brought.view());
-                if merged.replace(brought).is_some() {
-                    return Err(duplicate_key(place));
-                }
+                merged.push(brought);
                 continue;
             }
             if self.overridden.contains(&place.index()) {
@@ -296,19 +292,39 @@ impl<'t> YamlReader<'t> {
             self.keys.push(Key { name, place });
         }
         let own_keys = &self.keys[first_key..];
-        if let Some(merged) = merged {
-            merge(builder, merged.view(), own_keys).map_err(|error| self.here(error))?;
+        if !merged.is_empty() {
+            merge(builder, &merged, own_keys).map_err(|error| self.here(error))?;
         }
-        builder.end();
-        // The builder finds that a key is repeated, and the keys tell where.
-        if builder.error().is_some_and(|error| error.kind() == ValueErrorKind::DuplicateKey) {
-            let mut seen = HashSet::new();
-            if let Some(repeated) = own_keys.iter().find(|key| !seen.insert(&key.name)) {
-                return Err(duplicate_key(repeated.place));
-            }
+        if let Err(conflict) = builder.try_end() {
+            let first = own_keys[conflict.first].place.line();
+            let cause = format!("duplicate key, with another value than in line {first}");
+            return Err(at(own_keys[conflict.later].place, ReadError::malformed(cause)));
         }
         self.keys.truncate(first_key);
         Ok(())
+    }
+
+    /// The name of a key, and whether it has neither quotes nor a tag.
+    fn key(&mut self, event: Event<'t>) -> Result<(Cow<'t, str>, bool), ReadError> {
+        let refusal =
+            || ReadError::malformed("a key is a collection, or has a tag; only plain keys are read");
+        match event {
+            Event::Scalar(name, style, anchor, tag)
+                if tag.as_ref().is_none_or(|tag| tag_name(tag) == "!!str") =>
+            {
+                let is_plain = style == ScalarStyle::Plain && tag.is_none();
+                if anchor != 0 {
+                    self.whole(Event::Scalar(name.clone(), style, anchor, tag), 0)?;
+                }
+                Ok((name, is_plain))
+            }
+            Event::Alias(_) => {
+                let key = self.whole(event, 0)?;
+                let name = key.view().as_str().ok_or_else(|| self.here(refusal()))?;
+                Ok((name.to_owned().into(), key.view().has(Mark::Unquoted)))
+            }
+            _ => Err(self.here(refusal())),
+        }
     }
 
     fn note_keys_before_merge(&mut self, first_key: usize, merged: ValueRef<'_>) {
@@ -343,7 +359,9 @@ pub(super) fn check_size(text: &str) -> Result<(), ReadError> {
         return Err(ReadError::not_text());
     }
     // What follows one of these in a comment is deployed by a reader of YAML 1.1, and would never be shown.
-    if let Some(offset) = text.find(['\u{85}', '\u{2028}', '\u{2029}']) {
+    if !text.is_ascii()
+        && let Some(offset) = text.find(['\u{85}', '\u{2028}', '\u{2029}'])
+    {
         let cause = "readers of YAML disagree on whether this character ends a line; write it as an escape";
         return Err(ReadError::malformed(cause).at(offset).located(text));
     }
@@ -354,14 +372,11 @@ fn at(place: Marker, error: ReadError) -> ReadError {
     error.at_line(place.line(), place.col() + 1)
 }
 
-fn duplicate_key(place: Marker) -> ReadError {
-    at(place, ReadError::malformed("duplicate key"))
-}
-
-/// Adds what `<<` brings: the members of a map, or of several, whose keys are not taken yet.
-fn merge(builder: &mut Builder, merged: ValueRef<'_>, own_keys: &[Key<'_>]) -> Result<(), ReadError> {
+/// Adds what each `<<` brings: the members of a map, or of several, whose keys are not taken yet. Of two `<<`, the
+/// later wins.
+fn merge(builder: &mut Builder, merged: &[Value], own_keys: &[Key<'_>]) -> Result<(), ReadError> {
     let mut taken: HashSet<&str> = own_keys.iter().map(|key| &*key.name).collect();
-    for source in sources(merged) {
+    for source in merged.iter().rev().flat_map(|brought| sources(brought.view())) {
         if source.kind() != Kind::Object {
             return Err(ReadError::malformed("`<<` merges something that is no map"));
         }

@@ -6,6 +6,7 @@ const TRUE_IN_YAML_1_1: [&str; 4] = ["y", "yes", "on", "true"];
 const FALSE_IN_YAML_1_1: [&str; 4] = ["n", "no", "off", "false"];
 /// Null, the merge key and the default key.
 const OTHER_WORDS: [&str; 5] = ["", "~", "null", "<<", "="];
+const LONGEST_WORD: usize = "false".len();
 
 /// Adds a scalar that has neither quotes nor a tag.
 ///
@@ -63,7 +64,10 @@ pub(super) fn needs_quotes(text: &str) -> bool {
     if text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) {
         return is_numeric(text) || is_timestamp(text);
     }
-    is_one_of(&TRUE_IN_YAML_1_1, text) || is_one_of(&FALSE_IN_YAML_1_1, text) || is_one_of(&OTHER_WORDS, text)
+    text.len() <= LONGEST_WORD
+        && (is_one_of(&TRUE_IN_YAML_1_1, text)
+            || is_one_of(&FALSE_IN_YAML_1_1, text)
+            || is_one_of(&OTHER_WORDS, text))
 }
 
 fn is_one_of(words: &[&str], text: &str) -> bool {

@@ -16,7 +16,7 @@ use setwise_model::{Kind, Value, ValueRef};
 use self::spellings::{Spelling, Spellings};
 use super::layout::{Entry, Layout};
 use super::lines::{BREAKS, line_break, with_final_break};
-use super::read::{Content, decode_any, decode_stream};
+use super::{Content, decode_any, decode_stream};
 
 /// Edits `text` to hold `wanted`, **with its secrets in clear**. Comments, anchors, quotes, blank lines and
 /// line endings stay, byte for byte, outside the values that change.

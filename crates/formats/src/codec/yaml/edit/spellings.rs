@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use setwise_model::{Mark, Value, ValueRef};
 
 use super::{by_key, is_same};
+use crate::codec::yaml::decode_stream;
 use crate::codec::yaml::layout::{Entry, Form, Layout, Node};
 use crate::codec::yaml::lines::{BREAKS, column};
-use crate::codec::yaml::read::decode_stream;
 
 /// A value, and its key unless it is an element.
 #[derive(PartialEq, Eq, Hash)]

@@ -1,4 +1,4 @@
-//! YAML 1.2 wants brackets and quoted text to go on further in than their key. kubectl, Helm and PyYAML take any
+//! What YAML 1.2 forbids, and kubectl, Helm and PyYAML take. Above all, brackets and quoted text may go on in any
 //! column, and people close a bracket under its key, as in JSON.
 
 use saphyr_parser::{Parser, ScanError};
@@ -8,7 +8,7 @@ const PADDING: usize = 256;
 /// Each repair parses the text again. Past this many bytes in all, the text stays refused.
 const MAX_PARSED_BYTES: usize = 64 << 20;
 
-/// The text with those lines moved in. `None` if it has none, or has another fault too.
+/// The text as YAML 1.2 would have it. `None` if it needs no repair, or has another fault too.
 pub(super) fn repaired(text: &str) -> Option<String> {
     let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
     // The parser counts a lone carriage return as a line, and so its numbers would be those of other lines.
@@ -20,8 +20,11 @@ pub(super) fn repaired(text: &str) -> Option<String> {
         let current = lines.concat();
         parsed += current.len();
         let Some(error) = Parser::new_from_str(&current).find_map(Result::err) else {
-            return (done > 0).then_some(current);
+            return (current != text).then_some(current);
         };
+        if respell(&error, &mut lines).is_some() {
+            continue;
+        }
         let shallow =
             shallow_lines(&error, &lines).filter(|shallow| shallow.start >= done && !shallow.is_empty())?;
         done = shallow.end;
@@ -30,6 +33,24 @@ pub(super) fn repaired(text: &str) -> Option<String> {
         }
     }
     None
+}
+
+/// Mends a fault that lies at one character. `None` if the error is about something else.
+fn respell(error: &ScanError, lines: &mut [String]) -> Option<()> {
+    let line = lines.get_mut(error.marker().line().checked_sub(1)?)?;
+    let (offset, character) = line.char_indices().nth(error.marker().col())?;
+    let follows_space = line[..offset].ends_with(' ');
+    match (error.info(), character) {
+        (cause, '#') if cause.starts_with("comments must be separated") && !follows_space => {
+            line.insert(offset, ' ')
+        }
+        ("':' must be followed by a valid YAML whitespace", _) if !follows_space => line.insert(offset, ' '),
+        (cause, '-') if cause.starts_with("plain scalar cannot start with '-'") => {
+            line.replace_range(offset..=offset, "'-'");
+        }
+        _ => return None,
+    }
+    Some(())
 }
 
 /// The indexes of the lines that the error is about.
