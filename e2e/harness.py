@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -139,14 +139,14 @@ class Stack:
             flags.append("--no-config")
         return [SETWISE, "run", *flags, "--", self.engine, *args]
 
-    def start(self, command: list[str]) -> subprocess.Popen[str]:
+    def start(self, command: list[str], has_input: bool = False) -> subprocess.Popen[str]:
         """Starts a command in a session of its own, so that a test can signal its whole group."""
         return subprocess.Popen(
             command,
             cwd=self.folder,
             env=self.env,
             text=True,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE if has_input else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
@@ -173,6 +173,21 @@ def finish(process: subprocess.Popen[str]) -> Result:
     finally:
         process.kill()
     return Result(process.returncode, out, err)
+
+
+def converse(stack: Stack, command: list[str], answers: Sequence[str | Callable[[], str]]) -> Result:
+    """Gives each answer once the command has asked for a value. A function does something first."""
+    process = stack.start(command, has_input=True)
+    assert process.stdin and process.stdout
+    shown = b""
+    for number, answer in enumerate(answers):
+        while shown.count(b"Enter a value") <= number and (more := os.read(process.stdout.fileno(), 1 << 16)):
+            shown += more
+        if process.poll() is None:
+            process.stdin.write(answer if isinstance(answer, str) else answer())
+            process.stdin.flush()
+    result = finish(process)
+    return Result(result.status, shown.decode() + result.out, result.err)
 
 
 def wait_for(condition: Callable[[], object]) -> None:

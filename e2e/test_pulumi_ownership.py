@@ -65,6 +65,15 @@ def test_a_replacement_keeps_values_that_no_refresh_has_seen(shared, flags):
     assert shared.paths() == {"site": "/v42", "api": "", "ext-1": "/theirs"}
 
 
+def test_a_replacement_under_a_new_alias_stops_before_it_loses_values(shared):
+    shared.write("setwise.toml", enforced(SITE, "origins[*].originPath") + 'on_replace = "keep"\n')
+    shared.change_outside("/v1", "/v42")
+    shared.options()["aliases"] = [URN]
+    shared.program["resources"]["store"] = shared.program["resources"].pop("shop")
+    result = shared.run(*UP, "--replace", "**::store")
+    assert result.status != 0 and "under a new alias" in result.text and shared.paths()["site"] == "/v42"
+
+
 def test_suggested_rules_keep_the_drift_of_a_preview(shared):
     (shared.folder / "setwise.toml").unlink()
     shared.change_outside("/v1", "/v42")

@@ -8,13 +8,25 @@ import zipfile
 import pytest
 
 from cloud import PROVIDER, running_cloud
-from harness import ENGINES, Stack, enforced, required_providers
+from harness import ENGINES, SETWISE, Stack, enforced, required_providers
 from web_acl import edited, resource, rule
 
 ACL, GROUP = "aws_wafv2_web_acl", "aws_wafv2_rule_group"
 FIRST, LAST = map(int, os.environ.get("SEEDS", "0-3").split("-"))
 TIMESTAMP = 21
 TAGGED = PROVIDER.replace("{", '{\n  default_tags { tags = { Team = "web" } }', 1)
+REMOTE_STATE = """
+terraform {
+  backend "s3" {
+    bucket                      = "states"
+    key                         = "edge"
+    region                      = "us-east-1"
+    use_path_style              = true
+    skip_credentials_validation = true
+    skip_requesting_account_id  = true
+  }
+}
+"""
 FOREIGN = {
     "Name": "foreign",
     "Priority": 99,
@@ -122,6 +134,7 @@ def test_random_edits_and_drift_give_the_bare_engines_plan(root, cloud, seed):
     configure(stack, {type_name: edited(rules, chance)}, TAGGED if chance.random() < 0.3 else PROVIDER)
     log = assert_same_plan(stack)
     assert f'name=hollow types=["{type_name}"] taken=true' in log and "name=spare-upgrade" in log
+    assert "name=spare-validation" in log
 
 
 def test_what_is_unseen_or_could_leave_the_resource_takes_the_long_way(root, cloud, engine):
@@ -145,3 +158,24 @@ def test_what_is_unseen_or_could_leave_the_resource_takes_the_long_way(root, clo
     assert result.status == 1 and len(result.events("version")) == len(result.diagnostics("Reference")) == 1
     command = stack.command("plan")
     assert "taken=true" not in stack.execute([*command[:2], "--no-shortcuts", *command[2:]]).err
+
+
+def test_a_module_an_import_remote_state_and_terragrunt_keep_the_shortcuts(root, cloud):
+    rules = [rule(number, number) for number in range(1, 3)]
+    stack = deployed(root, "tofu", cloud, {ACL: rules})
+    [summary] = cloud.client("wafv2").list_web_acls(Scope="REGIONAL")["WebACLs"]
+    cloud.client("s3").create_bucket(Bucket="states")
+    (stack.folder / "terraform.tfstate").unlink()
+    stack.write("edge/main.tf", required_providers("aws") + resource(ACL, "main", rules))
+    adopt = f'import {{\n  to = module.edge.{ACL}.main\n  id = "{summary["Id"]}/main/REGIONAL"\n}}\n'
+    configure(stack, {}, more='module "edge" { source = "./edge" }\n' + adopt + REMOTE_STATE)
+    stack.bare("init").ok()
+    assert "name=hollow types" in assert_same_plan(stack)
+    stack.bare("apply", "through.out").ok()
+
+    stack.write("terragrunt.hcl", "")
+    stack.write("engine", f'#!/bin/sh\nexec "{SETWISE}" run --no-config -- tofu "$@"\n')
+    (stack.folder / "engine").chmod(0o700)
+    stack.env["TG_TF_PATH"] = str(stack.folder / "engine")
+    log = stack.execute(["terragrunt", "plan", "-detailed-exitcode"]).ok().text
+    assert "name=hollow types" in log and "name=spare-upgrade" in log

@@ -43,16 +43,17 @@ Examples:
         #[command(flatten)]
         report: ReportArgs,
     },
-    /// Compare two values (JSON or YAML), two states, or two stack exports
+    /// Compare two values (JSON or YAML), two states, two stack exports, or two directories
     #[command(after_help = "\
 Examples:
   setwise diff old.json new.json --type aws_wafv2_web_acl
   setwise diff old.yaml new.yaml --set pools --key 'pools[*].members=zone,port'
-  setwise diff terraform.tfstate.backup terraform.tfstate")]
+  setwise diff terraform.tfstate.backup terraform.tfstate
+  KUBECTL_EXTERNAL_DIFF='setwise diff' kubectl diff -f manifests/")]
     Diff {
-        /// The old file; `-` is standard input
+        /// The old file or directory; `-` is standard input
         old: PathBuf,
-        /// The new file
+        /// The new file or directory
         new: PathBuf,
         #[command(flatten)]
         rules: RuleArgs,
@@ -102,6 +103,7 @@ Examples:
     #[command(after_help = "\
 Examples:
   setwise run -- terraform apply
+  setwise run --review -- terraform apply
   setwise run --config ci/setwise.toml -- tofu -chdir=web plan -out=plan.out
 
 Exit status: that of COMMAND, or 125 if setwise cannot run it with its rules.")]
@@ -175,6 +177,12 @@ pub(crate) struct RunArgs {
     /// Run with no setwise.toml, which Terraform and OpenTofu otherwise need
     #[arg(long)]
     pub(crate) no_config: bool,
+    /// Show setwise's report in place of the engine's listing, ask, and apply what was shown
+    #[arg(long, overrides_with = "no_review")]
+    pub(crate) review: bool,
+    /// Show the engine's listing, whatever setwise.toml says
+    #[arg(long)]
+    pub(crate) no_review: bool,
     /// Leave the nulls that the legacy SDK puts in the place of empty values
     #[arg(long)]
     pub(crate) no_restore: bool,

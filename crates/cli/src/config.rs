@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use setwise_api::Settings;
 
-use crate::args::RuleArgs;
 use crate::input;
 
 const NAME: &str = "setwise.toml";
@@ -42,12 +41,28 @@ pub(crate) fn add(settings: &mut Settings, files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Adds the files that were named, or else those that a search finds. A gate trusts only the former.
-pub(crate) fn add_named_or_found(settings: &mut Settings, args: &RuleArgs, folder: &Path) -> Result<()> {
-    if !args.config.is_empty() {
-        return add(settings, &args.config);
+/// Whether the first of the files that has a `review` turns it on.
+pub(crate) fn asks_for_review(files: &[PathBuf]) -> Result<bool> {
+    for file in files {
+        let text = input::source(file)?.text()?;
+        if let Some(review) = setwise_ignore::review_in_config(&text).with_context(|| input::name(file))? {
+            return Ok(review);
+        }
     }
-    for path in files(&[], args.no_config, folder)? {
+    Ok(false)
+}
+
+/// Adds the files that were named, or else those that a search finds. A gate trusts only the former.
+pub(crate) fn add_named_or_found(
+    settings: &mut Settings,
+    named: &[PathBuf],
+    no_search: bool,
+    folder: &Path,
+) -> Result<()> {
+    if !named.is_empty() {
+        return add(settings, named);
+    }
+    for path in files(&[], no_search, folder)? {
         let folder = path.parent().unwrap_or(Path::new(""));
         settings.found_config(input::source(&path)?, |file| input::read_file(&folder.join(file)))?;
     }

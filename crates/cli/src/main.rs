@@ -11,10 +11,12 @@ mod output;
 mod progress;
 mod settings;
 mod trace;
+mod tree;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Nothing real changes.
 const PASSED: u8 = 0;
@@ -25,13 +27,17 @@ const ERROR: u8 = 2;
 const CANNOT_RUN: u8 = 125;
 
 fn main() -> ExitCode {
-    let outcome = match args::Cli::try_parse() {
-        Ok(cli) => commands::run(cli.command),
-        Err(usage) if usage.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "run") => {
-            output::usage(&usage).map(|_| CANNOT_RUN)
-        }
-        Err(usage) => output::usage(&usage),
-    };
+    let is_command = |word: &OsString| args::Cli::command().find_subcommand(word).is_some();
+    let outcome =
+        match args::Cli::try_parse_from(tree::in_usual_order(std::env::args_os().collect(), is_command)) {
+            Ok(cli) => commands::run(cli.command),
+            Err(usage)
+                if usage.use_stderr() && std::env::args_os().nth(1).is_some_and(|word| word == "run") =>
+            {
+                output::usage(&usage).map(|_| CANNOT_RUN)
+            }
+            Err(usage) => output::usage(&usage),
+        };
     ExitCode::from(outcome.unwrap_or_else(|error| {
         output::diagnose("error", &format!("{error:#}{}", advice::on_error(&error)));
         ERROR

@@ -17,10 +17,12 @@ const ERASE: &str = "\r\x1b[K";
 struct Line {
     task: Option<String>,
     is_shown: bool,
+    /// Once anything else has the terminal, such as an engine, the line does not come back.
+    is_over: bool,
 }
 
 fn line() -> MutexGuard<'static, Line> {
-    static LINE: Mutex<Line> = Mutex::new(Line { task: None, is_shown: false });
+    static LINE: Mutex<Line> = Mutex::new(Line { task: None, is_shown: false, is_over: false });
     LINE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -38,6 +40,9 @@ fn tick() {
     thread::sleep(PATIENCE);
     loop {
         let mut line = line();
+        if line.is_over {
+            return;
+        }
         if let Some(task) = &line.task {
             _ = write!(io::stderr(), "{ERASE}setwise: {task} ({} s)", start.elapsed().as_secs());
             line.is_shown = true;
@@ -47,10 +52,10 @@ fn tick() {
     }
 }
 
-/// Erases the line, before anything else is printed.
+/// Erases the line for good, before anything else is printed.
 pub(crate) fn stop() {
     let mut line = line();
-    line.task = None;
+    line.is_over = true;
     if std::mem::take(&mut line.is_shown) {
         _ = write!(io::stderr(), "{ERASE}");
     }

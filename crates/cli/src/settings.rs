@@ -20,7 +20,7 @@ fn for_rules_in(args: &RuleArgs, folder: &Path) -> Result<Settings> {
         settings.type_name(type_name);
     }
     // The configuration comes first, so that --schema wins over the schemas that it names.
-    config::add_named_or_found(&mut settings, args, folder)?;
+    config::add_named_or_found(&mut settings, &args.config, args.no_config, folder)?;
     for path in &args.schema {
         settings.schema(input::source(path)?)?;
     }

@@ -25,6 +25,8 @@ struct Config {
     version: Option<u32>,
     /// Whether the search for further files in the folders above ends here.
     root: bool,
+    /// Whether `setwise run` reviews, as with --review. The nearest file that says so decides.
+    review: Option<bool>,
     /// Paths whose changes are set aside, and whose old values `setwise ignore` carries over.
     ignore: Vec<IgnoreRule>,
     /// Arrays whose order means nothing.
@@ -194,6 +196,11 @@ pub fn config_schema() -> String {
 /// Whether a `setwise.toml` says `root = true`, so that the files in the folders above it do not count.
 pub fn is_root_config(text: &str) -> Result<bool, ConfigError> {
     Ok(Config::read(text, &Lines::of(text))?.root)
+}
+
+/// What a `setwise.toml` says of `review`, if anything.
+pub fn review_in_config(text: &str) -> Result<Option<bool>, ConfigError> {
+    Ok(Config::read(text, &Lines::of(text))?.review)
 }
 
 impl Config {

@@ -24,7 +24,7 @@ pub use carried::{Addition, Carried, Carry, Skip, SkipReason, SuggestedKey};
 pub use carry::{carry_over, keep_selected};
 pub use check::{Problem, ProblemKind};
 #[cfg(feature = "config")]
-pub use config::{ConfigError, config_schema, is_root_config};
+pub use config::{ConfigError, config_schema, is_root_config, review_in_config};
 pub use pattern::{Pattern, PatternError};
 pub use refusal::{Refusal, RefusalKind};
 pub use rule::Rule;

@@ -43,7 +43,7 @@ impl RunError {
     }
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 impl RunError {
     pub(crate) fn unsupported(message: impl Into<String>) -> Self {
         Self::new(RunErrorKind::Unsupported, message)
@@ -66,7 +66,7 @@ impl RunError {
 }
 
 /// An error's message, followed by those of its causes.
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 pub(crate) fn with_causes(error: &(dyn Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")

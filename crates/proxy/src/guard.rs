@@ -1,9 +1,9 @@
 //! A file with which a stack refuses the bare engine.
 
 /// The variable that a guarded stack requires, as the environment gives it.
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 pub(crate) const VARIABLE: &str = "TF_VAR_setwise";
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 pub(crate) const VALUE: &str = "this command runs through setwise";
 
 /// A Terraform file that fails every plan and apply which does not come through a [`Run`](crate::Run) that

@@ -2,24 +2,28 @@
 
 mod error;
 mod guard;
+mod proposal;
 mod run;
 
-#[cfg_attr(not(target_os = "linux"), path = "no_engines.rs")]
+#[cfg_attr(not(runs_engines), path = "no_engines.rs")]
 mod engines;
 
-#[cfg(all(target_os = "linux", any(test, fuzzing)))]
+#[cfg(all(runs_engines, any(test, fuzzing)))]
 pub mod fuzzing;
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 mod logic;
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 mod process;
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 mod pulumi;
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
+mod review;
+#[cfg(runs_engines)]
 mod terraform;
-#[cfg(target_os = "linux")]
+#[cfg(runs_engines)]
 mod transport;
 
 pub use error::{RunError, RunErrorKind};
 pub use guard::GUARD;
+pub use proposal::{Proposal, Reporter};
 pub use run::Run;

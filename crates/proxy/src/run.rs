@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use setwise_ignore::Ruleset;
 
-use crate::{RunError, RunErrorKind, engines};
+use crate::{Proposal, RunError, RunErrorKind, engines};
 
 /// One command of Terraform, OpenTofu or Pulumi, to be run with setwise between it and its providers.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+#[cfg_attr(not(runs_engines), expect(dead_code))]
 pub struct Run {
     pub(crate) program: OsString,
     pub(crate) args: Vec<OsString>,
@@ -18,12 +18,14 @@ pub struct Run {
     pub(crate) restores: bool,
     pub(crate) satisfies_guard: bool,
     pub(crate) takes_shortcuts: bool,
-    folders: Folders,
+    /// How the command's environment differs from this process's. A variable with no value is unset.
+    pub(crate) variables: Vec<(&'static str, Option<&'static str>)>,
+    pub(crate) folders: Folders,
 }
 
 /// Tells which folders the rules are for.
 #[derive(Clone)]
-struct Folders(Arc<dyn Fn(&Path) -> bool + Send + Sync>);
+pub(crate) struct Folders(Arc<dyn Fn(&Path) -> bool + Send + Sync>);
 
 impl fmt::Debug for Folders {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -41,6 +43,7 @@ impl Run {
             restores: true,
             satisfies_guard: false,
             takes_shortcuts: true,
+            variables: Vec::new(),
             folders: Folders(Arc::new(|_| true)),
         }
     }
@@ -97,11 +100,23 @@ impl Run {
     /// This takes over SIGINT and SIGTERM for the rest of the process's life, and starts a runtime of its
     /// own, so it must not be called from an asynchronous task.
     pub fn status(self, mut warn: impl FnMut(&str)) -> Result<ExitStatus, RunError> {
-        engines::status(self, &mut warn)
+        engines::status(self, None, &mut warn)
+    }
+
+    /// Like [`Run::status`], and shows what `report` gives in the place of the engine's listing. A command that applies
+    /// then asks on standard input, and applies the very plan that was shown. Any other command just runs.
+    ///
+    /// While Terraform or OpenTofu plans, this process's standard output is a pipe.
+    pub fn review(
+        self,
+        mut report: impl FnMut(&Proposal) -> Result<String, String>,
+        mut warn: impl FnMut(&str),
+    ) -> Result<ExitStatus, RunError> {
+        engines::status(self, Some(&mut report), &mut warn)
     }
 
     /// Refuses an engine that works in a folder which the rules are not for.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    #[cfg_attr(not(runs_engines), expect(dead_code))]
     pub(crate) fn check_folder(&self, folder: &Path) -> Result<(), RunError> {
         let Folders(accepts) = &self.folders;
         if accepts(folder) {

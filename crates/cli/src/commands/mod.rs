@@ -4,6 +4,7 @@ mod git_diff;
 mod ignore;
 mod manual;
 mod report;
+mod review;
 mod run;
 mod schema;
 mod suggest;

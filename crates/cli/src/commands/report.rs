@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use setwise_api::{Outcome, Verdict};
 
 use crate::args::{ReportArgs, RuleArgs};
-use crate::{ERROR, FAILED, PASSED, advice, input, output, progress, settings};
+use crate::{ERROR, FAILED, PASSED, advice, input, output, progress, settings, tree};
 
 pub(super) fn plan(files: &[PathBuf], rules: &RuleArgs, report: &ReportArgs) -> Result<u8> {
     let settings = settings::for_report(rules, report)?;
@@ -17,6 +17,13 @@ pub(super) fn plan(files: &[PathBuf], rules: &RuleArgs, report: &ReportArgs) -> 
 
 pub(super) fn diff(old: &Path, new: &Path, rules: &RuleArgs, report: &ReportArgs) -> Result<u8> {
     let settings = settings::for_report(rules, report)?;
+    if old.is_dir() || new.is_dir() {
+        ensure!(
+            rules.input_format.is_empty(),
+            "--input-format is for files; in a directory, content says what each is"
+        );
+        return finish(setwise_api::diff_trees(&tree::read(old)?, &tree::read(new)?, &settings)?);
+    }
     let (old, new) = input::two_sources(old, new, &rules.input_format)?;
     progress::say("comparing".to_owned());
     finish(setwise_api::diff(old, new, &settings)?)

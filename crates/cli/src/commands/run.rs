@@ -8,6 +8,7 @@ use setwise_api::Settings;
 use setwise_ignore::Ruleset;
 use setwise_proxy::{Run, RunError};
 
+use super::review::Reviewer;
 use crate::args::RunArgs;
 use crate::{CANNOT_RUN, config, input, output, progress, trace};
 
@@ -43,13 +44,20 @@ fn status(args: &RunArgs) -> Result<ExitStatus> {
     let rules = settings.rules()?;
     output::diagnose("setwise", &summary(&files, &rules));
 
+    let reviews = !args.no_review && (args.review || config::asks_for_review(&files)?);
+    let reviewer = reviews.then(|| Reviewer::new(args, &folder)).transpose()?;
+
     if args.config.is_empty() && !args.no_config {
         run = run.only_in(move |folder| config::files(&[], false, folder).is_ok_and(|found| found == files));
     }
     trace::start_if_asked();
     // The terminal is the command's from here on.
     progress::stop();
-    Ok(run.rules(&rules).status(|warning| output::diagnose("warning", warning))?)
+    let warn = |warning: &str| output::diagnose("warning", warning);
+    Ok(match reviewer {
+        Some(mut reviewer) => run.rules(&rules).review(|proposal| reviewer.report(proposal), warn)?,
+        None => run.rules(&rules).status(warn)?,
+    })
 }
 
 fn summary(files: &[PathBuf], rules: &Ruleset) -> String {

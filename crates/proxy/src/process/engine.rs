@@ -49,6 +49,11 @@ impl Signals {
         self.have_come
     }
 
+    /// Whether a request has come that nobody has waited for.
+    pub(crate) async fn is_pending(&mut self) -> bool {
+        tokio::time::timeout(Duration::ZERO, self.next()).await.is_ok()
+    }
+
     async fn next(&mut self) -> Signal {
         let signal = tokio::select! {
             _ = self.interrupt.recv() => Signal::INT,

@@ -6,7 +6,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use rustix::io::Errno;
@@ -21,7 +21,7 @@ use crate::RunError;
 /// Nothing announces that a pipe has a reader, so setwise looks this often.
 const PAUSE: Duration = Duration::from_millis(2);
 /// A reader gets its descriptor a moment after the writer. On a busy machine that can be a long moment.
-const MAX_SEARCHES: u32 = 2000;
+const SEARCH_TIME: Duration = Duration::from_secs(10);
 
 /// The pipe holds the start of a comment, and gets its end only when the engine is admitted. So an engine fails if
 /// the pipe closes for any other reason, as when setwise is killed.
@@ -59,7 +59,8 @@ impl Gate {
         let failed = |cause| RunError::system("find the engine's process", cause);
         let mut pipe = open_once_read(&self.path).await.map_err(failed)?;
         pipe.write_all(SHUT).await.map_err(failed)?;
-        for _ in 0..MAX_SEARCHES {
+        let deadline = Instant::now() + SEARCH_TIME;
+        while Instant::now() < deadline {
             if let Some(id) = system::holder_of(&self.path).map_err(failed)? {
                 return Ok(Waiting { id, gate: self.path.clone(), is_admitted: false, pipe });
             }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 use std::sync::Arc;
 use std::{env, io};
 
 use etcetera::BaseStrategy;
+use rustix::fs::Mode;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
@@ -30,7 +32,7 @@ pub(crate) struct Surroundings {
     pub(crate) environment: BTreeMap<OsString, OsString>,
     /// The working directory, with no link in its path.
     pub(crate) folder: PathBuf,
-    pub(super) umask: u32,
+    pub(super) umask: Mode,
     /// Those that differ from setwise's own.
     pub(super) limits: Limits,
 }
@@ -39,9 +41,21 @@ impl Surroundings {
     pub(crate) fn own() -> Result<Self, RunError> {
         let folder =
             env::current_dir().map_err(|cause| RunError::system("find the working directory", cause))?;
-        let umask = system::umask_of(std::process::id())
-            .map_err(|cause| RunError::system("read the umask", cause))?;
+        let umask = system::own_umask().map_err(|cause| RunError::system("read the umask", cause))?;
         Ok(Self { environment: env::vars_os().collect(), folder, umask, limits: Limits::new() })
+    }
+
+    /// Reads variables of the form `NAME=value`. Of two with one name, the first counts.
+    pub(crate) fn environment_of(variables: &[OsString]) -> BTreeMap<OsString, OsString> {
+        let mut environment = BTreeMap::new();
+        for variable in variables {
+            let bytes = variable.as_bytes();
+            if let Some(end) = bytes.iter().position(|&byte| byte == b'=') {
+                let (name, value) = (OsStr::from_bytes(&bytes[..end]), OsStr::from_bytes(&bytes[end + 1..]));
+                environment.entry(name.to_owned()).or_insert_with(|| value.to_owned());
+            }
+        }
+        environment
     }
 
     /// The same, in a folder that is given by a path from this one.
@@ -63,6 +77,17 @@ impl Surroundings {
 
     pub(crate) fn unset(&mut self, name: &str) {
         self.environment.remove(OsStr::new(name));
+    }
+
+    /// The same, in which these variables are set, or unset if they have no value.
+    pub(crate) fn with_variables(mut self, variables: &[(&str, Option<&str>)]) -> Self {
+        for &(name, value) in variables {
+            match value {
+                Some(value) => self.set(name, value),
+                None => self.unset(name),
+            }
+        }
+        self
     }
 
     /// The same, in which a stack's guard is satisfied, or no longer by an outer run.

@@ -54,9 +54,9 @@ const SHORT_SWITCHES: &[u8] = b"defjQry";
 
 /// The arguments of a command, and the environment that may add to them.
 #[derive(Clone, Copy)]
-pub(super) struct CommandLine<'c> {
-    pub(super) args: &'c [OsString],
-    pub(super) surroundings: &'c Surroundings,
+pub(crate) struct CommandLine<'c> {
+    pub(crate) args: &'c [OsString],
+    pub(crate) surroundings: &'c Surroundings,
 }
 
 /// The folder that `--cwd` names.
@@ -65,7 +65,7 @@ pub(crate) fn directory(args: &[OsString]) -> Option<PathBuf> {
 }
 
 /// The arguments with one more option, which wins over any earlier one of its name.
-pub(super) fn with_option(args: &[OsString], name: &str, value: impl AsRef<OsStr>) -> Vec<OsString> {
+pub(crate) fn with_option(args: &[OsString], name: &str, value: impl AsRef<OsStr>) -> Vec<OsString> {
     let mut option = OsString::from(format!("--{name}="));
     option.push(value);
     let mut args = args.to_vec();
@@ -74,12 +74,12 @@ pub(super) fn with_option(args: &[OsString], name: &str, value: impl AsRef<OsStr
 }
 
 impl<'c> CommandLine<'c> {
-    pub(super) fn directory(self) -> Option<PathBuf> {
+    pub(crate) fn directory(self) -> Option<PathBuf> {
         self.value("cwd", Some(b'C')).map(PathBuf::from)
     }
 
     /// The value of an option that takes one. `short` is its letter, if it has one.
-    pub(super) fn value(self, name: &str, short: Option<u8>) -> Option<&'c OsStr> {
+    pub(crate) fn value(self, name: &str, short: Option<u8>) -> Option<&'c OsStr> {
         let mut value = None;
         let mut args = self.args.iter().map(|arg| arg.as_bytes()).take_while(|arg| arg != b"--");
         while let Some(arg) = args.next() {
@@ -102,11 +102,53 @@ impl<'c> CommandLine<'c> {
         value.map(OsStr::from_bytes).or_else(|| self.variable(name)).filter(|value| !value.is_empty())
     }
 
-    fn is_on(self, name: &str) -> bool {
-        let option = format!("--{name}");
-        let mut args = self.args.iter().map(|arg| arg.to_string_lossy());
-        args.any(|arg| arg.split('=').next() == Some(&option) && !arg.ends_with("=false"))
+    /// Whether `--replace` or `--target-replace` has a wildcard.
+    pub(super) fn replaces_by_pattern(self) -> bool {
+        let is_pattern = |text: &OsStr| text.as_bytes().contains(&b'*');
+        ["replace", "target-replace"].iter().any(|name| {
+            // The option may be repeated, so any argument may be one of its values.
+            self.value(name, None)
+                .is_some_and(|last| is_pattern(last) || self.args.iter().any(|arg| is_pattern(arg)))
+        })
+    }
+
+    /// Whether a switch is on. `short` is its letter, if it has one.
+    pub(crate) fn is_on(self, name: &str, short: Option<u8>) -> bool {
+        let has_letter = |arg: &OsString| short.is_some_and(|letter| switches_in(arg).contains(&letter));
+        self.args
+            .iter()
+            .any(|arg| has_letter(arg) || is_option(arg, name) && !arg.as_bytes().ends_with(b"=false"))
             || is_true(self.variable(name))
+    }
+
+    pub(crate) fn skips_confirmation(self) -> bool {
+        self.is_on("yes", Some(b'y')) || is_true(self.surroundings.variable("PULUMI_SKIP_CONFIRMATIONS"))
+    }
+
+    pub(crate) fn is_one_of(self, subcommands: &[&str]) -> bool {
+        matches!(self.subcommand(), Ok(Some((name, _))) if subcommands.iter().any(|known| name == *known))
+    }
+
+    /// The arguments of another subcommand, without the switches that it lacks. Each of those has its letter.
+    pub(crate) fn as_subcommand(self, subcommand: &str, lacking: &[(&str, Option<u8>)]) -> Vec<OsString> {
+        let Ok(Some((_, rest))) = self.subcommand() else { return self.args.to_vec() };
+        let mut args = self.args[..self.args.len() - rest.len() - 1].to_vec();
+        args.push(subcommand.into());
+        for arg in rest.iter().filter(|arg| !lacking.iter().any(|(name, _)| is_option(arg, name))) {
+            let switches = switches_in(arg);
+            if switches.is_empty() {
+                args.push(arg.clone());
+                continue;
+            }
+            let kept =
+                switches.iter().filter(|&&letter| !lacking.iter().any(|(_, short)| *short == Some(letter)));
+            let bytes: Vec<_> =
+                b"-".iter().chain(kept).chain(&arg.as_bytes()[1 + switches.len()..]).copied().collect();
+            if bytes != b"-" {
+                args.push(OsStr::from_bytes(&bytes).to_owned());
+            }
+        }
+        args
     }
 
     fn variable(self, option: &str) -> Option<&'c OsStr> {
@@ -132,11 +174,11 @@ impl<'c> CommandLine<'c> {
     }
 
     pub(super) fn runs_the_program(self) -> bool {
-        matches!(self.subcommand(), Ok(Some((name, _))) if RUN_THE_PROGRAM.iter().any(|known| name == *known))
+        self.is_one_of(&RUN_THE_PROGRAM)
     }
 
     /// Whether the command needs setwise in front of its plugins. Refuses one that setwise cannot get into.
-    pub(super) fn may_deploy(self) -> Result<bool, RunError> {
+    pub(crate) fn may_deploy(self) -> Result<bool, RunError> {
         let Some((subcommand, rest)) = self.subcommand()? else { return Ok(false) };
         if (subcommand == "deployment" || subcommand == "env") && rest.iter().any(|arg| arg == "run") {
             let name = subcommand.display();
@@ -154,7 +196,7 @@ impl<'c> CommandLine<'c> {
                 "an inline program has no language host, so setwise cannot see the values that it asks for",
             ));
         }
-        if self.is_on("remote") {
+        if self.is_on("remote", None) {
             return Err(RunError::unsupported(
                 "a remote operation runs on another machine, where no rule would hold",
             ));
@@ -163,7 +205,33 @@ impl<'c> CommandLine<'c> {
     }
 }
 
+fn is_option(arg: &OsStr, name: &str) -> bool {
+    let rest = arg.as_bytes().strip_prefix(b"--").and_then(|long| long.strip_prefix(name.as_bytes()));
+    matches!(rest, Some([] | [b'=', ..]))
+}
+
+/// The letters of the switches that an argument such as `-ry` or `-ysprod` starts with.
+fn switches_in(arg: &OsStr) -> &[u8] {
+    let letters = arg.as_bytes().strip_prefix(b"-").unwrap_or_default();
+    &letters[..letters.iter().take_while(|letter| SHORT_SWITCHES.contains(letter)).count()]
+}
+
 /// How Pulumi reads a variable that is a switch.
 pub(super) fn is_true(value: Option<&OsStr>) -> bool {
     value.is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[rstest::rstest]
+    #[case("-C a up --yes=true -s prod", "-C a preview -s prod")]
+    #[case("up -ry -y -ysy", "preview -r -sy")]
+    #[case("update -m=yes --yes-no", "preview -m=yes --yes-no")]
+    fn an_update_becomes_its_preview(#[case] update: &str, #[case] preview: &str) {
+        let args: Vec<_> = update.split(' ').map(OsString::from).collect();
+        let line = CommandLine { args: &args, surroundings: &Surroundings::own().unwrap() };
+        assert_eq!(line.as_subcommand("preview", &[("yes", Some(b'y'))]).join(OsStr::new(" ")), preview);
+    }
 }

@@ -7,9 +7,9 @@ use setwise_diff::{Change, Options, Position, diff};
 use setwise_formats::codec::pulumi::has_reference;
 use setwise_model::{Builder, Kind, Mark, Shape, Sides, Value, ValueRef, is_unset};
 
+use super::failure::Failure;
 use super::ignored::Ignored;
 use super::secrets::with_secrets_of;
-use super::wire::Failure;
 use crate::logic::{Kept, build, is_empty, keep_elements, keep_fields};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -15,12 +15,10 @@ use super::home::{Home, NO_DOWNLOADS};
 use super::shims::{Shims, entries};
 use super::wire::{PROVIDER_KIND, Requirement};
 use crate::RunError;
-use crate::process::Janitor;
+use crate::process::{Janitor, Platform};
 
 /// The provider of stack references, which is a part of the engine.
 const BUILT_IN: &str = "pulumi";
-/// The key of this machine's checksum.
-const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux-arm64" } else { "linux-amd64" };
 
 pub(super) struct Installer {
     /// Calls wait for each other here, so that a plugin is installed once.
@@ -55,7 +53,7 @@ impl Installer {
         let name_and_version = (plugin.name.clone(), plugin.version.clone());
         if !state.settled.contains(&name_and_version) && self.is_missing(plugin, &state.shims)? {
             log::debug!("event=installing plugin={} version={:?}", plugin.name, plugin.version);
-            let args = install_arguments(plugin);
+            let args = install_arguments(plugin, engine);
             engine.ask(&args.iter().map(OsStr::new).collect::<Vec<_>>(), janitor).await?;
             state.shims = Shims::provide(engine, home.real())?;
             home.use_plugins_of(&state.shims)?;
@@ -75,7 +73,7 @@ impl Installer {
     }
 }
 
-fn install_arguments(plugin: &Requirement) -> Vec<String> {
+fn install_arguments(plugin: &Requirement, engine: &Engine) -> Vec<String> {
     let mut args = ["plugin", "install", PROVIDER_KIND, &plugin.name].map(str::to_owned).to_vec();
     if !plugin.version.is_empty() {
         args.extend([plugin.version.clone(), "--exact".to_owned()]);
@@ -83,7 +81,8 @@ fn install_arguments(plugin: &Requirement) -> Vec<String> {
     if !plugin.server.is_empty() {
         args.push(format!("--server={}", plugin.server));
     }
-    if let Some(checksum) = plugin.checksums.get(PLATFORM) {
+    let platform = Platform::of_executable(&engine.executable).unwrap_or(Platform::OWN);
+    if let Some(checksum) = plugin.checksums.get(&platform.name('-')) {
         args.push(format!(
             "--checksum={}",
             checksum.iter().map(|byte| format!("{byte:02x}")).collect::<String>()

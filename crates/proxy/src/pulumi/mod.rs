@@ -8,6 +8,7 @@ mod arguments;
 mod carry;
 mod describe;
 mod engine;
+mod failure;
 mod home;
 mod ignored;
 mod installed;
@@ -49,9 +50,8 @@ use std::sync::atomic::Ordering;
 use tokio::process::Command;
 use tokio::time::timeout;
 
-pub(crate) use arguments::directory;
+pub(crate) use arguments::{CommandLine, directory, with_option};
 
-use self::arguments::{CommandLine, with_option};
 use self::engine::{Engine, Found};
 use self::home::Home;
 use self::installed::Installer;
@@ -62,7 +62,7 @@ use crate::process::{Janitor, Job, Signals, Surroundings};
 use crate::{Run, RunError};
 
 pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStatus, RunError> {
-    let own = Surroundings::own()?;
+    let own = Surroundings::own()?.with_variables(&run.variables);
     let may_deploy = CommandLine { args: &run.args, surroundings: &own }.may_deploy()?;
     let mut signals = Signals::listen()?;
     let janitor = Janitor::start()?;

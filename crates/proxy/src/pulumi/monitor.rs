@@ -6,13 +6,14 @@ use bytes::Bytes;
 use prost::Message;
 use tonic::Request;
 
+use super::failure::Failure;
 use super::needs::plugin_for;
 use super::program::Step;
 use super::properties::decode_registered;
 use super::provider::{Answer, Route};
 use super::session::Session;
 use super::wire::{
-    Callback, CallbackRequest, CallbackResponse, Failure, PROVIDER_TYPE, RegisterRequest, Requirement,
+    Callback, CallbackRequest, CallbackResponse, PROVIDER_TYPE, RegisterRequest, Requirement,
     TransformRequest, read, with_field,
 };
 

@@ -4,6 +4,7 @@
 //! starts the plugin with the environment, folder and arguments that the engine gave the shim, and the shim passes on
 //! the plugin's output and exit status.
 
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ use tokio::time::timeout;
 use super::mapping_cache::MappingCache;
 use super::session::Session;
 use crate::RunError;
-use crate::process::{Role, Watched, make_pipe, open_once_read, system};
+use crate::process::{Role, Surroundings, Watched, make_pipe, open_once_read, system};
 
 /// Tells a shim where the run's private folder is.
 pub(super) const RUN_VARIABLE: &str = "SETWISE_PULUMI_RUN";
@@ -32,6 +33,7 @@ pub(super) const SCRIPT: &str = r#"
 own=${SETWISE_PULUMI_RUN:?}/plugin-$$
 command -p mkfifo "$own.life" "$own.out" "$own.err" || exit
 printf %s "$plugin" > "$own.path"
+[ ! -e "$SETWISE_PULUMI_RUN/tell-environment" ] || command -p env -0 > "$own.env" || exit
 echo $$ > "$SETWISE_PULUMI_RUN/arrivals"
 exec 3> "$own.life"
 command -p cat "$own.err" >&2 3>&- &
@@ -56,6 +58,9 @@ impl Arrivals {
         let path = private_folder.join("arrivals");
         let open = || {
             make_pipe(&path)?;
+            if !system::SHOWS_ENVIRONMENT_OF_SHELL {
+                fs::write(private_folder.join("tell-environment"), "")?;
+            }
             let lines = BufReader::new(pipe::OpenOptions::new().open_receiver(&path)?).lines();
             io::Result::Ok(Self { lines, _writer: pipe::OpenOptions::new().open_sender(&path)? })
         };
@@ -89,6 +94,13 @@ impl Shim {
         self.stem.with_extension(extension)
     }
 
+    /// The environment that the shim has written down. It holds secrets, so the file goes at once.
+    fn take_variables(&self) -> io::Result<Vec<OsString>> {
+        let written = fs::read(self.file("env"))?;
+        fs::remove_file(self.file("env"))?;
+        Ok(written.split(|&byte| byte == 0).map(|variable| OsString::from_vec(variable.to_vec())).collect())
+    }
+
     async fn stand_behind(self, session: Arc<Session>) {
         if let Err(error) = self.run_plugin(&session).await
             && system::is_running(self.id)
@@ -102,10 +114,13 @@ impl Shim {
     }
 
     async fn run_plugin(&self, session: &Arc<Session>) -> Result<(), RunError> {
-        let shim = system::inspect(self.id)?;
+        let mut shim = system::inspect(self.id)?;
         let unreachable = |cause| RunError::system("reach the shim of a plugin", cause);
-        let plugin =
-            PathBuf::from(std::ffi::OsString::from_vec(fs::read(self.file("path")).map_err(unreachable)?));
+        if !system::SHOWS_ENVIRONMENT_OF_SHELL {
+            shim.surroundings.environment =
+                Surroundings::environment_of(&self.take_variables().map_err(unreachable)?);
+        }
+        let plugin = PathBuf::from(OsString::from_vec(fs::read(self.file("path")).map_err(unreachable)?));
         let mut life = pipe::OpenOptions::new().open_receiver(self.file("life")).map_err(unreachable)?;
         let streams = async {
             io::Result::Ok((

@@ -4,7 +4,7 @@ use setwise_formats::ReadErrorKind;
 use setwise_formats::codec::pulumi::{decode_struct, without_outputs};
 use setwise_model::Value;
 
-use super::wire::Failure;
+use super::failure::Failure;
 
 pub(super) fn decode(message: &[u8]) -> Result<Value, Failure> {
     decode_struct(message).map_err(|error| match error.kind() {

@@ -13,6 +13,7 @@ use setwise_model::{Resource, Value};
 use tonic::{Code, Request, Response, Status};
 
 use super::carry::Existing;
+use super::failure::Failure;
 use super::ignored::Ignored;
 use super::mapping::ResourceType;
 use super::mapping_cache::MappingCache;
@@ -22,10 +23,10 @@ use super::properties::decode;
 use super::resources::{Checked, Editor, decided, has_copied_values, may_name_parts};
 use super::secrets::{Place, marked_error, marked_response, with_secrets_of};
 use super::session::Session;
-use super::state::Readable;
+use super::state::{Readable, State};
 use super::types::Types;
 use super::wire::{
-    Abilities, CheckRequest, DiffRequest, DiffResponse, Failure, ReadRequest, ReadResponse, RegisterRequest,
+    Abilities, CheckRequest, DiffRequest, DiffResponse, ReadRequest, ReadResponse, RegisterRequest,
     UpdateRequest, read,
 };
 use crate::RunError;
@@ -153,6 +154,9 @@ impl Provider {
         if let Some(earlier_inputs) = earlier_inputs {
             return decode(&earlier_inputs).map(Some);
         }
+        if keeps && self.session.exporter.may_replace_under_alias(urn).await.map_err(Failure::NoState)? {
+            return Err(Failure::RenamedAndReplaced);
+        }
         match registration {
             Some(registration) if has_copied_values(inputs, registration)? => {
                 let saved =
@@ -205,13 +209,7 @@ impl Provider {
         let Some(mut occasion) = occasion else { return Ok(response) };
         if may_carry && let Occasion::Update(checked) = &mut occasion {
             if self.secrets() == Secrets::Bare && may_name_parts(response.get_ref(), checked)? {
-                let state = self
-                    .session
-                    .exporter
-                    .state()
-                    .await
-                    .map_err(|error| self.session.stop(Failure::NoState(error)))?;
-                checked.untold_secrets.extend(state.secret_inputs(&urn));
+                checked.untold_secrets.extend(self.saved_state().await?.secret_inputs(&urn));
             }
             *response.get_mut() = decided(&original, response.get_ref(), checked)?;
         }
@@ -298,13 +296,12 @@ impl Provider {
         if places.is_empty() {
             return Ok(Vec::new());
         }
-        let state = self
-            .session
-            .exporter
-            .state()
-            .await
-            .map_err(|error| self.session.stop(Failure::NoState(error)))?;
+        let state = self.saved_state().await?;
         Ok(places.iter().filter(|place| state.has_secret(urn, side, place)).cloned().collect())
+    }
+
+    async fn saved_state(&self) -> Result<Arc<State>, Status> {
+        self.session.exporter.state().await.map_err(|error| self.session.stop(Failure::NoState(error)))
     }
 
     fn may_carry(&self, urn: &str, ignore_changes: &[String]) -> bool {

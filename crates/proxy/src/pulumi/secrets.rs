@@ -8,8 +8,9 @@ use setwise_formats::codec::pulumi::{Secrets, encode_struct};
 use setwise_model::{Builder, Kind, Mark, Value, ValueRef, is_unset};
 use tonic::Status;
 
+use super::failure::Failure;
 use super::properties::decode;
-use super::wire::{ErrorDetails, Failure, PartialFailure, PropertiesResponse, read, with_field};
+use super::wire::{ErrorDetails, PartialFailure, PropertiesResponse, read, with_field};
 use crate::logic::build;
 use crate::transport::replace_fields;
 

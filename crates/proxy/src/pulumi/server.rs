@@ -10,12 +10,13 @@ use bytes::Bytes;
 use tokio::net::{TcpListener, TcpStream};
 use tonic::Request;
 
+use super::failure::Failure;
 use super::mapping_cache::MappingCache;
 use super::needs::{InvokeRequest, LookupRequest, MethodRequest, PackageRequest};
 use super::provider::{Answer, Provider, Route};
 use super::session::Session;
 use super::source_plugin;
-use super::wire::{CallRequest, ConstructRequest, Failure, Requirements, RunRequest, read, with_field};
+use super::wire::{CallRequest, ConstructRequest, Requirements, RunRequest, read, with_field};
 use crate::transport::{self, Call, Reply, Upstream, answer_streaming, answer_unary};
 
 /// What `dotnet run` prints for a terminal's progress bar, also where there is no terminal. The engine skips it.

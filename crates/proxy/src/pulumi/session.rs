@@ -12,13 +12,14 @@ use tokio_util::task::TaskTracker;
 use tonic::Status;
 
 use super::engine::Engine;
+use super::failure::Failure;
 use super::home::Home;
 use super::installed::Installer;
 use super::notices::{EngineLog, Notice};
 use super::program::Program;
 use super::rules::Vetting;
 use super::state::Exporter;
-use super::wire::{Failure, Requirement, RunRequest};
+use super::wire::{Requirement, RunRequest};
 use crate::logic::{MeantGlobs, Stops};
 use crate::process::Janitor;
 use crate::{Run, RunError};

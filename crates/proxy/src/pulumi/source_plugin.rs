@@ -10,10 +10,11 @@ use prost::Message;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status};
 
+use super::failure::Failure;
 use super::home::Home;
 use super::provider::Route;
 use super::session::Session;
-use super::wire::{Failure, Folders, PROVIDER_KIND, PluginOutput, RunPluginRequest, read, with_field};
+use super::wire::{Folders, PROVIDER_KIND, PluginOutput, RunPluginRequest, read, with_field};
 use crate::transport::replace_fields;
 
 pub(super) async fn run(

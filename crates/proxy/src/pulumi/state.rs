@@ -14,6 +14,7 @@ use tokio::sync::{Mutex, OnceCell};
 
 use super::carry::Existing;
 use super::engine::Engine;
+use super::program::token_of;
 use super::secrets::{Place, secret_places};
 use super::wire::{PROVIDER_KIND, PROVIDER_TYPE, Parameters, Requirement, RunRequest};
 use crate::RunError;
@@ -82,6 +83,17 @@ impl Exporter {
             .map(read)
             .transpose()
             .map_err(|cause: ReadError| RunError::system("read the state", cause))
+    }
+
+    /// Whether the engine may replace, by this URN, a resource that the state has under another one. It does so for a
+    /// pattern and for a taint, and refuses a whole URN that the state lacks.
+    pub(super) async fn may_replace_under_alias(&self, urn: &str) -> Result<bool, RunError> {
+        let by_pattern = self.engine.line().replaces_by_pattern();
+        let state = self.first_state().await?;
+        Ok(state
+            .resources
+            .iter()
+            .any(|saved| saved.token == token_of(urn) && (by_pattern || saved.is_tainted)))
     }
 
     async fn export(&self, stack: Option<&OsStr>, option: Option<&str>) -> Result<State, RunError> {

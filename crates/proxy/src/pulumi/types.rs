@@ -9,9 +9,10 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use tonic::{Code, Request};
 
+use super::failure::Failure;
 use super::mapping::{Mapping, ResourceType};
 use super::mapping_cache::MappingCache;
-use super::wire::{Failure, MappingRequest, MappingResponse, read};
+use super::wire::{MappingRequest, MappingResponse, read};
 use crate::transport::Upstream;
 
 /// Calls wait for each other here, so that a provider is asked for its mapping once.

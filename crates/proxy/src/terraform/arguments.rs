@@ -86,9 +86,20 @@ struct Flag {
     value: Option<OsString>,
 }
 
+impl Flag {
+    fn spelled(&self) -> OsString {
+        let mut option = OsString::from(format!("-{}", self.name));
+        if let Some(value) = &self.value {
+            option.push("=");
+            option.push(value);
+        }
+        option
+    }
+}
+
 /// A command line, without the program's name.
 #[derive(Clone)]
-pub(super) struct CommandLine {
+pub(crate) struct CommandLine {
     args: Vec<OsString>,
     /// Those before the subcommand.
     leading: Vec<Flag>,
@@ -120,14 +131,14 @@ fn flags_from(args: &[OsString], start: usize) -> (Vec<Flag>, Option<usize>) {
 }
 
 impl CommandLine {
-    pub(super) fn read(args: &[OsString]) -> Self {
+    pub(crate) fn read(args: &[OsString]) -> Self {
         let (leading, subcommand) = flags_from(args, 0);
         let (flags, operand) = subcommand.map(|index| flags_from(args, index + 1)).unwrap_or_default();
         Self { args: args.to_vec(), leading, subcommand, flags, operand }
     }
 
     /// The command line as the engine sees it, with what `TF_CLI_ARGS` and its siblings add.
-    pub(super) fn with_variables(&self, surroundings: &Surroundings) -> Self {
+    pub(crate) fn with_variables(&self, surroundings: &Surroundings) -> Self {
         let mut args = self.args.clone();
         if let Some(index) = self.subcommand {
             let own = format!("TF_CLI_ARGS_{}", args[index].display()).replace('-', "_");
@@ -143,7 +154,7 @@ impl CommandLine {
         Self::read(&args)
     }
 
-    pub(super) fn is(&self, subcommand: &str) -> bool {
+    pub(crate) fn is(&self, subcommand: &str) -> bool {
         self.subcommand.is_some_and(|index| self.args[index] == subcommand)
     }
 
@@ -153,7 +164,7 @@ impl CommandLine {
     }
 
     /// The file that `-out` names.
-    pub(super) fn plan_to_save(&self) -> Option<&Path> {
+    pub(crate) fn plan_to_save(&self) -> Option<&Path> {
         self.flags.iter().rfind(|flag| flag.name == "out")?.value.as_deref().map(Path::new)
     }
 
@@ -161,7 +172,7 @@ impl CommandLine {
         self.operand.filter(|_| self.is("apply")).map(|index| Path::new(&self.args[index]))
     }
 
-    pub(super) fn has(&self, option: &str) -> bool {
+    pub(crate) fn has(&self, option: &str) -> bool {
         self.flags.iter().any(|flag| flag.name == option)
     }
 
@@ -174,22 +185,32 @@ impl CommandLine {
 
     /// The options with which `plan` makes the plan of this command.
     pub(super) fn planning_options(&self) -> Vec<OsString> {
-        let spelled = |Flag { name, value }: &Flag| {
-            let mut option = OsString::from(format!("-{name}"));
-            if let Some(value) = value {
-                option.push("=");
-                option.push(value);
-            }
-            option
-        };
-        self.flags.iter().filter(|flag| PLANNING.contains(&flag.name.as_str())).map(spelled).collect()
+        self.flags.iter().filter(|flag| PLANNING.contains(&flag.name.as_str())).map(Flag::spelled).collect()
+    }
+
+    /// The arguments of another subcommand in the same folder, with those of the options that `is_kept`.
+    pub(crate) fn as_subcommand(&self, subcommand: &str, is_kept: impl Fn(&str) -> bool) -> Vec<OsString> {
+        let leading = &self.args[..self.subcommand.unwrap_or(self.args.len())];
+        let options = self.flags.iter().filter(|flag| is_kept(&flag.name)).map(Flag::spelled);
+        leading.iter().cloned().chain([subcommand.into()]).chain(options).collect()
+    }
+
+    /// Whether a switch is given, and not turned off. The words are those that Go takes for true.
+    pub(crate) fn is_on(&self, option: &str) -> bool {
+        let is_true =
+            |value: &OsString| ["1", "t", "T", "true", "True", "TRUE"].iter().any(|word| value == word);
+        self.flags
+            .iter()
+            .rfind(|flag| flag.name == option)
+            .is_some_and(|flag| flag.value.as_ref().is_none_or(is_true))
+    }
+
+    pub(crate) fn has_operand(&self) -> bool {
+        self.operand.is_some()
     }
 
     pub(super) fn purpose(&self) -> Purpose {
-        let flag = self.flags.iter().rfind(|flag| flag.name == "destroy");
-        if self.is("destroy")
-            || flag.is_some_and(|flag| flag.value.as_ref().is_none_or(|value| value == "true"))
-        {
+        if self.is("destroy") || self.is_on("destroy") {
             Purpose::Destroying
         } else if self.is("console") {
             Purpose::Asking
@@ -217,7 +238,7 @@ impl CommandLine {
     }
 
     /// Whether the command needs setwise in front of its providers. Refuses one that setwise cannot get into.
-    pub(super) fn makes_a_plan(&self, surroundings: &Surroundings) -> Result<bool, RunError> {
+    pub(crate) fn makes_a_plan(&self, surroundings: &Surroundings) -> Result<bool, RunError> {
         if self.leading.iter().chain(&self.flags).any(|flag| ONLY_PRINT.contains(&flag.name.as_str())) {
             return Ok(false);
         }

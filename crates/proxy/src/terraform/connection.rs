@@ -84,7 +84,7 @@ impl Connection {
         };
         let shortcuts = &self.service.shortcuts;
         let is_read_whole = matches!(method, Method::Plan | Method::Apply)
-            || method == Method::Upgrade && shortcuts.spares_provider
+            || matches!(method, Method::Upgrade | Method::ValidateResource) && shortcuts.spares_provider
             || method.has_resource_values() && shortcuts.hollowing.is_some();
         if is_read_whole {
             return answer_unary(call, |request| self.about_resource(&plugin, method, &path, request)).await;
@@ -127,6 +127,7 @@ impl Connection {
             Method::Plan => self.plan(plugin, path, request).await?,
             Method::Apply => self.apply(plugin, path, request).await?,
             Method::Upgrade => self.upgrade(plugin, path, request).await?,
+            Method::ValidateResource => self.validate(plugin, path, request).await?,
             _ => plugin.upstream.unary(path, request).await?,
         };
         self.refuse_misses(method, &asked, Some(response.get_ref())).await?;
@@ -162,6 +163,23 @@ impl Connection {
             return Ok(Response::new(answer));
         }
         plugin.upstream.unary(method, request).await
+    }
+
+    /// The engine validates a configuration before it plans, and the same one again as it does.
+    async fn validate(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
+        let message = request.get_ref().clone();
+        if self.spared_set(&message).is_none() {
+            return plugin.upstream.unary(method, request).await;
+        }
+        if self.provider.found_valid.lock().contains(&message) {
+            log::debug!("event=shortcut name=spare-validation taken=true");
+            return Ok(Response::new(Bytes::new()));
+        }
+        let response = plugin.upstream.unary(method, request).await?;
+        if response.get_ref().is_empty() {
+            self.provider.found_valid.lock().insert(message);
+        }
+        Ok(response)
     }
 
     /// Asks the provider for a plan, about as few elements as will do.

@@ -13,8 +13,8 @@ use walkdir::WalkDir;
 
 use super::lock_file::Lock;
 use crate::RunError;
+use crate::process::Platform;
 
-pub(super) const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux_arm64" } else { "linux_amd64" };
 /// Large enough that reading costs little beside hashing, and small enough to stay in the cache.
 const READ_SIZE: usize = 256 << 10;
 
@@ -26,14 +26,25 @@ pub(super) struct Verifier {
 
 impl Verifier {
     /// The executable of a provider whose files are what the lock file says.
-    pub(super) fn executable(&self, lock: &Lock, data_folder: &Path) -> Result<PathBuf, RunError> {
+    ///
+    /// The engine's platform is not known before a wrapper has started it. Then it is the one that `init` has installed.
+    pub(super) fn executable(
+        &self,
+        lock: &Lock,
+        data_folder: &Path,
+        platform: Option<Platform>,
+    ) -> Result<PathBuf, RunError> {
         let Lock { address, version, hashes } = lock;
-        let folder = data_folder.join("providers").join(address).join(version).join(PLATFORM);
+        let platforms = data_folder.join("providers").join(address).join(version);
+        let installed =
+            || Platform::candidates().find(|platform| platforms.join(platform.name('_')).exists());
+        let platform = platform.or_else(installed).unwrap_or(Platform::OWN).name('_');
+        let folder = platforms.join(&platform);
         // With a plugin cache or a local mirror, the folder is a link.
         let real_folder = fs::canonicalize(&folder).map_err(|cause| {
             let place = data_folder.display();
             RunError::provider(format!(
-                "{address} {version} is not installed in {place} ({cause}); run `init`"
+                "{address} {version} is not installed for {platform} in {place} ({cause}); run `init`"
             ))
         })?;
         let unreadable = |cause| RunError::system(format_args!("read {}", real_folder.display()), cause);
@@ -47,7 +58,7 @@ impl Verifier {
             }
             if !hashes.contains(&self.checksum(&real_folder, &files).map_err(unreadable)?) {
                 return Err(RunError::provider(format!(
-                    "the files of {address} {version} in {} match no checksum in the lock file. They have been altered, or the lock file has no h1 checksum for {PLATFORM}",
+                    "the files of {address} {version} in {} match no checksum in the lock file. They have been altered, or the lock file has no h1 checksum for {platform}",
                     real_folder.display()
                 )));
             }
@@ -131,7 +142,8 @@ mod tests {
     const CHECKSUM: &str = "h1:X+uMJR+zOpKI8VJe2/UgR1W/flqqWTygaozqh2cSAnc=";
 
     fn install(data_folder: &Path) -> (Lock, PathBuf) {
-        let folder = data_folder.join("providers/example.test/acme/depot/1.0.0").join(PLATFORM);
+        let folder =
+            data_folder.join("providers/example.test/acme/depot/1.0.0").join(Platform::OWN.name('_'));
         fs::create_dir_all(folder.join("docs")).unwrap();
         for name in ["terraform-provider-depot_v1.0.0", "LICENSE", "docs/a"] {
             fs::write(folder.join(name), name).unwrap();
@@ -144,8 +156,21 @@ mod tests {
     fn the_files_that_the_lock_names_are_accepted() {
         let data_folder = tempfile::tempdir().unwrap();
         let (lock, _) = install(data_folder.path());
-        let executable = Verifier::default().executable(&lock, data_folder.path()).unwrap();
-        assert!(executable.ends_with(Path::new(PLATFORM).join("terraform-provider-depot_v1.0.0")));
+        let executable = Verifier::default().executable(&lock, data_folder.path(), None).unwrap();
+        assert!(
+            executable.ends_with(Path::new(&Platform::OWN.name('_')).join("terraform-provider-depot_v1.0.0"))
+        );
+    }
+
+    #[test]
+    fn the_folder_is_that_of_the_engines_platform() {
+        let data_folder = tempfile::tempdir().unwrap();
+        let (lock, folder) = install(data_folder.path());
+        let other = Platform::candidates().find(|&platform| platform != Platform::OWN).unwrap();
+        let find = |platform| Verifier::default().executable(&lock, data_folder.path(), platform);
+        assert!(find(Some(other)).unwrap_err().to_string().contains(&other.name('_')));
+        fs::rename(&folder, folder.with_file_name(other.name('_'))).unwrap();
+        assert!(find(Some(other)).is_ok() && find(None).is_ok() && find(Some(Platform::OWN)).is_err());
     }
 
     #[rstest::rstest]
@@ -160,7 +185,7 @@ mod tests {
             hashes: hashes.iter().map(|&hash| hash.into()).collect(),
             ..install(data_folder.path()).0
         };
-        match Verifier::default().executable(&lock, data_folder.path()) {
+        match Verifier::default().executable(&lock, data_folder.path(), None) {
             Ok(_) => assert!(is_accepted),
             Err(error) => assert!(!is_accepted && error.to_string().contains("has no h1 checksum")),
         }
@@ -173,7 +198,7 @@ mod tests {
         let data_folder = tempfile::tempdir().unwrap();
         let (lock, folder) = install(data_folder.path());
         fs::write(folder.join(name), "other").unwrap();
-        let error = Verifier::default().executable(&lock, data_folder.path()).unwrap_err();
+        let error = Verifier::default().executable(&lock, data_folder.path(), None).unwrap_err();
         assert!(error.to_string().contains("match no checksum"));
     }
 }

@@ -48,23 +48,38 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
 
+use setwise_model::SchemaLookup;
 use tokio::process::Command;
 
-pub(crate) use arguments::directory;
+pub(crate) use arguments::{CommandLine, directory};
+pub(crate) use notices::KEPT;
+pub(crate) use saved_plan::allows_gate as takes_variables;
 
-use self::arguments::CommandLine;
 use self::launch::Launch;
 use self::session::{Outcome, Session};
 use crate::process::{Janitor, Job, Signals, Surroundings};
 use crate::{Run, RunError};
 
-pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStatus, RunError> {
+/// With `-detailed-exitcode`, the status of a plan that has changes.
+pub(crate) const HAS_CHANGES: i32 = 2;
+
+/// How a command has ended, and what its last engine has left.
+pub(crate) struct Ended {
+    pub(crate) status: ExitStatus,
+    /// Where the engine really worked, and where `-out` has led from there.
+    pub(crate) folder: Option<PathBuf>,
+    pub(crate) saved_plan: Option<PathBuf>,
+    pub(crate) schemas: Option<SchemaLookup>,
+}
+
+pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<Ended, RunError> {
     arguments::check_program(&run.program)?;
     let line = CommandLine::read(&run.args);
-    let surroundings = attachment::without_run(Surroundings::own()?);
+    let surroundings = attachment::without_run(Surroundings::own()?.with_variables(&run.variables));
     let makes_a_plan = line.makes_a_plan(&surroundings)?;
     let mut signals = Signals::listen()?;
     let janitor = Janitor::start()?;
@@ -72,7 +87,8 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
         let mut command = Command::new(&run.program);
         command.args(&run.args);
         let surroundings = surroundings.with_guard(run.satisfies_guard);
-        return Job::start(command, &surroundings, &janitor)?.wait(&mut signals).await;
+        let status = Job::start(command, &surroundings, &janitor)?.wait(&mut signals).await?;
+        return Ok(Ended { status, folder: None, saved_plan: None, schemas: None });
     }
 
     rules::check_scopes(&run.rules)?;
@@ -80,7 +96,11 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<ExitStat
         Launch { program: run.program.clone().into(), line, surroundings, expected: None, is_restart: false };
     let session = Session::new(run, Arc::clone(&janitor))?;
     let status = launch.run(&session, &mut signals, warn).await;
-    conclude(status, session.finish().await, warn)
+    let outcome = session.finish().await;
+    let folder = outcome.admitted.last().map(|last| last.folder.clone());
+    let saved_plan = outcome.admitted.last().and_then(|last| last.plan_to_save.clone());
+    let schemas = outcome.admitted.last().map(|last| schema::lookup(last.schemas.clone()));
+    Ok(Ended { status: conclude(status, outcome, warn)?, folder, saved_plan, schemas })
 }
 
 /// Seals the plans that need it, and tells whether the engine's own status stands.

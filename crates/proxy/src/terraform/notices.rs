@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use super::wire::Diagnostic;
 use crate::logic::Kept;
 
-const KEPT: &str = "setwise keeps existing values";
+pub(crate) const KEPT: &str = "setwise keeps existing values";
 const NOT_KEPT: &str = "setwise does not keep a value";
 /// The engine shows only the first of the warnings that have one summary, so they are numbered. Past this
 /// many, it is better that the engine only counts them.

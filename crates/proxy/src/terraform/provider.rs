@@ -3,6 +3,7 @@
 //! A provider keeps its settings, such as its region, in its process, so each configured instance has its own. Until
 //! they are configured, instances share one spare process.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -26,6 +27,8 @@ pub(super) struct Provider {
     pub(super) executable: PathBuf,
     pub(super) launcher: Arc<Launcher>,
     pub(super) roster: Mutex<Roster>,
+    /// The requests to validate a resource of a checked type, to which it has had nothing to say.
+    pub(super) found_valid: Mutex<HashSet<Bytes>>,
     cache: Option<SchemaCache>,
     schema: OnceCell<Arc<ProviderSchema>>,
     identities: OnceCell<Bytes>,
@@ -49,6 +52,7 @@ impl Provider {
             executable,
             launcher,
             roster,
+            found_valid: Mutex::default(),
             schema: OnceCell::new(),
             spare: tokio::sync::Mutex::default(),
         }
@@ -72,7 +76,7 @@ impl Provider {
     }
 
     /// The schema, if no process is needed for it.
-    fn known_schema(&self) -> Option<&Arc<ProviderSchema>> {
+    pub(super) fn known_schema(&self) -> Option<&Arc<ProviderSchema>> {
         if self.schema.get().is_none() {
             let (protocol, message) = self.cache.as_ref()?.load(Answer::Schema)?;
             log::debug!("event=shortcut name=cached-schema provider={} taken=true", self.address);

@@ -71,7 +71,7 @@ pub(super) fn changes(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// Whether the engine that made this plan, and so the one that applies it, can be held at the gate.
-pub(super) fn allows_gate(path: &Path) -> bool {
+pub(crate) fn allows_gate(path: &Path) -> bool {
     let plan = changes(path).and_then(|bytes| Plan::decode(&bytes[..]).ok());
     let version = plan.and_then(|plan| semver::Version::parse(&plan.engine_version).ok());
     version.is_none_or(|version| version >= FIRST_WITH_VARIABLES)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use parking_lot::Mutex;
 use prost::Message;
-use setwise_model::{Form, NewField, PartId, Resource, Schema, SchemaBuilder, Shape, Tool};
+use setwise_model::{Form, NewField, PartId, Resource, Schema, SchemaBuilder, SchemaLookup, Shape, Tool};
 
 use super::wire::{Attribute, Block, Protocol, ResourceSchema, SchemaResponse, nesting};
 
@@ -31,6 +31,7 @@ pub(super) struct ProviderSchema {
     is_optional: bool,
     has_diagnostics: bool,
     encoded: BTreeMap<String, Bytes>,
+    data_sources: BTreeMap<String, Bytes>,
     decoded: Mutex<HashMap<String, Arc<ResourceType>>>,
 }
 
@@ -47,7 +48,7 @@ pub(super) struct ResourceType {
 
 impl ProviderSchema {
     pub(super) fn new(protocol: Protocol, message: Bytes) -> Result<Self, SchemaError> {
-        let SchemaResponse { resources: encoded, diagnostics, capabilities } =
+        let SchemaResponse { resources: encoded, data_sources, diagnostics, capabilities } =
             SchemaResponse::decode(message.clone())?;
         let is_optional = capabilities.is_some_and(|capabilities| capabilities.is_schema_optional);
         Ok(Self {
@@ -56,6 +57,7 @@ impl ProviderSchema {
             is_optional,
             has_diagnostics: !diagnostics.is_empty(),
             encoded,
+            data_sources,
             decoded: Mutex::default(),
         })
     }
@@ -117,9 +119,20 @@ impl ProviderSchema {
     }
 
     fn declaration(&self, type_name: &str) -> Result<ResourceSchema, SchemaError> {
-        let encoded = self.encoded.get(type_name).ok_or(SchemaError::NoSuchType)?;
+        let encoded = match type_name.strip_prefix("data.") {
+            Some(name) => self.data_sources.get(name),
+            None => self.encoded.get(type_name),
+        };
+        let encoded = encoded.ok_or(SchemaError::NoSuchType)?;
         Ok(ResourceSchema::decode(encoded.clone())?)
     }
+}
+
+/// The types of these providers, for the reader of a saved plan.
+pub(super) fn lookup(providers: Vec<Arc<ProviderSchema>>) -> SchemaLookup {
+    SchemaLookup::new(move |name| {
+        providers.iter().find_map(|provider| Some(provider.resource_type(name).ok()?.schema.clone()))
+    })
 }
 
 fn block_part(builder: &mut SchemaBuilder, block: &Block, protocol: Protocol) -> Result<PartId, SchemaError> {

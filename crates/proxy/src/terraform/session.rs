@@ -20,6 +20,7 @@ use super::connection::{Connection, Service};
 use super::installed::Verifier;
 use super::plugin::Processes;
 use super::provider::Provider;
+use super::schema::ProviderSchema;
 use super::shortcuts::{Hollowing, Shortcuts};
 use super::stack::{Invocation, Stack};
 use super::survey::Survey;
@@ -65,7 +66,9 @@ pub(super) struct Outcome {
 
 pub(super) struct Admitted {
     pub(super) editor: Arc<Editor>,
+    pub(super) folder: PathBuf,
     pub(super) plan_to_save: Option<PathBuf>,
+    pub(super) schemas: Vec<Arc<ProviderSchema>>,
 }
 
 impl Session {
@@ -143,7 +146,7 @@ impl Session {
             return Ok(None);
         }
         let schemas = peer.stack.for_each(async |provider| provider.schema().await.cloned()).await?;
-        let mut shortcuts = Shortcuts::choose(engine, &peer.stack, &schemas, &self.processes.janitor).await;
+        let mut shortcuts = Shortcuts::choose(engine, peer, &schemas, &self.processes.janitor).await;
         let hollowing = shortcuts.hollowing.take();
         peer.service = self.service(engine, shortcuts);
         Ok(hollowing)
@@ -203,10 +206,14 @@ impl Session {
         log::debug!("event=engine-admitted pid={id} folder={:?}", engine.surroundings.folder);
         self.ruled.lock().insert(id);
         let plan_to_save = engine.line.plan_to_save().map(|path| engine.surroundings.folder.join(path));
-        self.outcome
-            .lock()
-            .admitted
-            .push(Admitted { editor: Arc::clone(&peer.service.editor), plan_to_save });
+        let schemas =
+            peer.stack.providers.iter().filter_map(|provider| provider.known_schema().cloned()).collect();
+        self.outcome.lock().admitted.push(Admitted {
+            editor: Arc::clone(&peer.service.editor),
+            folder: engine.surroundings.folder.clone(),
+            plan_to_save,
+            schemas,
+        });
     }
 
     /// Whether any engine has come through setwise.

@@ -17,7 +17,7 @@ use super::roster::Bound;
 use super::settings::{self, Brand};
 use super::shortcuts::SchemaCache;
 use crate::RunError;
-use crate::process::{Process, Surroundings};
+use crate::process::{Platform, Process, Surroundings};
 
 /// How an engine runs, or is expected to, as it would without setwise.
 #[derive(Clone)]
@@ -132,11 +132,13 @@ impl Stack {
         let log = Log::of(surroundings, started_in.as_ref().unwrap_or(folder))?;
         let launcher =
             Arc::new(Launcher { processes: Arc::clone(processes), surroundings: surroundings.clone(), log });
+        let executable = which::which_in(&engine.executable, surroundings.variable("PATH"), folder);
+        let platform = executable.ok().and_then(|executable| Platform::of_executable(&executable));
         let mut verifying = JoinSet::new();
         for lock in locks {
             let (verifier, data_folder) = (Arc::clone(verifier), data_folder.clone());
             verifying.spawn_blocking(move || {
-                verifier.executable(&lock, &data_folder).map(|executable| (lock, executable))
+                verifier.executable(&lock, &data_folder, platform).map(|executable| (lock, executable))
             });
         }
         let mut providers = Vec::new();

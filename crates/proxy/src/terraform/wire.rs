@@ -318,6 +318,8 @@ pub(super) struct SchemaResponse {
     /// Each is a [`ResourceSchema`], decoded only when it is needed.
     #[prost(btree_map = "string, bytes", tag = "2")]
     pub(super) resources: BTreeMap<String, Bytes>,
+    #[prost(btree_map = "string, bytes", tag = "3")]
+    pub(super) data_sources: BTreeMap<String, Bytes>,
     #[prost(message, repeated, tag = "4")]
     pub(super) diagnostics: Vec<Diagnostic>,
     #[prost(message, optional, tag = "6")]

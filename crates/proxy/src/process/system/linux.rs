@@ -1,21 +1,18 @@
-//! What setwise asks the operating system about other processes. Linux answers in `/proc`.
+//! Other processes as Linux shows them, in `/proc`.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fs, io};
 
-use parking_lot::Mutex;
 use rustix::fs::Mode;
-use rustix::process::{Pid, Resource, Rlimit, Signal};
+use rustix::process::{Pid, Resource, Rlimit};
 
-use super::{Process, Surroundings};
-use crate::RunError;
+use super::super::{Process, Surroundings};
+use super::Limits;
 
-pub(super) type Limits = Vec<(Resource, Rlimit)>;
+pub(crate) const SHOWS_ENVIRONMENT_OF_SHELL: bool = true;
 
 /// The limits that a shell's `ulimit` commonly sets, by their lines in `/proc/PID/limits`.
 const LIMITS: [(&str, Resource); 8] = [
@@ -28,33 +25,13 @@ const LIMITS: [(&str, Resource); 8] = [
     ("Max open files", Resource::Nofile),
     ("Max address space", Resource::As),
 ];
-/// How often to look whether a process that is no child has ended.
-const WATCH_PAUSE: Duration = Duration::from_millis(50);
 
 fn entry(id: u32, name: &str) -> PathBuf {
     format!("/proc/{id}/{name}").into()
 }
 
-/// Describes a process. It refuses one in whose place setwise could not start a plugin.
-pub(crate) fn inspect(id: u32) -> Result<Process, RunError> {
-    let failed = |cause| RunError::system(format_args!("inspect the process {id}"), cause);
-    if let Some(difference) = confinement(id).map_err(failed)? {
-        return Err(RunError::unsupported(format!(
-            "a wrapper runs the engine with another {difference}, which setwise cannot give to its providers. Put `setwise run --` inside the wrapper, right before the engine"
-        )));
-    }
-    describe(id).map_err(failed)
-}
-
-fn describe(id: u32) -> io::Result<Process> {
-    let mut environment = BTreeMap::new();
-    for variable in strings_in(&entry(id, "environ"))? {
-        let bytes = variable.as_bytes();
-        if let Some(end) = bytes.iter().position(|&byte| byte == b'=') {
-            let (name, value) = (OsStr::from_bytes(&bytes[..end]), OsStr::from_bytes(&bytes[end + 1..]));
-            environment.entry(name.to_owned()).or_insert_with(|| value.to_owned());
-        }
-    }
+pub(super) fn describe(id: u32) -> io::Result<Process> {
+    let environment = Surroundings::environment_of(&strings_in(&entry(id, "environ"))?);
     let folder = fs::read_link(entry(id, "cwd"))?;
     Ok(Process {
         id,
@@ -72,7 +49,7 @@ fn strings_in(path: &Path) -> io::Result<Vec<OsString>> {
 }
 
 /// The first thing that sets the process apart from setwise, and that a child of setwise cannot be given.
-fn confinement(id: u32) -> io::Result<Option<&'static str>> {
+pub(super) fn confinement(id: u32) -> io::Result<Option<&'static str>> {
     let own = std::process::id();
     for (line, name) in [("Uid", "user"), ("Gid", "group"), ("Groups", "list of groups")] {
         if status(id, line)? != status(own, line)? {
@@ -106,29 +83,12 @@ fn status(id: u32, name: &str) -> io::Result<String> {
         .ok_or_else(|| io::Error::other(format!("its status has no {name}")))
 }
 
-pub(super) fn umask_of(id: u32) -> io::Result<u32> {
-    u32::from_str_radix(&status(id, "Umask")?, 8).map_err(io::Error::other)
+pub(in crate::process) fn own_umask() -> io::Result<Mode> {
+    umask_of(std::process::id())
 }
 
-/// Does `work` under another umask and other soft limits, so that a child has them from its first step on.
-pub(super) fn inheriting<T>(
-    umask: u32,
-    limits: &Limits,
-    work: impl FnOnce() -> io::Result<T>,
-) -> io::Result<T> {
-    static CHANGING: Mutex<()> = Mutex::new(());
-    let _changing = CHANGING.lock();
-    let own_umask = rustix::process::umask(Mode::from_raw_mode(umask));
-    let own_limits: Limits =
-        limits.iter().map(|&(resource, _)| (resource, rustix::process::getrlimit(resource))).collect();
-    // A hard limit could not be raised again.
-    let lowered = limits.iter().zip(&own_limits).try_for_each(|(&(resource, limit), &(_, own))| {
-        rustix::process::setrlimit(resource, Rlimit { current: limit.current, ..own })
-    });
-    let result = lowered.map_err(io::Error::from).and_then(|()| work());
-    rustix::process::umask(own_umask);
-    own_limits.into_iter().try_for_each(|(resource, own)| rustix::process::setrlimit(resource, own))?;
-    result
+fn umask_of(id: u32) -> io::Result<Mode> {
+    u32::from_str_radix(&status(id, "Umask")?, 8).map(Mode::from_raw_mode).map_err(io::Error::other)
 }
 
 /// The process's limits, where they are not setwise's.
@@ -151,7 +111,7 @@ fn other_limits(id: u32) -> io::Result<Limits> {
 }
 
 /// Gives a child its hard limits too.
-pub(super) fn set_limits(id: u32, limits: &Limits) -> io::Result<()> {
+pub(in crate::process) fn set_limits(id: u32, limits: &Limits) -> io::Result<()> {
     let Some(process) = Pid::from_raw(id as i32) else { return Ok(()) };
     for &(resource, limit) in limits {
         rustix::process::prlimit(Some(process), resource, limit)?;
@@ -165,14 +125,14 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
 }
 
 /// Whether the process has the standard input, output and error that setwise has.
-pub(super) fn has_our_streams(id: u32) -> bool {
+pub(in crate::process) fn has_our_streams(id: u32) -> bool {
     ["fd/0", "fd/1", "fd/2"]
         .iter()
         .all(|stream| is_same_file(&entry(id, stream), &entry(std::process::id(), stream)))
 }
 
 /// Another process that has this file open for reading. The path must have no link in it.
-pub(super) fn holder_of(file: &Path) -> io::Result<Option<u32>> {
+pub(in crate::process) fn holder_of(file: &Path) -> io::Result<Option<u32>> {
     let ids = fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let mut ids: Vec<u32> = ids.filter(|&id| id != std::process::id()).collect();
     // The holder is a young process, and so mostly has one of the highest ids.
@@ -185,37 +145,17 @@ pub(super) fn holder_of(file: &Path) -> io::Result<Option<u32>> {
         })
     };
     // Until it runs its own program, a child has its parent's files.
-    Ok(ids.into_iter().find(reads_it).map(|id| ancestors(id).take_while(reads_it).last().unwrap_or(id)))
+    Ok(ids
+        .into_iter()
+        .find(reads_it)
+        .map(|id| super::ancestors(id).take_while(reads_it).last().unwrap_or(id)))
 }
 
-/// The process's parent, and so on up.
-pub(crate) fn ancestors(id: u32) -> impl Iterator<Item = u32> {
-    let parent = |&id: &u32| status(id, "PPid").ok()?.parse().ok().filter(|&parent| parent != 0);
-    std::iter::successors(parent(&id), parent)
+pub(super) fn parent(id: u32) -> Option<u32> {
+    status(id, "PPid").ok()?.parse().ok().filter(|&parent| parent != 0)
 }
 
 /// A process that has ended, and that nobody has waited for yet, does not run.
 pub(crate) fn is_running(id: u32) -> bool {
     status(id, "State").is_ok_and(|state| !state.starts_with(['Z', 'X']))
-}
-
-/// Waits for the end of a process that need not be a child.
-pub(crate) async fn ended(id: u32) {
-    while is_running(id) {
-        tokio::time::sleep(WATCH_PAUSE).await;
-    }
-}
-
-/// A process that has just ended needs no signal, so this cannot fail.
-pub(crate) fn signal(id: u32, signal: Signal) {
-    if let Some(process) = Pid::from_raw(id as i32) {
-        _ = rustix::process::kill_process(process, signal);
-    }
-}
-
-/// Signals the group that this process leads.
-pub(crate) fn signal_group(id: u32, signal: Signal) {
-    if let Some(leader) = Pid::from_raw(id as i32) {
-        _ = rustix::process::kill_process_group(leader, signal);
-    }
 }

@@ -7,11 +7,12 @@ use setwise_paths::{Path, Segment};
 
 use super::Editor;
 use crate::pulumi::carry::{Existing, carry, with_own_values, with_positional};
+use crate::pulumi::failure::Failure;
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
 use crate::pulumi::properties::{decode, decode_registered};
 use crate::pulumi::secrets::{Place, changed_places, secret_places};
-use crate::pulumi::wire::{CheckRequest, Failure, RegisterRequest, read};
+use crate::pulumi::wire::{CheckRequest, RegisterRequest, read};
 
 /// What `Check` leaves for its answer, and for the `Diff` that follows it.
 #[derive(Default)]

@@ -14,9 +14,10 @@ use setwise_model::{Resource, Value};
 
 pub(super) use self::check::{Checked, has_copied_values};
 pub(super) use self::undecided::{decided, may_name_parts};
+use super::failure::Failure;
 use super::notices::Notice;
 use super::set_diff::Rewritten;
-use super::wire::{DiffResponse, Failure, with_field};
+use super::wire::{DiffResponse, with_field};
 use crate::logic::Kept;
 use crate::transport::replace_fields;
 

@@ -7,13 +7,14 @@ use setwise_model::Value;
 
 use super::{Editor, with_entries};
 use crate::pulumi::carry::{Existing, carry};
+use crate::pulumi::failure::Failure;
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
 use crate::pulumi::properties::decode;
 use crate::pulumi::refresh::is_noise;
 use crate::pulumi::secrets::{marked, secret_places};
 use crate::pulumi::set_diff::Findings;
-use crate::pulumi::wire::{DiffRequest, Failure, ReadRequest, ReadResponse, read, with_field};
+use crate::pulumi::wire::{DiffRequest, ReadRequest, ReadResponse, read, with_field};
 
 impl Editor<'_> {
     pub(in crate::pulumi) fn after_read(

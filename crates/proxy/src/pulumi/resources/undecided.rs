@@ -11,10 +11,11 @@ use setwise_model::ValueRef;
 use setwise_paths::{Path, Segment};
 
 use super::Checked;
+use crate::pulumi::failure::Failure;
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::properties::decode;
 use crate::pulumi::secrets::marked;
-use crate::pulumi::wire::{DiffEntry, DiffRequest, DiffResponse, Failure, read};
+use crate::pulumi::wire::{DiffEntry, DiffRequest, DiffResponse, read};
 use crate::transport::replace_fields;
 
 /// Whether [`decided`] may name parts of a property. It must then know where the saved inputs are secret, or it

@@ -10,15 +10,14 @@ use setwise_paths::Segment;
 use super::{Checked, Editor, with_entries};
 use crate::logic::{Kept, withdrawn};
 use crate::pulumi::carry::{Existing, carry};
+use crate::pulumi::failure::Failure;
 use crate::pulumi::ignored::Ignored;
 use crate::pulumi::notices::Notice;
 use crate::pulumi::properties::decode;
 use crate::pulumi::refresh::without_notes;
 use crate::pulumi::secrets::{Place, changed_places};
 use crate::pulumi::set_diff::{Findings, Update, is_named};
-use crate::pulumi::wire::{
-    DiffRequest, DiffResponse, Failure, ReadResponse, UpdateRequest, read, with_field,
-};
+use crate::pulumi::wire::{DiffRequest, DiffResponse, ReadResponse, UpdateRequest, read, with_field};
 
 /// A request to update, on its way to the provider.
 pub(in crate::pulumi) struct Updating {

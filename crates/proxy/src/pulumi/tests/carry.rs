@@ -1,5 +1,6 @@
 //! Values that follow their element through `Check`, `Diff` and `Update`.
 
+use crate::pulumi::failure::Failure;
 use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;

@@ -1,5 +1,6 @@
 //! What setwise reads of a run: its command, program, plugins, state and properties.
 
+use crate::pulumi::failure::Failure;
 use bytes::Bytes;
 use prost::Message;
 use rstest::rstest;

@@ -23,7 +23,8 @@ pub(super) use self::spared::{Shrunk, checked_set, upgraded};
 use self::usage::Usage;
 use super::change::Purpose;
 use super::schema::ProviderSchema;
-use super::stack::{Invocation, Stack};
+use super::session::Peer;
+use super::stack::Invocation;
 use super::wire::NamedEntry;
 use crate::process::Janitor;
 
@@ -52,13 +53,13 @@ pub(super) struct Shortcuts {
 impl Shortcuts {
     pub(super) async fn choose(
         engine: &Invocation,
-        stack: &Stack,
+        peer: &Peer,
         schemas: &[Arc<ProviderSchema>],
         janitor: &Arc<Janitor>,
     ) -> Self {
         let is_plan = engine.line.is("plan");
         let mut shortcuts = Self { spares_provider: is_plan, ..Self::default() };
-        let usage = match usage_of(engine, stack, schemas, janitor).await {
+        let usage = match usage_of(engine, peer, schemas, janitor).await {
             Ok(usage) => usage,
             Err(reason) => {
                 log::debug!("event=shortcut name=types-in-use taken=false reason={reason:?}");
@@ -133,7 +134,7 @@ fn not_hollow(type_name: &str, reason: &str) {
 
 async fn usage_of(
     engine: &Invocation,
-    stack: &Stack,
+    peer: &Peer,
     schemas: &[Arc<ProviderSchema>],
     janitor: &Arc<Janitor>,
 ) -> Result<Usage, &'static str> {
@@ -146,7 +147,7 @@ async fn usage_of(
     {
         return Err("the command does not plan from the stack's own files and state");
     }
-    let usage = Usage::read(engine, &stack.files, janitor).await?;
+    let usage = Usage::read(engine, &peer.stack.files, &peer.attachments, janitor).await?;
     if usage.resource_types().any(|name| !has_type(name) && name != "terraform_data") {
         return Err("a type is unknown, and the engine may suggest another");
     }

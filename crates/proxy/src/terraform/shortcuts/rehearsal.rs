@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use tokio::process::Command;
 
+use super::super::HAS_CHANGES;
 use super::super::greeting::copy_without_greeting;
 use super::super::launch::Launch;
 use super::super::session::{Peer, Session};
@@ -20,8 +21,6 @@ use crate::process::{Job, Signals};
 
 /// A miss teaches all the blocks of one value, so a few tries serve many resources.
 const MAX_TRIES: usize = 3;
-/// With `-detailed-exitcode`, the status of a plan that has changes.
-const HAS_CHANGES: i32 = 2;
 
 /// `None` if the engine is to be run in the ordinary way. `launch` starts the engine itself, and no wrapper.
 pub(in crate::terraform) async fn rehearse(

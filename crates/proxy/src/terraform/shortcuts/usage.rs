@@ -10,6 +10,7 @@ use hcl_edit::visit::{self, Visit};
 use setwise_model::{Form, SchemaRef, Value, ValueRef};
 use tokio::process::Command;
 
+use super::super::attachment::Attachments;
 use super::super::outline;
 use super::super::stack::Invocation;
 use super::blocks::Blocks;
@@ -29,12 +30,14 @@ impl Usage {
     pub(super) async fn read(
         engine: &Invocation,
         files: &[PathBuf],
+        attachments: &Attachments,
         janitor: &Arc<Janitor>,
     ) -> Result<Self, &'static str> {
         let mut command = Command::new(&engine.executable);
         command.args(["state", "pull"]).env_remove("TF_CLI_ARGS");
-        let pulled = engine
-            .surroundings
+        // With the providers attached, the engine does not take their checksums once more.
+        let pulled = attachments
+            .added_to(engine.surroundings.clone())
             .output(&mut command, janitor)
             .await
             .ok()

@@ -17,9 +17,9 @@ use tonic::{Code, Request, Status};
 use super::editing::{FUTURE, NULL, decoded, encoded, request, rules, site};
 use crate::Run;
 use crate::logic::testing::value;
+use crate::process::Platform;
 use crate::process::{Janitor, Surroundings};
 use crate::terraform::arguments::CommandLine;
-use crate::terraform::installed::PLATFORM;
 use crate::terraform::sample::schema;
 use crate::terraform::session::Session;
 use crate::terraform::stack::Invocation;
@@ -76,9 +76,10 @@ impl Rig {
         )
         .unwrap();
         write_script(
-            &folder
-                .path()
-                .join(format!(".terraform/providers/{ADDRESS}/1.0.0/{PLATFORM}/terraform-provider-depot")),
+            &folder.path().join(format!(
+                ".terraform/providers/{ADDRESS}/1.0.0/{}/terraform-provider-depot",
+                Platform::OWN.name('_')
+            )),
             &format!(
                 "echo \"$REGION\" > region; echo '[INFO] hello' >&2; echo '1|6|tcp|127.0.0.1:{}|grpc|'; exec sleep 600",
                 provider.port
