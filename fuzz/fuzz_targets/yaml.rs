@@ -13,6 +13,13 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         let written = encode(document.view());
         assert_eq!(decode(&written).as_ref(), Ok(document), "{written}");
     }
+    // A document in a stream may take the quick reader, which must give what the parser does.
+    if let (Ok(alone), Ok(stream)) = (decode(text), decode_stream(&format!("first: 1\n---\n{text}")))
+        && let [_, in_stream] = &stream[..]
+        && !text.contains(['\u{feff}', '%'])
+    {
+        assert_eq!(&alone, in_stream);
+    }
     let Ok(wanted_documents) = decode_stream(&other) else { return };
     let wanted = match (&documents[..], &wanted_documents[..]) {
         ([_], [only]) => only.clone(),

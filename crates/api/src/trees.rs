@@ -117,8 +117,8 @@ fn add_file(
 
 /// A file that is the same in both trees hides no change, whatever it holds.
 fn read(path: &str, source: &Source<'_>, is_unchanged: bool, settings: &Settings) -> Result<Content, Error> {
-    // kubectl writes an empty file for an object that does not exist.
-    if decode_text(&source.bytes()?).is_ok_and(|text| text.trim().is_empty()) {
+    // kubectl writes one of these for an object that does not exist.
+    if decode_text(&source.bytes()?).is_ok_and(|text| matches!(text.trim(), "" | "null" | "{}")) {
         return Ok(Content::Documents(Vec::new()));
     }
     let is_meant_as_document =

@@ -157,6 +157,9 @@ fn broken_json_does_not_pass_as_yaml(#[case] text: &str) {
 #[case::anchor_on_a_key("&k a: 1\nb: {*k : 2}\n", r#"{"a":1,"b":{"a":2}}"#)]
 #[case::comment_against_a_quote("a: \"x\"# c\nb: [1]# c\n", r#"{"a":"x","b":[1]}"#)]
 #[case::tab_after_a_key("a:\tx\n", r#"{"a":"x"}"#)]
+#[case::tabs_in_brackets("a: {\n\tb: [\n\t\tx,\n\t\ty\n\t]\n}\n", r#"{"a":{"b":["x","y"]}}"#)]
+#[case::escaped_apostrophe(r#"a: "\\' \'""#, r#"{"a":"\\' '"}"#)]
+#[case::comment_against_a_start("---# c\na: 1\n", r#"{"a":1}"#)]
 #[case::lone_dash_in_brackets("a: [-, x, -]\n", r#"{"a":["-","x","-"]}"#)]
 fn a_text_means_what_it_does_to_the_tools_that_deploy_it(#[case] text: &str, #[case] expected: &str) {
     assert_eq!(setwise_formats::codec::yaml::decode(text).unwrap().to_string(), expected);
@@ -167,4 +170,9 @@ fn a_key_with_two_values_is_refused_with_both_lines() {
     let error =
         setwise_formats::codec::yaml::decode_stream("x: 1\n---\na: 1\na: 1\nb: 1\nb: 2\n").unwrap_err();
     assert_eq!(error.to_string(), "line 6, column 1: duplicate key, with another value than in line 5");
+}
+
+#[test]
+fn tabs_never_nest_a_block() {
+    assert!(setwise_formats::codec::yaml::decode("a:\n\tb:\n\t\tc: 1\n").is_err());
 }

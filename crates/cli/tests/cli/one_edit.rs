@@ -81,3 +81,13 @@ fn documents_are_paired_by_keys_that_only_they_have(
     let changes = run(&files, "diff old new --format json").changes();
     assert_eq!(changes.iter().any(|change| change.starts_with("update")), is_paired, "{changes:?}");
 }
+
+#[test]
+fn a_port_that_keeps_its_name_is_edited() {
+    let service = |port: u16| {
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"},
+               "spec": {"ports": [{"name": "http", "port": port, "protocol": "TCP"}]}})
+    };
+    let result = run(folder(&[("old", &service(80)), ("new", &service(81))]), "diff old new --format json");
+    assert_eq!(result.changes(), [r#"update spec.ports[name="http"].port"#]);
+}

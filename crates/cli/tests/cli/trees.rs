@@ -23,6 +23,7 @@ fn trees(files: &[(&str, &str)]) -> TempDir {
 #[rstest]
 #[case::moved_to_another_file(&[("old/a.yaml", MAP), ("new/deep/b", MAP)], "", 0, "No real changes")]
 #[case::pruned(&[("old/a", MAP), ("new/a", "")], "--fail-on delete", 1, "- ConfigMap/a")]
+#[case::new_secret(&[("old/a", "null\n"), ("new/a", SECRET)], "--fail-on delete", 0, "+ Secret/s")]
 #[case::values(&[("old/v.yaml", "a: 1"), ("new/v.yaml", "a: 2")], "", 1, "~ v.yaml\n    ~ a: 1 → 2")]
 #[case::heading_of_prose(&[("old/NOTES", "# One\na: b"), ("new/NOTES", "# Two\na: b")], "", 1, "~ NOTES")]
 #[case::same_template_source(&[("old/t.yaml", "{{ if }}: ["), ("new/t.yaml", "{{ if }}: [")], "", 0, "No real")]

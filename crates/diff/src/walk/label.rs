@@ -103,12 +103,18 @@ impl<'l, 'a, 'v> Labels<'l, 'a, 'v> {
     /// `before` is the old side of an element that has both.
     fn selector(&mut self, element: ValueRef<'v>, before: Option<ValueRef<'v>>) -> Option<Segment> {
         let mut terms = Vec::with_capacity(MAX_FIELDS);
+        let mut is_key_edited = false;
         for field in self.alignment.at().declared_key() {
             if let Some(value) = selector_field(element, field) {
+                is_key_edited |=
+                    before.and_then(|before| selector_field(before, field)).is_some_and(|old| old != value);
                 terms.extend(term(field, value, before));
             }
         }
-        if let Some(selector) = self.try_terms(&terms) {
+        // What is left of an edited key, such as a port's protocol, tells less than a name does.
+        if !(is_key_edited && element.get("name").is_some())
+            && let Some(selector) = self.try_terms(&terms)
+        {
             return Some(selector);
         }
 

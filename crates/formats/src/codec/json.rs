@@ -1,7 +1,7 @@
 //! JSON that is parsed only as far as it is needed. Most of a plan is never looked at.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::Deserialize;
@@ -35,11 +35,6 @@ impl<'t> Span<'t> {
             let offset = self.offset + error.offset().unwrap_or(0);
             ReadError::from(error).at(offset)
         })
-    }
-
-    /// Like [`Span::parse`], but a member at the top may repeat an earlier one to the letter.
-    pub(crate) fn parse_allowing_repeats(self) -> Result<Value, ReadError> {
-        self.parse().or_else(|error| without_repeats(self.text).ok_or(error))
     }
 
     pub(crate) fn deserialize<T: Deserialize<'t>>(self) -> Result<T, ReadError> {
@@ -121,14 +116,6 @@ impl<'t> LazyObject<'t> {
     }
 }
 
-fn without_repeats(text: &str) -> Option<Value> {
-    let visitor = MembersVisitor { drops_repeats: true };
-    let members = serde_json::Deserializer::from_str(text).deserialize_map(visitor).ok()?;
-    let written: Vec<_> =
-        members.list.iter().map(|(key, value)| format!("{}:{value}", Value::from(&**key))).collect();
-    format!("{{{}}}", written.join(",")).parse().ok()
-}
-
 #[derive(Default)]
 struct Members<'t> {
     list: Vec<(Cow<'t, str>, &'t str)>,
@@ -161,13 +148,11 @@ impl<'t> Members<'t> {
 
 impl<'de: 't, 't> Deserialize<'de> for Members<'t> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(MembersVisitor { drops_repeats: false })
+        deserializer.deserialize_map(MembersVisitor)
     }
 }
 
-struct MembersVisitor {
-    drops_repeats: bool,
-}
+struct MembersVisitor;
 
 impl<'de> Visitor<'de> for MembersVisitor {
     type Value = Members<'de>;
@@ -181,13 +166,12 @@ impl<'de> Visitor<'de> for MembersVisitor {
         struct Key<'k>(#[serde(borrow)] Cow<'k, str>);
 
         let mut list = Vec::new();
-        let mut seen = HashMap::new();
+        let mut seen = HashSet::new();
         while let Some((Key(key), value)) = map.next_entry::<_, &RawValue>()? {
-            match seen.insert(key.clone(), value.get()) {
-                None => list.push((key, value.get())),
-                Some(earlier) if self.drops_repeats && earlier == value.get() => {}
-                Some(_) => return Err(A::Error::custom("duplicate key")),
+            if !seen.insert(key.clone()) {
+                return Err(A::Error::custom("duplicate key"));
             }
+            list.push((key, value.get()));
         }
         Ok(Members { list })
     }

@@ -313,9 +313,8 @@ impl<'t> PlanReader<'_, 't> {
         self.file.span.part(raw.get())
     }
 
-    /// Plans that were edited sometimes repeat an attribute, and a repeat to the letter leaves no doubt.
     fn parse(&self, raw: Raw<'t>) -> Result<Value, ReadError> {
-        raw.map_or_else(|| Ok(Value::null()), |raw| self.span(raw).parse_allowing_repeats())
+        raw.map_or_else(|| Ok(Value::null()), |raw| self.span(raw).parse())
     }
 
     fn places(&self, tree: Raw<'t>) -> Result<Places, ReadError> {

@@ -15,6 +15,9 @@ pub(super) fn repaired(text: &str) -> Option<String> {
     if lines.iter().any(|line| line.trim_end_matches(['\r', '\n']).contains('\r')) {
         return None;
     }
+    for line in lines.iter_mut().filter(|line| line.starts_with("---#")) {
+        line.insert("---".len(), ' ');
+    }
     let (mut parsed, mut done) = (0, 0);
     while parsed < MAX_PARSED_BYTES {
         let current = lines.concat();
@@ -45,6 +48,12 @@ fn respell(error: &ScanError, lines: &mut [String]) -> Option<()> {
             line.insert(offset, ' ')
         }
         ("':' must be followed by a valid YAML whitespace", _) if !follows_space => line.insert(offset, ' '),
+        (cause, '"') if cause.ends_with("unknown escape character") => {
+            let mut escapes = line[offset..].match_indices("\\'").map(|(at, _)| offset + at);
+            let is_escape =
+                |at: &usize| line[..*at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+            line.remove(escapes.find(is_escape)?);
+        }
         (cause, '-') if cause.starts_with("plain scalar cannot start with '-'") => {
             line.replace_range(offset..=offset, "'-'");
         }
@@ -58,6 +67,15 @@ fn shallow_lines(error: &ScanError, lines: &[String]) -> Option<std::ops::Range<
     let line = error.marker().line().checked_sub(1)?;
     match error.info() {
         "invalid indentation" | "invalid indentation in flow construct" => Some(line..line + 1),
+        // Only in brackets does the number of tabs mean nothing.
+        "tabs disallowed within this context (block indentation)"
+        | "while scanning a plain scalar, found a tab" => {
+            let line =
+                (line..lines.len()).find(|&line| lines[line].trim_start_matches(' ').starts_with('\t'))?;
+            let before = lines[..line].iter().map(|line| line.trim_end()).rfind(|line| !line.is_empty())?;
+            (before.ends_with(['[', '{', ',']) || lines[line].trim_start().starts_with([']', '}']))
+                .then_some(line..line + 1)
+        }
         "invalid indentation in quoted scalar" => {
             let rest = lines.get(line..)?.iter().flat_map(|line| line.chars()).skip(error.marker().col());
             Some(line + 1..line + 1 + breaks_in_quotes(rest)?)

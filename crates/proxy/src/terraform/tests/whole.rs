@@ -96,9 +96,12 @@ impl Rig {
         let janitor = Janitor::start().unwrap();
         let socket = janitor.folder().join("provider0");
         let session = Session::new(Run::new("terraform", ["apply"]).rules(rules), janitor).unwrap();
-        let engine =
-            Invocation::expected("terraform".as_ref(), &CommandLine::read(&["apply".into()]), &surroundings)
-                .unwrap();
+        let engine = Invocation::expected(
+            &std::env::current_exe().unwrap(),
+            &CommandLine::read(&["apply".into()]),
+            &surroundings,
+        )
+        .unwrap();
         let peer = session.prepare(&engine, None).await.unwrap();
         session.check_rules(&engine, &peer).await.unwrap();
         session.admit(std::process::id(), &engine, peer);
