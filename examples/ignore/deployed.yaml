@@ -1,0 +1,3 @@
+origins:
+  - name: site
+    path: /release-41

@@ -1,0 +1,5 @@
+origins:
+  - name: api
+    path: /v1
+  - name: site
+    path: /initial
