@@ -90,7 +90,7 @@ Examples:
   setwise verify plan.json terraform.tfstate
   setwise verify error.txt")]
     Verify {
-        /// A plan, a preview, or Terraform 0.11's \"diffs didn't match\" error
+        /// A plan, a preview, or Terraform 0.11's "diffs didn't match" error
         plan: PathBuf,
         /// A later plan, a state or a stack export; not needed for the error
         later: Option<PathBuf>,

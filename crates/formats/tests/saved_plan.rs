@@ -184,3 +184,23 @@ fn a_sensitive_default_may_be_a_template() {
     let plan = read(&archive_of(&[("tfplan", &VERSION_3), ("tfconfig/m-db/main.tf", source.as_bytes())]));
     assert_eq!(plan.secrets[0].view().as_str(), Some("maple-7"));
 }
+
+#[rstest]
+#[case::written("rule { port = 1 }", "main.tf", Some(r#"{"rule":[{"port":1}]}"#))]
+#[case::dynamic(
+    "dynamic \"rule\" {\nfor_each = [1]\ncontent { port = 1 }\n}",
+    "main.tf",
+    Some(r#"{"rule":"(known after apply)"}"#)
+)]
+#[case::overriding("rule { port = 1 }", "a_override.tf", None)]
+fn the_source_files_prove_only_what_is_plainly_unset(
+    #[case] body: &str,
+    #[case] name: &str,
+    #[case] expected: Option<&str>,
+) {
+    let update = entry(3, &[&[0x80], b"\x81\xa2id\xd4\x00\x00"]);
+    let plan = [&VERSION_3[..], &field(3, &update)].concat();
+    let source = format!("resource \"a_b\" \"c\" {{\n{body}\n}}\n");
+    let plan = read(&archive_of(&[("tfplan", &plan), (&format!("tfconfig/m-/{name}"), source.as_bytes())]));
+    assert_eq!(plan.changes[0].configuration.as_ref().map(ToString::to_string).as_deref(), expected);
+}

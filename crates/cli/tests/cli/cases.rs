@@ -89,16 +89,11 @@ fn gives_the_known_answer(#[files("tests/cases/*/*/case.json")] file: PathBuf) {
     }
 }
 
-/// A saved plan has no configuration in a form that explains unknowns, so the JSON loses its own too.
 #[rstest]
 fn a_saved_plan_agrees_with_its_json(#[files("tests/saved-plans/*.tfplan")] file: PathBuf) {
     let json_file = file.with_extension("json.gz");
     let text = setwise_formats::decode_text(&std::fs::read(&json_file).unwrap()).unwrap();
-    let mut json: Json = serde_json::from_str(&text).unwrap();
-    json["configuration"]["root_module"]
-        .as_object_mut()
-        .unwrap()
-        .retain(|key, _| key != "resources" && key != "module_calls");
+    let json: Json = serde_json::from_str(&text).unwrap();
     let from_json = run(crate::folder(&[("plan.json", &json)]), "plan plan.json --format json --explain");
     let saved = finish(command(&path("")).arg("plan").arg(&file).args(["--format", "json", "--explain"]));
     assert_eq!((saved.status, saved.json()), (from_json.status, from_json.json()));

@@ -6,7 +6,7 @@ use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
 use hcl_edit::structure::{Block, Body};
 use hcl_edit::visit::{Visit, visit_traversal};
 use serde_json::{Map, Value as Json, json};
-use setwise_model::Definition;
+use setwise_model::{Definition, Value};
 
 use super::sources::SourceFile;
 
@@ -31,6 +31,13 @@ impl Outline {
             }
         }
         outline
+    }
+
+    /// The root module, as a proof of what is not set. `None` if a file that could set anything is unread.
+    pub(super) fn into_root_module(mut self) -> Option<Value> {
+        let root = &mut self.configuration["root_module"];
+        hide_dynamic_blocks(root);
+        root.to_string().parse().ok().filter(|_| self.unread == Definition::default())
     }
 
     /// The key in `provider_config` for an address such as `module.net.provider["host/owner/aws"].east`.
@@ -125,6 +132,20 @@ impl Outline {
         }
         module
     }
+}
+
+/// Puts an expression that says nothing in the place of each list of blocks that has a `dynamic` one.
+fn hide_dynamic_blocks(part: &mut Json) {
+    match part {
+        Json::Array(blocks) if blocks.iter().any(is_dynamic) => *part = json!({}),
+        Json::Array(items) => items.iter_mut().for_each(hide_dynamic_blocks),
+        Json::Object(members) => members.values_mut().for_each(hide_dynamic_blocks),
+        _ => {}
+    }
+}
+
+pub(super) fn is_dynamic(block: &Json) -> bool {
+    block.get("for_each").is_some() && block.get("content").is_some()
 }
 
 fn push(array: &mut Json, item: Json) {

@@ -9,6 +9,7 @@ use serde_json::Value as Json;
 use setwise_model::{Definition, Kind, Plan, Program, ValueRef};
 
 use super::address;
+use super::outline::is_dynamic;
 
 /// The settings of a provider that say how to reach a place, and not which place it is.
 const ACCESS_SETTINGS: &str = include_str!("../../data/access-settings.txt");
@@ -169,7 +170,6 @@ fn repeated(prefix: &str, value: &Json, block: &Json) -> Definition {
 
 /// Whether all these blocks are `dynamic` ones, which a summary leaves out.
 fn is_only_dynamic(blocks: &Json) -> bool {
-    let is_dynamic = |block: &Json| block.get("for_each").is_some() && block.get("content").is_some();
     blocks.as_array().is_some_and(|blocks| blocks.iter().all(is_dynamic))
 }
 

@@ -9,6 +9,7 @@ use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, SchemaRef, S
 use super::address::{self, Mode};
 use super::archive::Archive;
 use super::changes::{self, Invocation, has_after, has_before, keeps_values, schema_of};
+use super::configuration::Expressions;
 use super::notes::ChangeNotes;
 use super::outline::Outline;
 use super::places::{Overlay, Places, step_as_key};
@@ -88,6 +89,7 @@ pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan
         || file.errored
         || !file.deferred_resources.is_empty();
     let lists_all = !is_partial && file.mode != REFRESH_ONLY && sources::lack_data_sources(&sources);
+    reader.explain_unknowns(&sources);
     let given = given_variables(&file)?;
     if context.keeps_unchanged {
         reader.read_program(&sources, &given);
@@ -255,6 +257,22 @@ impl SavedPlanReader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Gives each resource that has unknowns what its configuration sets. As in JSON, only an existing one makes that
+    /// worth reading.
+    fn explain_unknowns(&mut self, sources: &[SourceFile]) {
+        let has_unknowns = |change: &ResourceChange| {
+            change.after.as_ref().is_some_and(|after| after.view().contains_unknown())
+        };
+        if !self.plan.changes.iter().any(|change| change.before.is_some() && has_unknowns(change)) {
+            return;
+        }
+        let Some(root) = Outline::of(sources).into_root_module() else { return };
+        let expressions = Expressions::new(root.view());
+        for change in self.plan.changes.iter_mut().filter(|change| has_unknowns(change)) {
+            change.configuration = expressions.of(&change.resource.address);
+        }
     }
 
     fn read_program(&mut self, sources: &[SourceFile], given: &HashMap<String, Value>) {

@@ -1,5 +1,5 @@
 //! How well small sets with no key are paired, and how safely values are carried in them.
-//! docs/performance.md has the method. `SETWISE_TRIALS` sets the number of trials for each family.
+//! docs/pairing.md has the method. `SETWISE_TRIALS` sets the number of trials for each family.
 
 mod trial;
 

@@ -30,7 +30,7 @@ impl Grade {
     /// How much it speaks for two elements being the same that they agree in such a value.
     ///
     /// These weights and the next are log-odds, scaled and rounded. They come from a logistic fit to edits
-    /// and swaps in small sets; docs/performance.md has the method.
+    /// and swaps in small sets; docs/pairing.md has the method.
     pub(super) fn agreement(self) -> u32 {
         match self {
             Self::Rank => 10,

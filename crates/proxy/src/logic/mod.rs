@@ -1,4 +1,5 @@
-//! What setwise does to a resource's values, as functions from values to values. No engine is known here.
+//! What setwise does to a resource's values, as functions from values to values.
+//! They know no protocol, and only `restore` is for one kind of provider: those on Terraform's legacy SDK.
 //!
 //! An engine plans a resource twice: once for review, when some values may be unknown, and again just
 //! before it applies. It rejects a second plan that contradicts the first, and tells a provider nothing of

@@ -16,7 +16,7 @@ use super::plugin::Plugin;
 use super::provider::Provider;
 use super::roster::Instance;
 use super::schema::ProviderSchema;
-use super::shortcuts::{Shortcuts, Shrunk, checked_set, upgraded};
+use super::shortcuts::{Shortcuts, Shrunk, checked_set, is_checked, upgraded};
 use super::survey::Survey;
 use super::wire::{ConfigureRequest, ConfigureResponse, Diagnostic, Method, TypeName};
 use crate::RunError;
@@ -83,6 +83,12 @@ impl Connection {
             Err(status) => return status.into_http(),
         };
         let shortcuts = &self.service.shortcuts;
+        if method == Method::ValidateProvider
+            && shortcuts.spares_provider
+            && is_checked(&self.provider.address, &self.provider.version)
+        {
+            return answer_unary(call, |request| self.validate_once(&plugin, &path, request)).await;
+        }
         let is_read_whole = matches!(method, Method::Plan | Method::Apply)
             || matches!(method, Method::Upgrade | Method::ValidateResource) && shortcuts.spares_provider
             || method.has_resource_values() && shortcuts.hollowing.is_some();
@@ -127,7 +133,9 @@ impl Connection {
             Method::Plan => self.plan(plugin, path, request).await?,
             Method::Apply => self.apply(plugin, path, request).await?,
             Method::Upgrade => self.upgrade(plugin, path, request).await?,
-            Method::ValidateResource => self.validate(plugin, path, request).await?,
+            Method::ValidateResource if self.spared_set(&asked).is_some() => {
+                self.validate_once(plugin, path, request).await?
+            }
             _ => plugin.upstream.unary(path, request).await?,
         };
         self.refuse_misses(method, &asked, Some(response.get_ref())).await?;
@@ -166,19 +174,14 @@ impl Connection {
     }
 
     /// The engine validates a configuration before it plans, and the same one again as it does.
-    async fn validate(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
-        let message = request.get_ref().clone();
-        if self.spared_set(&message).is_none() {
-            return plugin.upstream.unary(method, request).await;
-        }
-        if self.provider.found_valid.lock().contains(&message) {
-            log::debug!("event=shortcut name=spare-validation taken=true");
-            return Ok(Response::new(Bytes::new()));
+    async fn validate_once(&self, plugin: &Plugin, method: &str, request: Request<Bytes>) -> Answer {
+        let call = (method.to_owned(), request.get_ref().clone());
+        if let Some(answer) = self.provider.validations.lock().get(&call) {
+            log::debug!("event=shortcut name=spare-validation method={method} taken=true");
+            return Ok(Response::new(answer.clone()));
         }
         let response = plugin.upstream.unary(method, request).await?;
-        if response.get_ref().is_empty() {
-            self.provider.found_valid.lock().insert(message);
-        }
+        self.provider.validations.lock().insert(call, response.get_ref().clone());
         Ok(response)
     }
 

@@ -3,7 +3,7 @@
 //! A provider keeps its settings, such as its region, in its process, so each configured instance has its own. Until
 //! they are configured, instances share one spare process.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -27,8 +27,8 @@ pub(super) struct Provider {
     pub(super) executable: PathBuf,
     pub(super) launcher: Arc<Launcher>,
     pub(super) roster: Mutex<Roster>,
-    /// The requests to validate a resource of a checked type, to which it has had nothing to say.
-    pub(super) found_valid: Mutex<HashSet<Bytes>>,
+    /// For a checked provider, its answers to the requests to validate, by method and request.
+    pub(super) validations: Mutex<HashMap<(String, Bytes), Bytes>>,
     cache: Option<SchemaCache>,
     schema: OnceCell<Arc<ProviderSchema>>,
     identities: OnceCell<Bytes>,
@@ -52,7 +52,7 @@ impl Provider {
             executable,
             launcher,
             roster,
-            found_valid: Mutex::default(),
+            validations: Mutex::default(),
             schema: OnceCell::new(),
             spare: tokio::sync::Mutex::default(),
         }

@@ -38,6 +38,7 @@ pub(super) enum Method {
     Configure,
     Stop,
     Identities,
+    ValidateProvider,
     ValidateResource,
     Upgrade,
     Read,
@@ -53,7 +54,10 @@ pub(super) enum Method {
 
 impl Method {
     pub(super) fn needs_settings(self) -> bool {
-        !matches!(self, Self::NeedsNoSettings | Self::Identities | Self::ValidateResource)
+        !matches!(
+            self,
+            Self::NeedsNoSettings | Self::Identities | Self::ValidateProvider | Self::ValidateResource
+        )
     }
 
     pub(super) fn has_resource_values(self) -> bool {
@@ -80,9 +84,8 @@ impl Method {
             "ApplyResourceChange" => Self::Apply,
             "OpenEphemeralResource" => Self::OpenEphemeral,
             "CloseEphemeralResource" => Self::CloseEphemeral,
-            "GetMetadata" | "GetFunctions" | "CallFunction" | "PrepareProviderConfig" => {
-                Self::NeedsNoSettings
-            }
+            "PrepareProviderConfig" | "ValidateProviderConfig" => Self::ValidateProvider,
+            "GetMetadata" | "GetFunctions" | "CallFunction" => Self::NeedsNoSettings,
             name if name.starts_with("Validate") => Self::NeedsNoSettings,
             _ => Self::Other,
         }

@@ -19,7 +19,7 @@ use setwise_formats::codec::protobuf::{fields, put};
 pub(super) use self::cache::{Answer, SchemaCache};
 pub(super) use self::hollow::Hollowing;
 pub(super) use self::rehearsal::rehearse;
-pub(super) use self::spared::{Shrunk, checked_set, upgraded};
+pub(super) use self::spared::{Shrunk, checked_set, is_checked, upgraded};
 use self::usage::Usage;
 use super::change::Purpose;
 use super::schema::ProviderSchema;

@@ -29,9 +29,21 @@ struct Checked {
     set: String,
 }
 
+impl Checked {
+    fn covers(&self, provider: &str, version: &str) -> bool {
+        let (range, version) = (semver::VersionReq::parse(&self.versions), semver::Version::parse(version));
+        self.providers.iter().any(|address| address == provider)
+            && range.is_ok_and(|range| version.is_ok_and(|version| range.matches(&version)))
+    }
+}
+
 static CHECKED: LazyLock<Vec<Checked>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../../data/checked.json")).expect("a test reads the list")
 });
+
+pub(in crate::terraform) fn is_checked(provider: &str, version: &str) -> bool {
+    CHECKED.iter().any(|checked| checked.covers(provider, version))
+}
 
 /// The name of the set whose unchanged elements this provider need not see, if the type has been checked.
 pub(in crate::terraform) fn checked_set(
@@ -39,15 +51,10 @@ pub(in crate::terraform) fn checked_set(
     version: &str,
     type_name: &str,
 ) -> Option<&'static str> {
-    let version = semver::Version::parse(version).ok()?;
     let mut for_type =
         CHECKED.iter().filter(|checked| checked.types.iter().any(|name| name == type_name)).peekable();
     for_type.peek()?;
-    let has_version = |checked: &Checked| {
-        semver::VersionReq::parse(&checked.versions).is_ok_and(|range| range.matches(&version))
-    };
-    let found = for_type
-        .find(|checked| checked.providers.iter().any(|address| address == provider) && has_version(checked));
+    let found = for_type.find(|checked| checked.covers(provider, version));
     if found.is_none() {
         log::debug!(
             "event=shortcut name=spare type={type_name} taken=false reason=\"this version has not been checked\""
