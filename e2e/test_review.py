@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import time
@@ -84,6 +85,14 @@ def test_a_variable_is_asked_for_and_a_secret_is_not_shown(stack):
     stack.write("token.tf", 'variable "token" { sensitive = true }')
     result = converse(stack, reviewed(stack, "apply"), ["Plover-5520\n", "yes\n"]).ok()
     assert "Plover" not in result.text and "a:Plover-5520:7" in spelled(stack)
+
+
+def test_a_wrapper_that_hides_the_status_does_not_skip_the_question(stack):
+    real = shutil.which(stack.engine, path=stack.env["PATH"])
+    stack.bare("workspace", "new", "prod").ok()
+    stack.put_on_path(stack.engine, f'{real} "$@" || [ $? = 2 ]')
+    result = converse(stack, reviewed(stack, "apply"), ["no\n"])
+    assert result.status == 1 and 'Apply this plan in the workspace "prod"?' in result.out
 
 
 def test_destroy_asks_too(stack):

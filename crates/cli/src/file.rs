@@ -20,6 +20,7 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
         }
     }
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = AtomicWriteFile::options();
     #[cfg(unix)]
     {

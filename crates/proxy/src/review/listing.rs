@@ -22,8 +22,9 @@ const LISTING_STARTS: [&str; 8] = [
     "Note: Objects have changed outside",
     "Note: This is a partial plan",
     "Changes to Outputs:",
-    "No changes.",
+    NO_CHANGES,
 ];
+const NO_CHANGES: &str = "No changes.";
 const ENGINE_NAMES: [&str; 2] = ["Terraform ", "OpenTofu "];
 /// How the warnings start, and what else may follow a listing.
 const REMARK_STARTS: [&str; 4] = ["Warning: ", "Warnings:", "Error: ", "Releasing state lock"];
@@ -45,6 +46,7 @@ pub(super) struct Held {
     pub(super) remarks: Vec<u8>,
     /// The advice on how to apply the saved plan.
     pub(super) advice: Vec<u8>,
+    pub(super) says_no_changes: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -118,6 +120,7 @@ impl Sorter {
         let sentence =
             ENGINE_NAMES.iter().chain([&BOX_SIDE]).find_map(|name| text.strip_prefix(name)).unwrap_or(&text);
         let starts_with = |starts: &[&str]| starts.iter().any(|start| sentence.starts_with(start));
+        self.held.says_no_changes |= text.starts_with(NO_CHANGES);
         self.part = match self.part {
             Part::Progress if starts_with(&LISTING_STARTS) => Part::Listing,
             _ if text.starts_with(SAVED) => Part::Advice,
@@ -200,7 +203,7 @@ mod tests {
         let sources: [Box<dyn Read>; 2] = [Box::new(&output[..]), Box::new(Trickle(&output))];
         for source in sources {
             let mut screen = Vec::new();
-            let Held { listing, remarks, advice } = Sorter::default().sort(source, &mut screen).unwrap();
+            let Held { listing, remarks, advice, .. } = Sorter::default().sort(source, &mut screen).unwrap();
             let parts = [screen, listing, remarks, advice].map(|part| String::from_utf8(part).unwrap());
             assert_eq!(parts, [PROGRESS, &[LISTING, NOTICE].concat(), &[WARNING, RELEASE].concat(), ADVICE]);
         }

@@ -73,9 +73,12 @@ pub(super) async fn review(mut run: Run, mut audience: Audience<'_>) -> Result<E
 
     let unreadable = |cause| RunError::system("keep the files of variables", cause);
     let variable_files = VariableFiles::read(&planned.folder.unwrap_or(own.folder)).map_err(unreadable)?;
-    // With no changes, the engine does not ask either. It saves the refreshed state.
-    let is_approved =
-        !has_changes || line.is_on("auto-approve") || approves(&line, &held, &mut signals).await?;
+    // With no changes the engine does not ask either, and only saves the refreshed state. Its status is not enough
+    // to tell, since some wrappers turn a 2 into 0.
+    let is_idle = !has_changes && held.says_no_changes;
+    let is_approved = is_idle
+        || line.is_on("auto-approve")
+        || approves(&question(&line, planned.workspace), &held, &mut signals).await?;
     if !is_approved || signals.is_pending().await {
         show(if line.is("destroy") { b"Destroy cancelled.\n" } else { b"Apply cancelled.\n" })?;
         return Ok(exited(1));
@@ -97,12 +100,16 @@ async fn plan(run: Run, warn: &mut dyn FnMut(&str)) -> Result<(Ended, Held), Run
     Ok((planned?, held))
 }
 
-async fn approves(line: &CommandLine, held: &Held, signals: &mut Signals) -> Result<bool, RunError> {
-    let question = if line.is("destroy") || line.is_on("destroy") {
-        "Destroy these resources for good?"
+fn question(line: &CommandLine, workspace: Option<String>) -> String {
+    let place = workspace.map(|name| format!(" in the workspace {name:?}")).unwrap_or_default();
+    if line.is("destroy") || line.is_on("destroy") {
+        format!("Destroy these resources{place} for good?")
     } else {
-        "Apply this plan?"
-    };
+        format!("Apply this plan{place}?")
+    }
+}
+
+async fn approves(question: &str, held: &Held, signals: &mut Signals) -> Result<bool, RunError> {
     loop {
         match ask(question, signals).await? {
             Answer::Show => show(&held.listing)?,

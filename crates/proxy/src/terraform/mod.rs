@@ -73,6 +73,8 @@ pub(crate) struct Ended {
     /// Where the engine really worked, and where `-out` has led from there.
     pub(crate) folder: Option<PathBuf>,
     pub(crate) saved_plan: Option<PathBuf>,
+    /// `None` for the default one.
+    pub(crate) workspace: Option<String>,
     pub(crate) schemas: Option<SchemaLookup>,
 }
 
@@ -88,7 +90,7 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<Ended, R
         command.args(&run.args);
         let surroundings = surroundings.with_guard(run.satisfies_guard);
         let status = Job::start(command, &surroundings, &janitor)?.wait(&mut signals).await?;
-        return Ok(Ended { status, folder: None, saved_plan: None, schemas: None });
+        return Ok(Ended { status, folder: None, saved_plan: None, workspace: None, schemas: None });
     }
 
     rules::check_scopes(&run.rules)?;
@@ -98,9 +100,10 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<Ended, R
     let status = launch.run(&session, &mut signals, warn).await;
     let outcome = session.finish().await;
     let folder = outcome.admitted.last().map(|last| last.folder.clone());
+    let workspace = outcome.admitted.last().and_then(|last| last.workspace.clone());
     let saved_plan = outcome.admitted.last().and_then(|last| last.plan_to_save.clone());
     let schemas = outcome.admitted.last().map(|last| schema::lookup(last.schemas.clone()));
-    Ok(Ended { status: conclude(status, outcome, warn)?, folder, saved_plan, schemas })
+    Ok(Ended { status: conclude(status, outcome, warn)?, folder, saved_plan, workspace, schemas })
 }
 
 /// Seals the plans that need it, and tells whether the engine's own status stands.

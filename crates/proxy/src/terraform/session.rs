@@ -67,6 +67,7 @@ pub(super) struct Outcome {
 pub(super) struct Admitted {
     pub(super) editor: Arc<Editor>,
     pub(super) folder: PathBuf,
+    pub(super) workspace: Option<String>,
     pub(super) plan_to_save: Option<PathBuf>,
     pub(super) schemas: Vec<Arc<ProviderSchema>>,
 }
@@ -211,6 +212,7 @@ impl Session {
         self.outcome.lock().admitted.push(Admitted {
             editor: Arc::clone(&peer.service.editor),
             folder: engine.surroundings.folder.clone(),
+            workspace: settings::workspace(&engine.surroundings),
             plan_to_save,
             schemas,
         });

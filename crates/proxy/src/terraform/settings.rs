@@ -31,6 +31,15 @@ impl Brand {
     }
 }
 
+/// The engine's workspace, unless that is the default one.
+pub(super) fn workspace(engine: &Surroundings) -> Option<String> {
+    let name = match engine.variable("TF_WORKSPACE") {
+        Some(name) => name.to_string_lossy().into_owned(),
+        None => std::fs::read_to_string(data_folder(engine).join("environment")).ok()?.trim().to_owned(),
+    };
+    (!name.is_empty() && name != "default").then_some(name)
+}
+
 /// The folder that `init` fills. A relative `TF_DATA_DIR` counts from the folder of the configuration.
 pub(super) fn data_folder(engine: &Surroundings) -> PathBuf {
     engine.folder.join(engine.variable("TF_DATA_DIR").unwrap_or(OsStr::new(".terraform")))

@@ -28,7 +28,7 @@ pub(super) fn take(items: &mut Vec<Item<'_>>) -> Vec<Line> {
             Line::new(0, sign, field).showing(format!("{} members that are null or []", grouped(keys.len()))),
         );
         let keys: BTreeSet<_> = keys.into_iter().collect();
-        lines.extend(pack(keys.into_iter()).into_iter().map(|keys| Line::new(1, Sign::None, keys)));
+        lines.extend(pack(keys).into_iter().map(|keys| Line::new(1, Sign::None, keys)));
     }
     lines
 }

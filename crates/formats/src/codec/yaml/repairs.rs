@@ -70,8 +70,9 @@ fn shallow_lines(error: &ScanError, lines: &[String]) -> Option<std::ops::Range<
         // Only in brackets does the number of tabs mean nothing.
         "tabs disallowed within this context (block indentation)"
         | "while scanning a plain scalar, found a tab" => {
-            let line =
-                (line..lines.len()).find(|&line| lines[line].trim_start_matches(' ').starts_with('\t'))?;
+            let has_early_tab =
+                |line: &str| line.bytes().take(PADDING).find(|&byte| byte != b' ') == Some(b'\t');
+            let line = (line..lines.len()).find(|&line| has_early_tab(&lines[line]))?;
             let before = lines[..line].iter().map(|line| line.trim_end()).rfind(|line| !line.is_empty())?;
             (before.ends_with(['[', '{', ',']) || lines[line].trim_start().starts_with([']', '}']))
                 .then_some(line..line + 1)
