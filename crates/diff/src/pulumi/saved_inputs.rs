@@ -70,6 +70,9 @@ fn write_array(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Posi
     if !has_blocks || outputs.len() != saved.children().len() || saved.is_identical(part.new) {
         return out.value(saved);
     }
+    if have_the_same_flat_fields(saved.children().chain(part.new.children())) {
+        return out.value(saved);
+    }
     let with_outputs = at.align(part.output, saved);
     let in_place = with_outputs.pairs().iter().filter(|pair| pair.old_index() == pair.new_index());
     if in_place.count() < outputs.len() {
@@ -88,6 +91,14 @@ fn write_array(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Posi
         }
     }
     out.end();
+}
+
+/// Whether the elements all have the same keys, and no block inside. Then none has lost a field, however they pair.
+fn have_the_same_flat_fields<'v>(mut elements: impl Iterator<Item = ValueRef<'v>>) -> bool {
+    let Some(first) = elements.next() else { return true };
+    let keys = |element: ValueRef<'v>| element.children().map(ValueRef::key);
+    let is_flat = |element: ValueRef<'v>| element.descendants().skip(1).all(|part| part.kind() != Kind::Object);
+    is_flat(first) && elements.all(|element| keys(element).eq(keys(first)) && is_flat(element))
 }
 
 /// Writes an output without the fields that the new inputs leave out. Those are judged as drift.
