@@ -28,14 +28,21 @@ def test_only_yes_updates(edited):
     assert list(edited.temporary.glob("setwise-*")) == []
 
 
-def test_an_update_that_was_not_shown_is_refused(edited):
+@pytest.mark.parametrize("domain", ["unreviewed.example.com", {"fn::secret": "Plover-5520"}])
+def test_an_update_that_was_not_shown_is_refused(edited, domain):
     def edit_and_approve():
-        edited.properties()["origins"][0] = NEW_ORIGIN | {"domainName": "unreviewed.example.com"}
+        edited.properties()["origins"][0] = NEW_ORIGIN | {"domainName": domain}
         edited.save()
         return "yes\n"
 
     result = converse(edited, [*REVIEW, "up"], [edit_and_approve])
-    assert result.status != 0 and "violates plan" in result.text and edited.paths() == PATHS_AT_FIRST
+    assert result.status != 0 and "differs from the report" in result.err and "Plover" not in result.text
+    assert edited.paths() == PATHS_AT_FIRST
+
+
+def test_a_preview_that_fails_for_its_changes_shows_them(edited):
+    result = edited.execute([*REVIEW, "preview", "--expect-no-changes"])
+    assert result.status != 0 and "+ origins" in result.out
 
 
 def test_yes_on_the_command_line_skips_the_question(edited):

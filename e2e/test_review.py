@@ -95,6 +95,44 @@ def test_a_wrapper_that_hides_the_status_does_not_skip_the_question(stack):
     assert result.status == 1 and 'Apply this plan in the workspace "prod"?' in result.out
 
 
+def test_a_variable_or_a_workspace_that_comes_at_the_question_stops_the_apply(stack):
+    def add_variable():
+        stack.write("late.auto.tfvars", "size = 9")
+        return "yes\n"
+
+    def select_workspace():
+        stack.bare("workspace", "new", "prod").ok()
+        return "yes\n"
+
+    stack.leftovers = list
+    for answer in [add_variable, select_workspace]:
+        result = converse(stack, reviewed(stack, "apply"), [answer])
+        assert result.status == 125 and "nothing is applied" in result.err and spelled(stack) == BEFORE
+
+
+def test_a_named_file_of_variables_is_applied_as_it_was(stack):
+    def edit_and_approve():
+        stack.write("own.tfvars", "size = 9")
+        return "yes\n"
+
+    stack.write("own.tfvars", "size = 2")
+    converse(stack, reviewed(stack, "apply", "-var-file=own.tfvars"), [edit_and_approve]).ok()
+    assert stack.bare("output", "-raw", "size").out == "2"
+    piped = '"$@" -auto-approve -var-file=<(echo \'target = "piped"\')'
+    stack.execute(["bash", "-c", piped, "bash", *reviewed(stack, "apply")]).ok()
+    assert "b:piped:1" in spelled(stack)
+
+
+def test_options_from_a_variable_stay_off_the_command_line(stack):
+    real = shutil.which(stack.engine, path=stack.env["PATH"])
+    stack.put_on_path(stack.engine, f'echo "$@" >> {stack.folder}/calls; exec {real} "$@"')
+    stack.env["TF_CLI_ARGS_apply"] = '-auto-approve -var "target=it\'s; Plover"'
+    stack.execute(reviewed(stack, "apply")).ok()
+    assert "b:it's; Plover:1" in spelled(stack) and "Plover" not in (stack.folder / "calls").read_text()
+    stack.env["TF_CLI_ARGS_apply"] = "-auto-approve -target='depot_site.other"
+    assert stack.execute(reviewed(stack, "apply")).status == 125 and "b:it's; Plover:1" in spelled(stack)
+
+
 def test_destroy_asks_too(stack):
     assert converse(stack, reviewed(stack, "destroy"), ["no\n"]).status == 1 and spelled(stack) == BEFORE
     assert "- depot_site.main" in converse(stack, reviewed(stack, "destroy"), ["yes\n"]).ok().out

@@ -12,6 +12,7 @@ pub type Reporter<'r> = dyn FnMut(&Proposal) -> Result<String, String> + 'r;
 pub struct Proposal {
     pub(crate) file: PathBuf,
     pub(crate) is_plain: bool,
+    pub(crate) hides_outputs: bool,
     pub(crate) schemas: Option<SchemaLookup>,
 }
 
@@ -24,6 +25,11 @@ impl Proposal {
     /// Whether the command has asked for no colours.
     pub fn is_plain(&self) -> bool {
         self.is_plain
+    }
+
+    /// Whether the command has asked that the stack's outputs are not shown.
+    pub fn hides_outputs(&self) -> bool {
+        self.hides_outputs
     }
 
     /// The schemas that the providers have given of their own types, which a saved plan lacks.

@@ -19,7 +19,7 @@ pub struct Run {
     pub(crate) satisfies_guard: bool,
     pub(crate) takes_shortcuts: bool,
     /// How the command's environment differs from this process's. A variable with no value is unset.
-    pub(crate) variables: Vec<(&'static str, Option<&'static str>)>,
+    pub(crate) variables: Vec<(&'static str, Option<OsString>)>,
     pub(crate) folders: Folders,
 }
 

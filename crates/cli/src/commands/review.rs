@@ -30,6 +30,9 @@ impl Reviewer {
         if let Some(schemas) = proposal.schemas() {
             self.settings.provider_schemas(schemas);
         }
+        if proposal.hides_outputs() {
+            self.settings.exclude("*::pulumi:pulumi:Stack::*");
+        }
         let has_colors = !proposal.is_plain() && output::wants_color(clap::ColorChoice::Auto);
         self.settings.report_format(if has_colors { ReportFormat::ColoredText } else { ReportFormat::Text });
         let plan = Source::new("the plan", input::read_file(proposal.file())?);

@@ -80,8 +80,8 @@ impl Surroundings {
     }
 
     /// The same, in which these variables are set, or unset if they have no value.
-    pub(crate) fn with_variables(mut self, variables: &[(&str, Option<&str>)]) -> Self {
-        for &(name, value) in variables {
+    pub(crate) fn with_variables(mut self, variables: &[(&str, Option<OsString>)]) -> Self {
+        for (name, value) in variables {
             match value {
                 Some(value) => self.set(name, value),
                 None => self.unset(name),

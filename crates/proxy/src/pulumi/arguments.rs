@@ -49,6 +49,24 @@ const SWITCHES: [&str; 10] = [
     "--fully-qualify-stack-names",
     "--version",
 ];
+/// Those that can stand after it too. The argument behind one is its value, whatever it looks like.
+const WITH_VALUE_AFTER: [&str; 14] = [
+    "--config",
+    "--config-file",
+    "--event-log",
+    "--exclude",
+    "--message",
+    "--parallel",
+    "--plan",
+    "--policy-pack",
+    "--policy-pack-config",
+    "--replace",
+    "--secrets-provider",
+    "--stack",
+    "--target",
+    "--target-replace",
+];
+const SHORT_WITH_VALUE: &[u8] = b"cCmpstvx";
 /// The short options that take no value, and so can have another right after them, as in `-yC folder`.
 const SHORT_SWITCHES: &[u8] = b"defjQry";
 
@@ -112,13 +130,24 @@ impl<'c> CommandLine<'c> {
         })
     }
 
-    /// Whether a switch is on. `short` is its letter, if it has one.
+    /// Whether a switch is on. `short` is its letter, if it has one. The last mention decides, and else the variable.
     pub(crate) fn is_on(self, name: &str, short: Option<u8>) -> bool {
-        let has_letter = |arg: &OsString| short.is_some_and(|letter| switches_in(arg).contains(&letter));
-        self.args
-            .iter()
-            .any(|arg| has_letter(arg) || is_option(arg, name) && !arg.as_bytes().ends_with(b"=false"))
-            || is_true(self.variable(name))
+        let mut is_on = is_true(self.variable(name));
+        for option in options(self.args).into_iter().map(|option| &option[0]).take_while(|arg| *arg != "--") {
+            let (switches, bytes) = (switches_in(option), option.as_bytes());
+            let value = if is_option(option, name) {
+                &bytes["--".len() + name.len()..]
+            } else if let Some(place) = switches.iter().rposition(|&letter| Some(letter) == short) {
+                &bytes["-".len() + place + 1..]
+            } else {
+                continue;
+            };
+            // These are the words that Go takes for true.
+            is_on = value
+                .strip_prefix(b"=")
+                .is_none_or(|word| matches!(word, b"1" | b"t" | b"T" | b"true" | b"True" | b"TRUE"));
+        }
+        is_on
     }
 
     pub(crate) fn skips_confirmation(self) -> bool {
@@ -129,23 +158,29 @@ impl<'c> CommandLine<'c> {
         matches!(self.subcommand(), Ok(Some((name, _))) if subcommands.iter().any(|known| name == *known))
     }
 
-    /// The arguments of another subcommand, without the switches that it lacks. Each of those has its letter.
+    /// The arguments of another subcommand, without the options that it lacks. Each of those has its letter.
     pub(crate) fn as_subcommand(self, subcommand: &str, lacking: &[(&str, Option<u8>)]) -> Vec<OsString> {
         let Ok(Some((_, rest))) = self.subcommand() else { return self.args.to_vec() };
         let mut args = self.args[..self.args.len() - rest.len() - 1].to_vec();
         args.push(subcommand.into());
-        for arg in rest.iter().filter(|arg| !lacking.iter().any(|(name, _)| is_option(arg, name))) {
-            let switches = switches_in(arg);
-            if switches.is_empty() {
-                args.push(arg.clone());
+        let is_lacking = |letter: &u8| lacking.iter().any(|(_, short)| *short == Some(*letter));
+        for option in options(rest) {
+            let (arg, switches) = (&option[0], switches_in(&option[0]));
+            if lacking.iter().any(|(name, _)| is_option(arg, name)) {
                 continue;
             }
-            let kept =
-                switches.iter().filter(|&&letter| !lacking.iter().any(|(_, short)| *short == Some(letter)));
-            let bytes: Vec<_> =
-                b"-".iter().chain(kept).chain(&arg.as_bytes()[1 + switches.len()..]).copied().collect();
+            if !switches.iter().any(is_lacking) {
+                args.extend_from_slice(option);
+                continue;
+            }
+            let after = &arg.as_bytes()[1 + switches.len()..];
+            let is_value_of_lacking = after.starts_with(b"=") && switches.last().is_some_and(is_lacking);
+            let mut bytes = vec![b'-'];
+            bytes.extend(switches.iter().filter(|letter| !is_lacking(letter)));
+            bytes.extend(if is_value_of_lacking { &[] } else { after });
             if bytes != b"-" {
                 args.push(OsStr::from_bytes(&bytes).to_owned());
+                args.extend_from_slice(&option[1..]);
             }
         }
         args
@@ -205,6 +240,25 @@ impl<'c> CommandLine<'c> {
     }
 }
 
+/// Each argument, together with the next one if that is its value.
+fn options(mut args: &[OsString]) -> Vec<&[OsString]> {
+    let mut options = Vec::new();
+    while let Some(arg) = args.first() {
+        let ends_in_letter = match arg.as_bytes() {
+            [b'-', letters @ ..] => {
+                matches!(&letters[switches_in(arg).len()..], [letter] if SHORT_WITH_VALUE.contains(letter))
+            }
+            _ => false,
+        };
+        let takes_value =
+            ends_in_letter || WITH_VALUE.iter().chain(&WITH_VALUE_AFTER).any(|name| arg == name);
+        let (option, rest) = args.split_at(args.len().min(1 + usize::from(takes_value)));
+        options.push(option);
+        args = rest;
+    }
+    options
+}
+
 fn is_option(arg: &OsStr, name: &str) -> bool {
     let rest = arg.as_bytes().strip_prefix(b"--").and_then(|long| long.strip_prefix(name.as_bytes()));
     matches!(rest, Some([] | [b'=', ..]))
@@ -228,10 +282,29 @@ mod tests {
     #[rstest::rstest]
     #[case("-C a up --yes=true -s prod", "-C a preview -s prod")]
     #[case("up -ry -y -ysy", "preview -r -sy")]
+    #[case("up -y=false -m -yaml -ym -y", "preview -m -yaml -m -y")]
     #[case("update -m=yes --yes-no", "preview -m=yes --yes-no")]
     fn an_update_becomes_its_preview(#[case] update: &str, #[case] preview: &str) {
         let args: Vec<_> = update.split(' ').map(OsString::from).collect();
         let line = CommandLine { args: &args, surroundings: &Surroundings::own().unwrap() };
         assert_eq!(line.as_subcommand("preview", &[("yes", Some(b'y'))]).join(OsStr::new(" ")), preview);
+    }
+
+    #[rstest::rstest]
+    #[case("up -ry", None, true)]
+    #[case("up", Some("true"), true)]
+    #[case("up --yes=false", Some("true"), false)]
+    #[case("up --yes=0", None, false)]
+    #[case("up -y -y=False", None, false)]
+    #[case("up -m -yaml --message --yes", None, false)]
+    fn a_switch_is_read_as_pulumi_reads_it(
+        #[case] text: &str,
+        #[case] variable: Option<&str>,
+        #[case] is_on: bool,
+    ) {
+        let args: Vec<_> = text.split(' ').map(OsString::from).collect();
+        let own =
+            Surroundings::own().unwrap().with_variables(&[("PULUMI_OPTION_YES", variable.map(Into::into))]);
+        assert_eq!(CommandLine { args: &args, surroundings: &own }.is_on("yes", Some(b'y')), is_on);
     }
 }

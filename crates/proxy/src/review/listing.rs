@@ -1,16 +1,13 @@
 //! Takes the listing out of what `plan` prints, while its progress and its questions go through as they come.
 //!
-//! The engine indents every line that has a user's text, so only its own sentences start in the first column. If
-//! one of them is not known here, the listing shows beside the report, and nothing is lost.
+//! Before its warnings, the engine indents every line that has a user's text, so only its own sentences start in the
+//! first column. If one of them is not known here, the listing shows beside the report, and nothing is lost.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
-use std::thread::{self, JoinHandle};
 
 use anstream::adapter::strip_bytes;
-use rustix::stdio::dup2_stdout;
 
+use super::interception::{END, next};
 use crate::terraform::KEPT;
 
 /// How a listing starts, once the engine's name is taken off.
@@ -34,8 +31,6 @@ const RULER: &str = "───";
 /// With colours, a warning stands in a box.
 const BOX_TOP: &str = "╷";
 const BOX_SIDE: &str = "│ ";
-/// Ends the output. A process that a wrapper has left running may hold the pipe open.
-const END: &[u8] = b"\0the engine has ended\0\n";
 
 /// What was held back.
 #[derive(Debug, Default)]
@@ -69,16 +64,17 @@ struct Sorter {
     ruler: Vec<u8>,
 }
 
+/// Sorts all that the engine prints.
+pub(super) fn sort(output: impl Read, screen: impl Write) -> io::Result<Held> {
+    Sorter::default().sort(output, screen)
+}
+
 impl Sorter {
-    /// Sorts all that the engine prints.
     fn sort(mut self, mut output: impl Read, mut screen: impl Write) -> io::Result<Held> {
         let mut buffer = [0; 8 << 10];
         loop {
-            let length = match output.read(&mut buffer) {
-                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
-                length => length?,
-            };
-            for piece in buffer[..length].split_inclusive(|&byte| byte == b'\n') {
+            let read = next(&mut output, &mut buffer)?;
+            for piece in read.split_inclusive(|&byte| byte == b'\n') {
                 self.line.extend_from_slice(piece);
                 if self.line.ends_with(END) {
                     self.line.truncate(self.line.len() - END.len());
@@ -88,7 +84,7 @@ impl Sorter {
                     self.end_line(&mut screen)?;
                 }
             }
-            if length == 0 {
+            if read.is_empty() {
                 return self.finish(&mut screen);
             }
             // A question has no line break, and waits for its answer.
@@ -120,7 +116,7 @@ impl Sorter {
         let sentence =
             ENGINE_NAMES.iter().chain([&BOX_SIDE]).find_map(|name| text.strip_prefix(name)).unwrap_or(&text);
         let starts_with = |starts: &[&str]| starts.iter().any(|start| sentence.starts_with(start));
-        self.held.says_no_changes |= text.starts_with(NO_CHANGES);
+        self.held.says_no_changes |= text.starts_with(NO_CHANGES) && self.held.remarks.is_empty();
         self.part = match self.part {
             Part::Progress if starts_with(&LISTING_STARTS) => Part::Listing,
             _ if text.starts_with(SAVED) => Part::Advice,
@@ -147,31 +143,6 @@ impl Sorter {
 /// The line without its colours.
 fn plain(line: &[u8]) -> String {
     String::from_utf8_lossy(&strip_bytes(line).into_vec()).into_owned()
-}
-
-/// While this lasts, what the process and its children write to standard output is sorted.
-pub(super) struct Interception {
-    screen: File,
-    sorting: JoinHandle<io::Result<Held>>,
-}
-
-impl Interception {
-    pub(super) fn start() -> io::Result<Self> {
-        io::stdout().flush()?;
-        let screen = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-        let (reader, writer) = io::pipe()?;
-        let copy = screen.try_clone()?;
-        let sorting = thread::Builder::new().spawn(|| Sorter::default().sort(reader, copy))?;
-        dup2_stdout(writer)?;
-        Ok(Self { screen, sorting })
-    }
-
-    pub(super) fn finish(self) -> io::Result<Held> {
-        // If the sorter has failed, its own error says why.
-        _ = io::stdout().write_all(END).and_then(|()| io::stdout().flush());
-        dup2_stdout(&self.screen)?;
-        self.sorting.join().unwrap_or_else(|_| Err(io::Error::other("setwise has a bug")))
-    }
 }
 
 #[cfg(test)]
@@ -203,10 +174,17 @@ mod tests {
         let sources: [Box<dyn Read>; 2] = [Box::new(&output[..]), Box::new(Trickle(&output))];
         for source in sources {
             let mut screen = Vec::new();
-            let Held { listing, remarks, advice, .. } = Sorter::default().sort(source, &mut screen).unwrap();
+            let Held { listing, remarks, advice, .. } = sort(source, &mut screen).unwrap();
             let parts = [screen, listing, remarks, advice].map(|part| String::from_utf8(part).unwrap());
             assert_eq!(parts, [PROGRESS, &[LISTING, NOTICE].concat(), &[WARNING, RELEASE].concat(), ADVICE]);
         }
+    }
+
+    #[test]
+    fn a_warning_cannot_say_that_nothing_changes() {
+        let says = |output: &str| sort(output.as_bytes(), io::sink()).unwrap().says_no_changes;
+        assert!(says("No changes. All matches.\n\nWarning: old\n"));
+        assert!(!says(&format!("{LISTING}\nWarning: Check failed\n\nNo changes. We have a freeze.\n")));
     }
 
     #[test]
@@ -218,7 +196,7 @@ mod tests {
             }
         }
         let mut screen = Vec::new();
-        Sorter::default().sort(b"var.a\n  Enter a value: ".chain(Waiting), &mut screen).unwrap_err();
+        sort(b"var.a\n  Enter a value: ".chain(Waiting), &mut screen).unwrap_err();
         assert_eq!(screen, b"var.a\n  Enter a value: ");
     }
 }

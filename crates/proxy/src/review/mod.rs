@@ -3,11 +3,13 @@
 //! This is a layer above the proxy. It makes two ordinary runs of one command: the first saves a plan in a private
 //! folder, and the second applies that file.
 
+mod interception;
 mod listing;
 mod pulumi;
 mod question;
 mod terraform;
 mod variable_files;
+mod violations;
 
 use std::io::{self, Write};
 use std::os::unix::process::ExitStatusExt;
@@ -49,6 +51,10 @@ fn show(text: &[u8]) -> Result<(), RunError> {
         .write_all(text)
         .and_then(|()| stdout.flush())
         .map_err(|cause| RunError::system("show the plan", cause))
+}
+
+fn unseen(cause: io::Error) -> RunError {
+    RunError::system("read the engine's output", cause)
 }
 
 fn exited(code: i32) -> ExitStatus {

@@ -1,6 +1,7 @@
 //! What setwise needs to know of the engine's command line.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -106,8 +107,23 @@ pub(crate) struct CommandLine {
     /// The subcommand's index in `args`.
     subcommand: Option<usize>,
     flags: Vec<Flag>,
+    /// How many of those, at their start, come from `TF_CLI_ARGS` and its siblings.
+    from_variables: usize,
     /// The index of the first argument after the subcommand's options.
     operand: Option<usize>,
+}
+
+/// A command line that is made of another. Any user can read a process's arguments, so the options that came from
+/// a variable stay in one.
+pub(crate) struct Respelled {
+    pub(crate) args: Vec<OsString>,
+    /// The value for the subcommand's own `TF_CLI_ARGS`.
+    pub(crate) variable: Option<OsString>,
+}
+
+fn in_single_quotes(word: &OsStr) -> OsString {
+    let pieces: Vec<_> = word.as_bytes().split(|&byte| byte == b'\'').collect();
+    OsString::from_iter([OsStr::new("'"), OsStr::from_bytes(&pieces.join(&br"'\''"[..])), OsStr::new("'")])
 }
 
 /// Reads the options from `start` on. Also gives the index of the first argument that is none.
@@ -134,24 +150,43 @@ impl CommandLine {
     pub(crate) fn read(args: &[OsString]) -> Self {
         let (leading, subcommand) = flags_from(args, 0);
         let (flags, operand) = subcommand.map(|index| flags_from(args, index + 1)).unwrap_or_default();
-        Self { args: args.to_vec(), leading, subcommand, flags, operand }
+        Self { args: args.to_vec(), leading, subcommand, flags, from_variables: 0, operand }
     }
 
     /// The command line as the engine sees it, with what `TF_CLI_ARGS` and its siblings add.
     pub(crate) fn with_variables(&self, surroundings: &Surroundings) -> Self {
+        let Some(index) = self.subcommand else { return self.clone() };
         let mut args = self.args.clone();
-        if let Some(index) = self.subcommand {
-            let own = format!("TF_CLI_ARGS_{}", args[index].display()).replace('-', "_");
-            for name in ["TF_CLI_ARGS", &own] {
-                let text = surroundings.variable(name).unwrap_or_default();
-                let words = shlex::bytes::split(text.as_bytes()).unwrap_or_default();
-                args.splice(
-                    index + 1..index + 1,
-                    words.iter().map(|word| OsStr::from_bytes(word).to_owned()),
-                );
-            }
+        for text in self.variable_texts(surroundings) {
+            let words = shlex::bytes::split(text).unwrap_or_default();
+            args.splice(index + 1..index + 1, words.iter().map(|word| OsStr::from_bytes(word).to_owned()));
         }
-        Self::read(&args)
+        let line = Self::read(&args);
+        Self { from_variables: line.flags.len().saturating_sub(self.flags.len()), ..line }
+    }
+
+    fn variable_texts<'s>(&self, surroundings: &'s Surroundings) -> [&'s [u8]; 2] {
+        let subcommand =
+            self.subcommand.map(|index| self.args[index].display().to_string()).unwrap_or_default();
+        let own = format!("TF_CLI_ARGS_{subcommand}").replace('-', "_");
+        ["TF_CLI_ARGS", &own].map(|name| surroundings.variable(name).unwrap_or_default().as_bytes())
+    }
+
+    /// Whether the engine surely splits those variables into the same words as [`Self::with_variables`] does. It
+    /// knows no comments, and stops at a shell's operator that has no quotes around it.
+    pub(crate) fn has_plain_variables(&self, surroundings: &Surroundings) -> bool {
+        self.variable_texts(surroundings).into_iter().all(|text| {
+            let text = String::from_utf8_lossy(text);
+            let spread = text.replace([';', '&', '|', '<', '>', '(', ')', '`', '#'], " a b ");
+            let count = |text: &str| shlex::split(text).map(|words| words.len());
+            count(&text).is_some() && count(&text) == count(&spread)
+        })
+    }
+
+    /// Whether an option lacks its value.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        let takes_value = |flag: &&Flag| WITH_VALUE.iter().chain(&VARIABLES).any(|known| *known == flag.name);
+        self.flags.iter().filter(takes_value).any(|flag| flag.value.is_none())
     }
 
     pub(crate) fn is(&self, subcommand: &str) -> bool {
@@ -165,7 +200,13 @@ impl CommandLine {
 
     /// The file that `-out` names.
     pub(crate) fn plan_to_save(&self) -> Option<&Path> {
-        self.flags.iter().rfind(|flag| flag.name == "out")?.value.as_deref().map(Path::new)
+        self.flags
+            .iter()
+            .rfind(|flag| flag.name == "out")?
+            .value
+            .as_deref()
+            .filter(|file| !file.is_empty())
+            .map(Path::new)
     }
 
     pub(super) fn plan_to_apply(&self) -> Option<&Path> {
@@ -188,11 +229,37 @@ impl CommandLine {
         self.flags.iter().filter(|flag| PLANNING.contains(&flag.name.as_str())).map(Flag::spelled).collect()
     }
 
-    /// The arguments of another subcommand in the same folder, with those of the options that `is_kept`.
-    pub(crate) fn as_subcommand(&self, subcommand: &str, is_kept: impl Fn(&str) -> bool) -> Vec<OsString> {
+    /// Has each `-var-file` name the file that `replace` gives for its own.
+    pub(crate) fn replace_variable_files(
+        &mut self,
+        mut replace: impl FnMut(&Path) -> io::Result<PathBuf>,
+    ) -> io::Result<()> {
+        let options = self.flags.iter_mut().filter(|flag| flag.name == "var-file");
+        for file in options.filter_map(|flag| flag.value.as_mut()) {
+            *file = replace(Path::new(file))?.into();
+        }
+        Ok(())
+    }
+
+    /// Adds files of variables that all other options override.
+    pub(crate) fn add_first_variable_files(&mut self, files: Vec<PathBuf>) {
+        self.from_variables += files.len();
+        let option = |file: PathBuf| Flag { name: "var-file".to_owned(), value: Some(file.into()) };
+        self.flags.splice(0..0, files.into_iter().map(option));
+    }
+
+    /// Another subcommand in the same folder, with those of the options that `is_kept`.
+    pub(crate) fn as_subcommand(&self, subcommand: &str, is_kept: impl Fn(&str) -> bool) -> Respelled {
         let leading = &self.args[..self.subcommand.unwrap_or(self.args.len())];
-        let options = self.flags.iter().filter(|flag| is_kept(&flag.name)).map(Flag::spelled);
-        leading.iter().cloned().chain([subcommand.into()]).chain(options).collect()
+        let (from_variables, own) = self.flags.split_at(self.from_variables);
+        let spelled = |flags: &[Flag]| -> Vec<_> {
+            flags.iter().filter(|flag| is_kept(&flag.name)).map(Flag::spelled).collect()
+        };
+        let quoted: Vec<_> = spelled(from_variables).iter().map(|option| in_single_quotes(option)).collect();
+        Respelled {
+            args: leading.iter().cloned().chain([subcommand.into()]).chain(spelled(own)).collect(),
+            variable: (!quoted.is_empty()).then(|| quoted.join(OsStr::new(" "))),
+        }
     }
 
     /// Whether a switch is given, and not turned off. The words are those that Go takes for true.
@@ -335,6 +402,15 @@ mod tests {
     #[case("plan -out plan.out", None)]
     fn the_value_of_an_option_is_no_saved_plan(#[case] text: &str, #[case] expected: Option<&str>) {
         assert_eq!(line(text).plan_to_apply(), expected.map(Path::new));
+    }
+
+    #[rstest]
+    #[case("-var 'a=b;c' -var=d=\"#\"", true)]
+    #[case("-target='a.b", false)]
+    #[case("-var a=b;c -target=a.b", false)]
+    #[case("-var a=b # -destroy", false)]
+    fn a_variable_that_the_engine_may_split_otherwise_is_known(#[case] text: &str, #[case] is_plain: bool) {
+        assert_eq!(line("apply").has_plain_variables(&with(&[("TF_CLI_ARGS_apply", text)])), is_plain);
     }
 
     #[rstest]

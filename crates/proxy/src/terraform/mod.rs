@@ -55,9 +55,11 @@ use std::sync::Arc;
 use setwise_model::SchemaLookup;
 use tokio::process::Command;
 
-pub(crate) use arguments::{CommandLine, directory};
+pub(crate) use arguments::{CommandLine, Respelled, directory};
 pub(crate) use notices::KEPT;
 pub(crate) use saved_plan::allows_gate as takes_variables;
+pub(crate) use settings::workspace;
+pub(crate) use stack::is_rereadable;
 
 use self::launch::Launch;
 use self::session::{Outcome, Session};
@@ -70,11 +72,9 @@ pub(crate) const HAS_CHANGES: i32 = 2;
 /// How a command has ended, and what its last engine has left.
 pub(crate) struct Ended {
     pub(crate) status: ExitStatus,
-    /// Where the engine really worked, and where `-out` has led from there.
-    pub(crate) folder: Option<PathBuf>,
+    /// Where and how the engine really worked, and where `-out` has led from there.
+    pub(crate) engine: Option<Surroundings>,
     pub(crate) saved_plan: Option<PathBuf>,
-    /// `None` for the default one.
-    pub(crate) workspace: Option<String>,
     pub(crate) schemas: Option<SchemaLookup>,
 }
 
@@ -90,7 +90,7 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<Ended, R
         command.args(&run.args);
         let surroundings = surroundings.with_guard(run.satisfies_guard);
         let status = Job::start(command, &surroundings, &janitor)?.wait(&mut signals).await?;
-        return Ok(Ended { status, folder: None, saved_plan: None, workspace: None, schemas: None });
+        return Ok(Ended { status, engine: None, saved_plan: None, schemas: None });
     }
 
     rules::check_scopes(&run.rules)?;
@@ -99,11 +99,10 @@ pub(crate) async fn run(run: Run, warn: &mut dyn FnMut(&str)) -> Result<Ended, R
     let session = Session::new(run, Arc::clone(&janitor))?;
     let status = launch.run(&session, &mut signals, warn).await;
     let outcome = session.finish().await;
-    let folder = outcome.admitted.last().map(|last| last.folder.clone());
-    let workspace = outcome.admitted.last().and_then(|last| last.workspace.clone());
+    let engine = outcome.admitted.last().map(|last| last.surroundings.clone());
     let saved_plan = outcome.admitted.last().and_then(|last| last.plan_to_save.clone());
     let schemas = outcome.admitted.last().map(|last| schema::lookup(last.schemas.clone()));
-    Ok(Ended { status: conclude(status, outcome, warn)?, folder, saved_plan, workspace, schemas })
+    Ok(Ended { status: conclude(status, outcome, warn)?, engine, saved_plan, schemas })
 }
 
 /// Seals the plans that need it, and tells whether the engine's own status stands.

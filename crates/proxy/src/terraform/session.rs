@@ -66,8 +66,7 @@ pub(super) struct Outcome {
 
 pub(super) struct Admitted {
     pub(super) editor: Arc<Editor>,
-    pub(super) folder: PathBuf,
-    pub(super) workspace: Option<String>,
+    pub(super) surroundings: Surroundings,
     pub(super) plan_to_save: Option<PathBuf>,
     pub(super) schemas: Vec<Arc<ProviderSchema>>,
 }
@@ -211,8 +210,7 @@ impl Session {
             peer.stack.providers.iter().filter_map(|provider| provider.known_schema().cloned()).collect();
         self.outcome.lock().admitted.push(Admitted {
             editor: Arc::clone(&peer.service.editor),
-            folder: engine.surroundings.folder.clone(),
-            workspace: settings::workspace(&engine.surroundings),
+            surroundings: engine.surroundings.clone(),
             plan_to_save,
             schemas,
         });

@@ -32,7 +32,7 @@ impl Brand {
 }
 
 /// The engine's workspace, unless that is the default one.
-pub(super) fn workspace(engine: &Surroundings) -> Option<String> {
+pub(crate) fn workspace(engine: &Surroundings) -> Option<String> {
     let name = match engine.variable("TF_WORKSPACE") {
         Some(name) => name.to_string_lossy().into_owned(),
         None => std::fs::read_to_string(data_folder(engine).join("environment")).ok()?.trim().to_owned(),

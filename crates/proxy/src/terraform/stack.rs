@@ -180,7 +180,7 @@ impl Stack {
 }
 
 /// A name for one of the engine's own descriptors would lead elsewhere in another process.
-pub(super) fn is_rereadable(file: &Path) -> bool {
+pub(crate) fn is_rereadable(file: &Path) -> bool {
     file.is_file()
         && !file.starts_with("/dev/fd")
         && !file.starts_with("/proc")
