@@ -71,6 +71,8 @@ enum Role<'v> {
     Marked(ValueRef<'v>),
     /// A sibling has this list of the paths of the value's secrets.
     Listed(ValueRef<'v>),
+    /// An array whose elements have secrets under this key, or such an element.
+    Generator(&'static str),
     Secret {
         is_sought: bool,
     },
@@ -134,6 +136,9 @@ impl<'v> Role<'v> {
                     Self::by_name(parent, child)
                 }
             }
+            Self::Generator(_) if parent.kind() == Kind::Array => self,
+            Self::Generator(key) if child.key() == key => Self::Secret { is_sought: false },
+            Self::Generator(_) => Self::by_name(parent, child),
             Self::Items(holder) => Self::Holder(holder),
             Self::Holder(holder) if holder.is_map(child) => Self::Map(holder),
             Self::Holder(_) => Self::Free,
@@ -154,6 +159,8 @@ impl<'v> Role<'v> {
             Self::Items(holder)
         } else if names::is_flagged(parent, child) || names::is_named(parent, child) {
             Self::Secret { is_sought: child.as_str().is_some_and(names::is_worth_seeking) }
+        } else if let Some(member) = NAMES.generators.get(key) {
+            Self::Generator(member)
         } else if let Some(tree) = NAMES.trees.get(key).and_then(|sibling| parent.get(sibling)) {
             Self::Marked(tree)
         } else {

@@ -4,6 +4,7 @@
 //! its [name](names) or [form](patterns). Tools copy such values into places that they do not mark, so the marked texts of a whole input are learned first,
 //! and then sought in whatever is shown.
 
+mod assignments;
 mod escapes;
 mod holder_text;
 pub(crate) mod holders;

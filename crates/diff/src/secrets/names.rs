@@ -39,7 +39,12 @@ static CORES: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 fn stems_without_key() -> impl Iterator<Item = String> {
-    let names = NAMES.endings.iter().chain(&NAMES.last_words).filter(|name| !name.contains(KEY));
+    let names = NAMES
+        .endings
+        .iter()
+        .chain(&NAMES.doubtful_endings)
+        .chain(&NAMES.last_words)
+        .filter(|name| !name.contains(KEY));
     names.chain(NAMES.flags.iter().map(|flag| &flag.member)).cloned()
 }
 
@@ -71,16 +76,24 @@ const MIN_DIGITS: usize = 6;
 /// An unmarked secret that is shorter than this, or only a word, may be `postgres` or `admin`.
 const MIN_SOUGHT: usize = 8;
 const MIN_SOUGHT_WORD: usize = 16;
+/// In a random text, the runs of one kind of character are shorter than this on average.
+const LONGEST_RANDOM_RUN: usize = 4;
 
 #[derive(Deserialize)]
 pub(super) struct Names {
     /// A name that ends in one of these is a secret's.
     endings: Vec<String>,
+    /// These often name a method or another object, so they count only for a value that looks random.
+    doubtful_endings: Vec<String>,
+    /// One of these or a number may follow a secret's name, as in `DB_PASSWORD_PROD`.
+    qualifiers: Vec<String>,
     /// These count only as a word of their own: `DB_PASS`, and not `bypass`.
     last_words: Vec<String>,
     /// These win over both. They name a secret that is kept elsewhere, or are no credential.
     harmless_endings: Vec<String>,
     harmless_values: Vec<String>,
+    /// What a service puts before each of its tokens.
+    pub(super) token_starts: Vec<String>,
     /// A value that starts so says where the secret is to be had.
     reference_starts: Vec<String>,
     /// Beside one of these, `secret` and `secretKey` name a secret.
@@ -91,6 +104,8 @@ pub(super) struct Names {
     flags: Vec<Flag>,
     /// For a member, the sibling that has `true` in the places of its secrets.
     pub(super) trees: BTreeMap<String, String>,
+    /// For an array, the member of its elements that has secrets.
+    pub(super) generators: BTreeMap<String, String>,
     /// For a member, the sibling that lists the paths of its secrets.
     pub(super) path_lists: BTreeMap<String, String>,
 }
@@ -103,16 +118,67 @@ struct Flag {
     hides: Vec<String>,
 }
 
-/// Whether a field or a variable of this name holds a secret.
-pub(super) fn is_secret_name(name: &str) -> bool {
-    if name.len() > MAX_NAME || !STEMS.is_match(name) || name.contains(' ') {
-        return false;
+/// What a name says of its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Claim {
+    Nothing,
+    MayBeSecret,
+    IsSecret,
+}
+
+impl Claim {
+    /// What a field or a variable of this name holds.
+    pub(super) fn of(name: &str) -> Self {
+        if name.len() > MAX_NAME || !STEMS.is_match(name) || name.contains(' ') {
+            return Self::Nothing;
+        }
+        let name = without_qualifier(name);
+        let letters: String =
+            name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+        let ends_in = |endings: &[String]| endings.iter().any(|ending| letters.ends_with(ending));
+        let has_last_word = NAMES.last_words.iter().any(|word| last_word(name).eq_ignore_ascii_case(word));
+        if ends_in(&NAMES.harmless_endings) {
+            Self::Nothing
+        } else if ends_in(&NAMES.endings) || has_last_word {
+            Self::IsSecret
+        } else if ends_in(&NAMES.doubtful_endings) {
+            Self::MayBeSecret
+        } else {
+            Self::Nothing
+        }
     }
-    let letters: String =
-        name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
-    let ends_in = |endings: &[String]| endings.iter().any(|ending| letters.ends_with(ending));
-    let has_last_word = NAMES.last_words.iter().any(|word| last_word(name).eq_ignore_ascii_case(word));
-    (ends_in(&NAMES.endings) || has_last_word) && !ends_in(&NAMES.harmless_endings)
+
+    fn covers(self, value: ValueRef<'_>) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::MayBeSecret => {
+                let is_random = |part: ValueRef<'_>| part.as_str().is_some_and(looks_random);
+                is_random(value) || value.kind() == Kind::Array && value.children().any(is_random)
+            }
+            Self::IsSecret => is_secret_value(value),
+        }
+    }
+}
+
+fn is_secret_name(name: &str) -> bool {
+    Claim::of(name) == Claim::IsSecret
+}
+
+fn without_qualifier(name: &str) -> &str {
+    let word = last_word(name);
+    let is_qualifier = NAMES.qualifiers.iter().any(|qualifier| word.eq_ignore_ascii_case(qualifier));
+    let name = if is_qualifier { &name[..name.len() - word.len()] } else { name };
+    name.trim_end_matches(|c: char| !c.is_ascii_alphabetic())
+}
+
+/// Whether a text is one token that turns between small letters, capitals and digits more often than a name does.
+pub(super) fn looks_random(text: &str) -> bool {
+    let class = |byte: u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase());
+    let is_turn =
+        |pair: &&[u8]| pair.iter().all(u8::is_ascii_alphanumeric) && class(pair[0]) != class(pair[1]);
+    text.len() >= MIN_SOUGHT
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.+/=".contains(&byte))
+        && text.as_bytes().windows(2).filter(is_turn).count() * LONGEST_RANDOM_RUN > text.len()
 }
 
 fn last_word(name: &str) -> &str {
@@ -141,7 +207,9 @@ pub(super) fn is_worth_seeking(text: &str) -> bool {
 
 /// Whether a key of this name can make a member secret.
 pub(super) fn may_tell(key: &str) -> bool {
-    is_secret_name(key) || NAMES.flags.iter().any(|flag| key.contains(&flag.member))
+    Claim::of(key) != Claim::Nothing
+        || NAMES.flags.iter().any(|flag| key.contains(&flag.member))
+        || NAMES.generators.contains_key(key)
 }
 
 /// Whether the member has nothing that a name could make secret, and no sibling can declare it so.
@@ -170,13 +238,15 @@ pub(super) fn is_named(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
     }
     if is_among(&NAMES.value_fields, key) {
         let mut names = NAMES.name_fields.iter().filter_map(|field| object.get(field)?.as_str());
-        return names.any(is_secret_name) && is_secret_value(member);
+        return names.any(|name| Claim::of(name).covers(member));
     }
     let names_another = || {
         matches!(key, "secret" | "secretKey")
             && NAMES.signs_of_reference.iter().any(|sign| object.get(sign).is_some())
     };
-    is_secret_name(key) && is_secret_value(member) && !names_another()
+    // The entries of a map such as `secrets` have names of their own.
+    let is_entry = || member.as_str().is_some_and(looks_random) && Claim::of(object.key()) != Claim::Nothing;
+    Claim::of(key).covers(member) && !names_another() || is_entry() && !is_among(&NAMES.name_fields, key)
 }
 
 /// Whether an element of a command's arguments is the value of an option such as `--password`.

@@ -1,20 +1,38 @@
 //! Secrets that a text shows by its form: a password in a URL, a private key, an HTTP credential, and a value
-//! behind a secret's name.
+//! behind a secret's [name](super::assignments).
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::names::{STEMS, has_stem, is_secret_name, is_secret_text};
+use aho_corasick::AhoCorasick;
+
+use super::assignments::{assigned_value, quoted};
+use super::names::{NAMES, STEMS, has_stem, is_secret_text, looks_random};
 
 /// Looking further for the ends of a name or for a URL's `@` would make a long line quadratic.
-const MAX_LOOK: usize = 512;
+pub(super) const MAX_LOOK: usize = 512;
 /// What stands before a credential in an `Authorization` header. A shorter word behind one is prose.
 const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
 const MIN_CREDENTIAL: usize = 8;
+/// No server takes a longer header.
+const MAX_TOKEN: usize = 16 << 10;
 const KEY_LABEL: &str = "PRIVATE KEY";
+/// What stands before a user and a password with a colon between them, in a command such as curl.
+const USER_OPTIONS: [&str; 2] = [" -u ", " --user "];
+/// What stands before a quoted password in SQL.
+const SQL_CLAUSES: [&str; 2] = ["IDENTIFIED BY ", "identified by "];
+/// The parameters in which a URL has its signature.
+const SIGNATURES: [&str; 3] = ["?sig=", "&sig=", "Signature="];
+/// Connection strings that are no URLs have a password before one of these, or behind the other.
+const GO_NETWORKS: [&str; 2] = ["@tcp(", "@unix("];
+const ORACLE_DRIVER: &str = "jdbc:oracle:thin:";
 
-/// False only if the text has no secret that could be copied elsewhere.
+static TOKEN_STARTS: LazyLock<AhoCorasick> =
+    LazyLock::new(|| AhoCorasick::new(&NAMES.token_starts).expect("a test builds the search"));
+
+/// Whether the text may have a secret whose copies are sought: one in a URL, or behind a name.
 pub(super) fn may_be_in(text: &str) -> bool {
-    text.contains('@') && text.contains("://") || has_stem(text)
+    text.contains('@') || has_stem(text)
 }
 
 /// Where they stand, in no order.
@@ -22,14 +40,26 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     if text.contains('@') {
         found.extend(text.match_indices("://").filter_map(|(start, _)| password_of_url(text, start + 3)));
+        found.extend(ends_of(&[ORACLE_DRIVER], text).filter_map(|start| password_of_oracle(text, start)));
+        for network in GO_NETWORKS {
+            found.extend(text.match_indices(network).filter_map(|(end, _)| password_before(text, end)));
+        }
+    }
+    if text.len() > MIN_CREDENTIAL {
+        let starts_word = |start: usize| !text[..start].ends_with(char::is_alphanumeric);
+        let starts = TOKEN_STARTS.find_iter(text).filter(|start| starts_word(start.start()));
+        found.extend(starts.filter_map(|start| credential(text, start.end())));
+    }
+    if text.as_bytes().contains(&b'?') {
+        found.extend(ends_of(&SIGNATURES, text).filter_map(|start| credential(text, start)));
     }
     // To set up a search costs more than to look through a short text, and most texts have no space.
     if text.as_bytes().contains(&b' ') {
         add_private_keys(text, &mut found);
-        for scheme in SCHEMES {
-            found.extend(
-                text.match_indices(scheme).filter_map(|(start, _)| credential(text, start + scheme.len())),
-            );
+        found.extend(ends_of(&SCHEMES, text).filter_map(|start| credential(text, start)));
+        found.extend(ends_of(&USER_OPTIONS, text).filter_map(|start| password_of_user(text, start)));
+        for start in ends_of(&SQL_CLAUSES, text) {
+            found.extend(quoted(&text[start..]).map(|inside| start + inside.start..start + inside.end));
         }
     }
     let mut done = 0;
@@ -44,10 +74,56 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// `start` is just behind `://`.
-fn password_of_url(text: &str, start: usize) -> Option<Range<usize>> {
+/// Where the text goes on behind each occurrence of the phrases.
+fn ends_of<'t>(phrases: &'t [&str], text: &'t str) -> impl Iterator<Item = usize> + 't {
+    phrases.iter().flat_map(move |phrase| text.match_indices(phrase).map(|(start, _)| start + phrase.len()))
+}
+
+fn ends_word(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || b"\"'<>".contains(byte)
+}
+
+fn word_at(text: &str, start: usize) -> &[u8] {
     let rest = &text.as_bytes()[start..text.len().min(start + MAX_LOOK)];
-    let url = rest.split(|byte| byte.is_ascii_whitespace() || b"\"'<>".contains(byte)).next()?;
+    rest.split(ends_word).next().unwrap_or(rest)
+}
+
+fn if_secret(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    is_secret_text(text.get(range.clone())?).then_some(range)
+}
+
+/// In `user:password`, which starts here. Two numbers are those of a user and a group.
+fn password_of_user(text: &str, start: usize) -> Option<Range<usize>> {
+    let start = start + usize::from(text[start..].starts_with(['"', '\'']));
+    let word = word_at(text, start);
+    let colon = word.iter().position(|&byte| byte == b':')?;
+    let (user, password) = (&word[..colon], &word[colon + 1..]);
+    let is_other = password == user || password.starts_with(b"//") || password.iter().all(u8::is_ascii_digit);
+    if is_other { None } else { if_secret(text, start + colon + 1..start + word.len()) }
+}
+
+/// In `user:password`, which ends here.
+fn password_before(text: &str, end: usize) -> Option<Range<usize>> {
+    let word = text.as_bytes()[end.saturating_sub(MAX_LOOK)..end].rsplit(ends_word).next()?;
+    let colon = word.iter().position(|&byte| byte == b':')?;
+    if_secret(text, end - word.len() + colon + 1..end)
+}
+
+/// In `user/password@host`, which starts here.
+fn password_of_oracle(text: &str, start: usize) -> Option<Range<usize>> {
+    let word = word_at(text, start);
+    let at = word.iter().rposition(|&byte| byte == b'@')?;
+    let slash = word[..at].iter().position(|&byte| byte == b'/')?;
+    if_secret(text, start + slash + 1..start + at)
+}
+
+/// `start` is just behind `://`. A token may stand in the place of a user and a password.
+fn password_of_url(text: &str, start: usize) -> Option<Range<usize>> {
+    let url = word_at(text, start);
+    let first_end = url.iter().position(|byte| b":/@".contains(byte))?;
+    if url[first_end] == b'@' && looks_random(&text[start..start + first_end]) {
+        return Some(start..start + first_end);
+    }
     let colon = url.iter().position(|byte| b":/".contains(byte)).filter(|&at| url[at] == b':')?;
     let first_at = colon + url[colon..].iter().position(|&byte| byte == b'@')?;
     // A password may have a `/` or an `@` that nobody escaped. Digits before a `/` are a port.
@@ -56,14 +132,13 @@ fn password_of_url(text: &str, start: usize) -> Option<Range<usize>> {
         return None;
     }
     let host = url[first_at..].split(|byte| b"/?,".contains(byte)).next()?;
-    let range = start + colon + 1..start + first_at + host.iter().rposition(|&byte| byte == b'@')?;
-    is_secret_text(&text[range.clone()]).then_some(range)
+    if_secret(text, start + colon + 1..start + first_at + host.iter().rposition(|&byte| byte == b'@')?)
 }
 
 /// The token at `start`, unless it is only a word.
 fn credential(text: &str, start: usize) -> Option<Range<usize>> {
-    let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~+/=".contains(byte);
-    let token = &text[start..start + text[start..].bytes().take_while(is_in_token).count()];
+    let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~+/=%".contains(byte);
+    let token = &text[start..start + text[start..].bytes().take(MAX_TOKEN).take_while(is_in_token).count()];
     let is_word = token.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b".-".contains(&byte));
     (token.len() >= MIN_CREDENTIAL && !is_word).then(|| start..start + token.len())
 }
@@ -89,64 +164,4 @@ fn add_private_keys(text: &str, found: &mut Vec<Range<usize>>) {
             found.push(done - content.trim_start().len()..done);
         }
     }
-}
-
-/// The value in `NAME=value`, `name: value`, `"name": "value"` or `--name value`, if the name around `stem` is a secret's.
-fn assigned_value(text: &str, stem: Range<usize>) -> Option<Range<usize>> {
-    let bytes = text.as_bytes();
-    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.".contains(byte);
-    let start = stem.start - bytes[..stem.start].iter().rev().take(MAX_LOOK).take_while(is_in_name).count();
-    let end = stem.end + bytes[stem.end..].iter().take(MAX_LOOK).take_while(is_in_name).count();
-    let name = &text[start..end];
-    if !is_secret_name(name) {
-        return None;
-    }
-    let follows_word =
-        text[..start].strip_suffix(' ').is_some_and(|before| before.ends_with(char::is_alphabetic));
-    let is_prose = follows_word && name.bytes().all(|byte| byte.is_ascii_lowercase());
-    // A variable of a container has its name in one field, and its value in the next.
-    let next_field = text[end..].trim_start_matches(|c: char| c.is_whitespace() || "\\\"',".contains(c));
-    let is_variable = text[..start].trim_end_matches([' ', '\\', '"', '\'']).ends_with(':')
-        && next_field.starts_with("value");
-    let end = if is_variable { text.len() - next_field.len() + "value".len() } else { end };
-    let after_quote = text[end..].trim_start_matches(['\\', '"', '\'']);
-    let rest = after_quote.trim_start_matches(' ');
-    let (value, ends_at_space) =
-        if let Some(value) = rest.strip_prefix('=').filter(|value| !value.starts_with('=')) {
-            // In a shell, `NAME= command` gives no value.
-            let is_spaced = rest.len() < after_quote.len();
-            let is_whole_text = start == 0 && !value.contains(['\n', ';', '&']);
-            (if is_spaced { value.trim_start_matches(' ') } else { value }, !is_spaced && !is_whole_text)
-        } else if let Some(value) = rest.strip_prefix(':') {
-            // With neither a space nor quotes, it is a part of an ARN or the like.
-            let is_member = value.starts_with(' ') && !is_prose || after_quote.len() < text.len() - end;
-            (is_member.then_some(value.trim_start_matches(' '))?, false)
-        } else if name.starts_with("--") && text[end..].starts_with(' ') && !rest.starts_with('-') {
-            (rest, true)
-        } else {
-            return None;
-        };
-    let secret = extent(value, ends_at_space, rest.starts_with(':'))?;
-    let offset = text.len() - value.len();
-    is_secret_text(&value[secret.clone()]).then(|| offset + secret.start..offset + secret.end)
-}
-
-/// Where the value at the start of a text lies, without its quotes. `None` for a collection, a block or a tag.
-fn extent(value: &str, ends_at_space: bool, is_yaml: bool) -> Option<Range<usize>> {
-    if let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| value.starts_with(quote)) {
-        let inside = &value[quote.len()..];
-        let mut closings = inside.match_indices(quote).map(|(at, _)| at);
-        let length = closings.find(|&at| !inside[..at].ends_with('\\')).unwrap_or(inside.len());
-        return Some(quote.len()..quote.len() + length);
-    }
-    if is_yaml && value.starts_with(['{', '[', '|', '>', '!', '&', '*', '#']) {
-        return None;
-    }
-    let is_end = |c: char| {
-        matches!(c, '\n' | '\r') || ends_at_space && matches!(c, ' ' | '\t' | '"' | '\'' | ';' | '&')
-    };
-    let line = &value[..value.find(is_end).unwrap_or(value.len())];
-    let first_word = line.split([',', '}', ' ']).next().unwrap_or(line);
-    // What follows a switch or a reference is no part of it.
-    is_secret_text(first_word).then(|| 0..line.trim_end().len())
 }
