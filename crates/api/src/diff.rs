@@ -149,6 +149,7 @@ pub(crate) fn each_document(
 ) -> Result<Review, Error> {
     let rules = settings.ruleset(settings.options())?;
     generated_names::follow_successors(&mut collections.old.objects, &collections.new.objects);
+    generated_names::follow_equals(&mut collections.old.objects, &collections.new.objects);
     let collections = &collections;
     let mut addressed = collections.old.addressed().chain(collections.new.addressed()).peekable();
     let has_values = collections.has_documents() || addressed.peek().is_some();
@@ -171,6 +172,7 @@ pub(crate) fn each_document(
     let mut review = Review::of_states(&as_state(&collections.old), &as_state(&collections.new), &rules);
     review.tool = None;
     mark_replacements(&mut review, collections);
+    mark_replacements_by_later_copies(&mut review, collections);
     Ok(review)
 }
 
@@ -189,6 +191,21 @@ fn mark_replacements(review: &mut Review, collections: &Collections) {
         {
             entry.action = Action::Replace;
             entry.notes.push(note);
+        }
+    }
+}
+
+/// Of an object that a version has several times, the cluster keeps the last copy. One that is new can replace it.
+fn mark_replacements_by_later_copies(review: &mut Review, collections: &Collections) {
+    let last_old: HashMap<_, _> =
+        collections.old.objects.iter().map(|object| (object.unnumbered_address(), object)).collect();
+    let repeated = collections.new.objects.iter().filter(|object| object.is_repeated);
+    let repeated: HashMap<_, _> = repeated.map(|object| (object.resource.address.as_str(), object)).collect();
+    for entry in review.resources.iter_mut().filter(|entry| entry.action == Action::Create) {
+        if let Some(new) = repeated.get(entry.resource.address.as_str())
+            && let Some(old) = last_old.get(new.unnumbered_address())
+        {
+            entry.notes.extend(lifecycle::of_object(&entry.resource, &old.value, &new.value));
         }
     }
 }

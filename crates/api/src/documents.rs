@@ -42,6 +42,19 @@ pub(crate) struct Object {
     pub(crate) is_repeated: bool,
 }
 
+impl Object {
+    /// The address of the copy that has this number, counted from 1.
+    pub(crate) fn numbered(address: &str, number: usize) -> String {
+        if number == 1 { address.to_owned() } else { format!("{address} #{number}") }
+    }
+
+    /// The address that all its copies share.
+    pub(crate) fn unnumbered_address(&self) -> &str {
+        let address = self.resource.address.as_str();
+        address.rsplit_once(" #").map_or(address, |(shared, _)| shared)
+    }
+}
+
 /// Two versions of a stream or a list.
 pub(crate) struct Collections {
     pub(crate) old: Collection,
@@ -240,9 +253,7 @@ fn number_repeats(objects: &mut [Object]) {
     for (address, places) in places.iter().filter(|(_, places)| places.len() > 1) {
         for (earlier, &place) in places.iter().enumerate() {
             objects[place].is_repeated = true;
-            if earlier > 0 {
-                objects[place].resource.address = format!("{address} #{}", earlier + 1);
-            }
+            objects[place].resource.address = Object::numbered(address, earlier + 1);
         }
     }
 }

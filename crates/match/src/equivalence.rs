@@ -42,9 +42,9 @@ impl Position<'_> {
     pub fn vacancy(&self, value: ValueRef<'_>) -> Option<Reason> {
         let empty = match value.kind() {
             Kind::Null => self.is_lenient(),
-            Kind::String => {
-                return (value.as_str() == Some("") && self.has_zero_values()).then_some(Reason::Zero);
-            }
+            Kind::String if value.as_str() != Some("") => false,
+            Kind::String if self.schema.is_some_and(SchemaRef::is_dropped_as_empty_text) => self.is_lenient(),
+            Kind::String => return self.has_zero_values().then_some(Reason::Zero),
             // With no schema, an object that holds only Pulumi's `__defaults` is a block.
             Kind::Object if self.schema.is_some() => {
                 self.may_be_empty(Kind::Object) && value.children().all(|entry| entry.has(Mark::Incidental))

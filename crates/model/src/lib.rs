@@ -15,7 +15,7 @@ pub use program::{Definition, Program};
 #[cfg(feature = "providers")]
 pub use providers::Schemas;
 #[cfg(feature = "catalogue")]
-pub use providers::{FixedField, fixed_fields};
+pub use providers::{FixedField, Refusal, fixed_fields};
 pub use pulumi::{Claim, PULUMI_DEFAULTS, PulumiStep, Record, is_listed_as_default};
 pub use resource::{Action, Plan, Resource, ResourceChange, State, Status, Stored, Tool};
 pub use schema::{

@@ -94,3 +94,15 @@ fn a_step_that_was_cut_off_is_a_change() {
     let result = run(folder(&[("a", &old), ("b", &new)]), "diff a b");
     assert!(result.status == 1 && result.out.contains("interrupted while creating"), "{result:?}");
 }
+
+#[rstest]
+#[case::comment_behind_a_separator("---# Source: b\n", "data: {a: b, c: d}")]
+#[case::byte_order_mark("---\n\u{feff}", "data: {a: b, c: d}")]
+#[case::repeat_in_another_order("---\n", "data: {a: b, c: d}\ndata: {c: d, a: b}")]
+#[case::tab_in_quotes("---\n", "data:\n  a: \"\\\n\tb\"\n  c: d")]
+fn a_stream_that_kubectl_reads_is_read(#[case] separator: &str, #[case] data: &str) {
+    let stream = |separator: &str, data: &str| object("Service", "") + separator + &object("ConfigMap", data);
+    let files = folder(&[("a", &stream("---\n", "data: {a: b, c: d}")), ("b", &stream(separator, data))]);
+    let result = run(files, "diff a b");
+    assert_eq!(result.status, 0, "{result:?}");
+}

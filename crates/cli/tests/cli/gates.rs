@@ -103,6 +103,10 @@ fn claim(spec: &str) -> String {
     format!("apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {{name: data}}\nspec: {spec}\n")
 }
 
+fn object(kind: &str, rest: &str) -> String {
+    format!("---\napiVersion: v1\nkind: {kind}\nmetadata: {{name: a}}\n{rest}\n")
+}
+
 #[rstest]
 #[case::lost(template(""), template("").replace("Jobs", "Work"), [1, 0])]
 #[case::renamed(template("Properties: {QueueName: a}"), template("Properties: {QueueName: b}"), [1, 1])]
@@ -111,6 +115,21 @@ fn claim(spec: &str) -> String {
 #[case::in_place(template("Properties: {DelaySeconds: 1}"), template("Properties: {DelaySeconds: 2}"), [0, 0])]
 #[case::other_class(claim("{storageClassName: a}"), claim("{storageClassName: b}"), [1, 1])]
 #[case::left_to_the_server(claim("{volumeName: a}"), claim("{}"), [0, 0])]
+#[case::shrunk(claim("{resources: {requests: {storage: 2Gi}}}"), claim("{resources: {requests: {storage: 900Mi}}}"), [1, 1])]
+#[case::grown(claim("{resources: {requests: {storage: 900Mi}}}"), claim("{resources: {requests: {storage: 2Gi}}}"), [0, 0])]
+#[case::default_is_stated(claim("{}"), claim("{volumeMode: Filesystem}"), [0, 0])]
+#[case::default_is_left(claim("{}"), claim("{volumeMode: Block}"), [1, 1])]
+#[case::headless(object("Service", "spec: {}"), object("Service", "spec: {clusterIP: None}"), [1, 1])]
+#[case::bytes_of_json(
+    object("ConfigMap", "immutable: true\ndata: {a: '{\"b\":1}'}"),
+    object("ConfigMap", "immutable: true\ndata: {a: '{\"b\": 1}'}"),
+    [1, 1]
+)]
+#[case::later_copy(
+    object("Secret", "type: a"),
+    object("Secret", "type: a") + &object("Secret", "type: b"),
+    [1, 1]
+)]
 fn documents_have_deletions_and_replacements(
     #[case] old: String,
     #[case] new: String,
@@ -119,4 +138,52 @@ fn documents_have_deletions_and_replacements(
     let folder = folder(&[("a", &old), ("b", &new)]);
     let status = |condition| run(&folder, &format!("diff a b --ignore '*' --fail-on {condition}")).status;
     assert_eq!(["delete", "replace"].map(status), statuses);
+}
+
+const NAME: &str = "Resources: {A: {Type: AWS::SQS::Queue, Properties: {QueueName: NAME}}}";
+const LOOP: &str = "Resources: {'Fn::ForEach::Q': [T, VALUES, {'Q${T}': {Type: AWS::SQS::Queue}}]}";
+const MAPPING: &str = "Mappings: {M: {k: {edited: @, other: z}}}";
+
+/// Each template has `@` for a word that changes.
+#[rstest]
+#[case::mapping(&[MAPPING, &NAME.replace("NAME", "!FindInMap [M, !Ref R, edited]")], Some("A may be replaced"))]
+#[case::other_entry(&[MAPPING, &NAME.replace("NAME", "!FindInMap [M, k, other]")], None)]
+#[case::default(&["Parameters: {P: {Default: @}}", &NAME.replace("NAME", "!Sub '${P}-a'")], Some("A may be replaced"))]
+#[case::choice(&["Conditions: {C: !Equals [@, a]}", &NAME.replace("NAME", "!If [C, a, b]")], Some("A may be replaced"))]
+#[case::condition_of_a_condition(
+    &[
+        MAPPING,
+        "Conditions: {C: !Not [!Condition D], D: !Equals [!FindInMap [M, k, edited], a]}",
+        "Resources: {A: {Type: AWS::SQS::Queue, Condition: C}}",
+    ],
+    Some("A may be deleted")
+)]
+#[case::values_of_a_loop(&[&*LOOP.replace("VALUES", "[@, z]")], Some("Fn::ForEach::Q is deleted"))]
+#[case::mapped_loop(&[MAPPING, &LOOP.replace("VALUES", "!FindInMap [M, k, edited]")], Some("Q may be deleted"))]
+#[case::name_of_a_loop(&[&*LOOP.replace("VALUES", "[z]").replace("::Q'", "::@'")], None)]
+#[case::event(&["Resources: {F: {Type: AWS::Serverless::Function, Properties: {Events: {@: {}}}}}"], Some("F may be deleted"))]
+#[case::included(&["Resources: {A: {Type: AWS::SQS::Queue}, 'Fn::Transform': {Name: @}}"], Some("may be deleted"))]
+fn an_edit_elsewhere_in_a_template_reaches_the_gate(#[case] lines: &[&str], #[case] note: Option<&str>) {
+    let version = |word| lines.join("\n").replace('@', word);
+    let result = run(folder(&[("a", &version("one")), ("b", &version("two"))]), "diff a b --fail-on delete");
+    assert!(
+        result.status == i32::from(note.is_some()) && result.out.contains(note.unwrap_or("")),
+        "{result:?}"
+    );
+}
+
+#[test]
+fn an_output_that_stops_being_sensitive_is_a_change() {
+    let change = json!({"actions": ["update"], "before": "hush-hush", "after": "hush-hush", "before_sensitive": true, "after_sensitive": true});
+    let result = run(
+        folder(&[(
+            "p",
+            &json!({"format_version": "1.2", "terraform_version": "1.9.0", "planned_values": {}, "output_changes": {"o": change}}),
+        )]),
+        "plan p",
+    );
+    assert!(
+        result.status == 1 && result.out.contains("marked sensitive") && !result.out.contains("hush"),
+        "{result:?}"
+    );
 }

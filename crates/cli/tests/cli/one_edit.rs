@@ -56,6 +56,10 @@ fn the_empty_members_of_an_exported_document_are_named_once() {
 #[rstest]
 #[case::kustomize("7bk2m9tg4c", "f58hd6k2tm", "replace")]
 #[case::commit("3f9a1c0", "b72e44d", "replace")]
+#[case::no_digit_by_chance("xkcdq", "b7n2m", "replace")]
+#[case::any_letters("a8k3e", "q2uob", "replace")]
+#[case::pod("5d8f7c9b6d-x2x9z", "7c6b8d5f4c-q7k4m", "replace")]
+#[case::zones("use1a", "use1b", "create")]
 #[case::words("https", "smtps", "create")]
 #[case::numbers("shard1", "shard2", "create")]
 fn only_a_generated_suffix_is_followed(#[case] old: &str, #[case] new: &str, #[case] action: &str) {
@@ -90,4 +94,35 @@ fn a_port_that_keeps_its_name_is_edited() {
     };
     let result = run(folder(&[("old", &service(80)), ("new", &service(81))]), "diff old new --format json");
     assert_eq!(result.changes(), [r#"update spec.ports[name="http"].port"#]);
+}
+
+#[test]
+fn objects_with_one_generated_name_pair_by_content() {
+    let jobs = |images: &[&str]| -> String {
+        let job = |image| {
+            format!("---\napiVersion: batch/v1\nkind: Job\nmetadata: {{generateName: m-}}\nspec: {image}\n")
+        };
+        images.iter().map(job).collect()
+    };
+    let files = folder(&[("old", &jobs(&["a", "b", "c"])), ("new", &jobs(&["c", "d", "a"]))]);
+    let text = run(&files, "diff old new").out;
+    assert!(text.contains(r#""b" → "d""#) && text.contains("1 change"), "{text}");
+}
+
+#[test]
+fn an_id_that_stays_at_its_index_is_no_key() {
+    let rules = |first: usize| -> Json {
+        (first..6).map(|at| json!({"id": format!("P{}", at - first), "ref": format!("P{}", at - first), "target": format!("user-{at}"), "delay": 90 + at})).collect()
+    };
+    let text = report(json!({"rule": rules(0)}), json!({"rule": rules(1)}));
+    assert!(text.contains("user-0") && !text.contains("~ target"), "{text}");
+}
+
+#[test]
+fn a_flat_text_with_brackets_shows_its_one_edit() {
+    let text = report(
+        json!({"conf": "a {\nb {\nc;\n}\nd;\nport 1;\n}\n"}),
+        json!({"conf": "a {\n  b {\n    c;\n  }\n  d;\n  port 2;\n}\n"}),
+    );
+    assert!(text.contains("indentation changes on 4 lines") && text.matches("+ |").count() == 1, "{text}");
 }

@@ -56,6 +56,17 @@ const ROOT: &str = "'arn:aws:iam::111122223333:root'";
     "data: {a: eA==}\nstringData: {a: z}",
     1
 )]
+#[case::octal(pod("volumes: [{name: a, secret: {defaultMode: @}}]"), "0644", "420", 0)]
+#[case::not_octal(pod("volumes: [{name: a, secret: {defaultMode: @}}]"), "0644", "644", 1)]
+#[case::switch(pod("hostNetwork: @"), "yes", "true", 0)]
+#[case::switch_in_quotes(pod("hostNetwork: @"), "yes", "'yes'", 1)]
+#[case::date(object("v1", "ConfigMap", "data: {a: @}"), "2024-01-01", "'2024-01-01'", 0)]
+#[case::switch_for_a_text(object("v1", "ConfigMap", "data: {a: @}"), "yes", "'yes'", 1)]
+#[case::port_as_a_key(object("v1", "ConfigMap", "data: {@: a}"), "9000", "'9000'", 0)]
+#[case::switch_as_a_key(object("v1", "ConfigMap", "data: {@: a}"), "on", "'on'", 1)]
+#[case::empty_variable(pod("containers: [{name: a, env: [{name: A, @}]}]"), "value: ''", "", 0)]
+#[case::empty_entry(object("v1", "ConfigMap", "data: {a: b, @}"), "value: ''", "", 1)]
+#[case::no_security_context(pod("@"), "securityContext: {}", "", 0)]
 #[case::quoted_number(queue("DelaySeconds: @"), "60", "'60'", 0)]
 #[case::other_digits(queue("QueueName: @"), "7", "'007'", 1)]
 #[case::number_in_free_json(queue("RedrivePolicy: {count: @}"), "60", "'60'", 1)]

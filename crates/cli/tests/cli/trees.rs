@@ -36,6 +36,18 @@ fn trees(files: &[(&str, &str)]) -> TempDir {
     "Mail is deleted"
 )]
 #[case::idle_gate(&[("old/v.yaml", "a: 1"), ("new/v.yaml", "b: 1")], "--fail-on delete", 2, "can never fail")]
+#[case::directive(&[("old/a.h", "#define DEBUG 0"), ("new/a.h", "#define DEBUG 1")], "", 1, "~ a.h")]
+#[case::empty_switch(&[("old/a", MAP), ("new/a", MAP), ("new/.disabled", "")], "", 1, "+ .disabled")]
+#[case::rendered_nothing(&[("old/a.yaml", "# Source: a\n"), ("new/a.yaml", "")], "", 0, "No real")]
+#[case::values_of_another_place(&[("old/v.yaml", "a: 1"), ("new/deep/v.yaml", "a: 1")], "", 1, "- v.yaml")]
+#[case::put_aside(&[("old/a.yaml", MAP), ("new/a.yaml.bak", MAP)], "--fail-on delete", 1, "- ConfigMap/a")]
+#[case::unread(&[("old/a", MAP), ("new/a", MAP), ("old/b", "a: ["), ("new/b", "b: [")], "--fail-on delete", 2, "b differs")]
+#[case::unread_and_excluded(
+    &[("old/a", MAP), ("new/a", MAP), ("old/b", "a: ["), ("new/b", "b: [")],
+    "--fail-on delete --exclude b",
+    0,
+    "1 resource excluded"
+)]
 #[case::nothing(&[], "", 2, "have no files")]
 fn each_file_counts(
     #[case] files: &[(&str, &str)],

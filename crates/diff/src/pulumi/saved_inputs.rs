@@ -97,7 +97,8 @@ fn write_array(out: &mut Builder, saved: ValueRef<'_>, part: Part<'_>, at: &Posi
 fn have_the_same_flat_fields<'v>(mut elements: impl Iterator<Item = ValueRef<'v>>) -> bool {
     let Some(first) = elements.next() else { return true };
     let keys = |element: ValueRef<'v>| element.children().map(ValueRef::key);
-    let is_flat = |element: ValueRef<'v>| element.descendants().skip(1).all(|part| part.kind() != Kind::Object);
+    let is_flat =
+        |element: ValueRef<'v>| element.descendants().skip(1).all(|part| part.kind() != Kind::Object);
     is_flat(first) && elements.all(|element| keys(element).eq(keys(first)) && is_flat(element))
 }
 

@@ -90,8 +90,13 @@ pub enum Note {
     ConfigurationUnchecked,
     /// A template loses the resource of this name.
     ResourceDeleted(String),
-    /// The condition under which a template has the resource of this name is another.
-    ConditionChanged(String),
+    /// A template may lose a resource, which only CloudFormation can tell for sure.
+    MayBeDeleted {
+        /// The resource's name in its template.
+        name: String,
+        /// What changes, as a clause.
+        cause: &'static str,
+    },
     /// A field changes that no object can change in place.
     Recreated {
         /// The resource's name in its template; none if the note is on the resource itself.
@@ -137,7 +142,7 @@ impl Note {
             Self::UnknownChanged { .. } => "unknown-changed",
             Self::ConfigurationUnchecked => "configuration-unchecked",
             Self::ResourceDeleted(_) => "resource-deleted",
-            Self::ConditionChanged(_) => "condition-changed",
+            Self::MayBeDeleted { .. } => "may-be-deleted",
             Self::Recreated { .. } => "recreated",
         }
     }
@@ -150,7 +155,7 @@ impl Note {
     /// The deletion or the replacement that the note tells of.
     pub fn destruction(&self) -> Option<Action> {
         match self {
-            Self::ResourceDeleted(_) | Self::ConditionChanged(_) => Some(Action::Delete),
+            Self::ResourceDeleted(_) | Self::MayBeDeleted { .. } => Some(Action::Delete),
             Self::Recreated { .. } => Some(Action::Replace),
             _ => None,
         }
@@ -227,7 +232,7 @@ impl fmt::Display for Note {
             Self::MarkChanged => "Whether it is sensitive is not as it was approved.",
             Self::NotRead => "Its values were not read, so they could not be verified.",
             Self::ResourceDeleted(name) => return write!(f, "{name} is deleted."),
-            Self::ConditionChanged(name) => return write!(f, "{name} may be deleted: its condition changes."),
+            Self::MayBeDeleted { name, cause } => return write!(f, "{name} may be deleted: {cause}."),
             Self::Recreated { name, field, is_certain } => {
                 let (name, verb) = (name.as_deref().unwrap_or("It"), if *is_certain { "is" } else { "may be" });
                 return write!(f, "{name} {verb} replaced: `{field}` changes.");

@@ -27,7 +27,8 @@ pub(super) fn judge_planned(
     let has_marks =
         change.before.iter().chain(&change.after).any(|value| value.view().contains(Mark::Sensitive));
     // The marks that setwise adds by a field's name are no reason for an update.
-    if !has_marks || !walk.secrets.has_marks() || change.before != change.after {
+    let has_own_marks = has_marks && (change.resource.is_output || walk.secrets.has_marks());
+    if !has_own_marks || change.before != change.after {
         return (outcome, Vec::new());
     }
     // An output that stops being sensitive gives its secret away.

@@ -73,7 +73,7 @@ impl Walker<'_> {
         if let (Some(old), Some(new)) = (old, new)
             && let Some(hint) = yaml::key_quotes(old, new)
         {
-            self.requoted_key(hint, &at);
+            self.requoted_key(key, hint, &at);
         }
         let secrets = self.walk.secrets;
         self.unwind(start, || match secrets.mask_key(key, parent) {

@@ -4,7 +4,7 @@
 //! one kind of value: `order` is in `array.rs`, `internal` in `object.rs` and `spelling` in `text.rs`.
 
 use setwise_match::Mode;
-use setwise_model::{Field, Kind, Tool, ValueRef, is_unset};
+use setwise_model::{Field, Kind, Mark, Tool, ValueRef, is_unset};
 
 use super::finding::Verdict;
 use super::walker::Walker;
@@ -98,5 +98,5 @@ impl Walker<'_> {
 /// Whether two different scalars are the same in the notation that the catalogue gives their field.
 fn reads_alike(old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>, at: &Position<'_>) -> bool {
     let (Some(notation), Some(old), Some(new)) = (at.notation(), old, new) else { return false };
-    old != new && notation.reads_alike(old, new)
+    (old != new || old.has(Mark::Unquoted) != new.has(Mark::Unquoted)) && notation.reads_alike(old, new)
 }

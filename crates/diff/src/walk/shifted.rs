@@ -28,7 +28,7 @@ pub(super) fn judge(
         let field = finding.change.keys().fold(at.clone(), |at, key| at.member(key));
         if (field.is_computed_only() || field.is_in_computed()) && !at.options().is_strict() {
             finding.verdict = Verdict::Aside(Reason::Computed);
-        } else if finding.change.hint.is_none() && planned.kind() == Kind::String && is_id(planned.key()) {
+        } else if finding.change.hint.is_none() && !planned.is_container() && is_id(planned.key()) {
             finding.change.hint = Some(Hint::StaysAtIndex);
         }
     }

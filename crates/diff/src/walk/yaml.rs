@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use setwise_match::Both;
-use setwise_model::{Mark, Value, ValueRef};
+use setwise_model::{Mark, Notation, Value, ValueRef};
 
 use super::finding::Verdict;
 use super::walker::Walker;
-use crate::{Change, ChangeKind, Hint, Options, Position};
+use crate::{Change, ChangeKind, Hint, Options, Position, Reason};
 
 /// What happens to the quotes of a member's key, if that changes its type for some readers, as with `on`.
 #[inline]
@@ -23,8 +23,15 @@ pub(super) fn key_quotes(old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Hint> {
 
 impl Walker<'_> {
     /// Notes a change to the key of the member at this place, and not to its value.
-    pub(super) fn requoted_key(&mut self, hint: Hint, at: &Position<'_>) {
-        let verdict = at.ignored_by().map_or(Verdict::Real, |rule| Verdict::Ignored(Arc::clone(rule)));
+    pub(super) fn requoted_key(&mut self, key: &str, hint: Hint, at: &Position<'_>) {
+        // kubectl writes a number in a key's place as its text, as a ConfigMap of ports has them.
+        let is_same_key = at.notation() == Some(Notation::ManifestText)
+            && key.parse::<i64>().is_ok_and(|number| number.to_string() == key);
+        let verdict = match at.ignored_by() {
+            Some(rule) => Verdict::Ignored(Arc::clone(rule)),
+            None if is_same_key => Verdict::Aside(Reason::Spelling),
+            None => Verdict::Real,
+        };
         self.record_with(verdict, at, |_| Change {
             has_old: true,
             has_new: true,

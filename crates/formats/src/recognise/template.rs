@@ -35,7 +35,9 @@ pub(super) fn recognise(
 
 fn is_template(value: ValueRef<'_>) -> bool {
     let is_aws = |name: &str| ["AWS::", "Custom::", "Alexa::"].iter().any(|start| name.starts_with(start));
-    let mut types = entries(value, "Resources").filter_map(|resource| text_of(resource, "Type"));
+    let loops = entries(value, "Resources").filter(|entry| functions::is_loop(entry.key()));
+    let resources = entries(value, "Resources").chain(loops.flat_map(ValueRef::descendants));
+    let mut types = resources.filter_map(|resource| text_of(resource, "Type"));
     value.get("Resources").is_some_and(|resources| resources.kind() == Kind::Object)
         && (value.get("AWSTemplateFormatVersion").is_some() || types.any(is_aws))
 }

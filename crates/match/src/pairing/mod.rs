@@ -27,6 +27,7 @@ mod matching;
 pub mod names;
 mod pair;
 mod settle;
+mod stale_ids;
 mod tie;
 
 use std::sync::OnceLock;
@@ -231,7 +232,12 @@ impl<'a, 'v> Alignment<'a, 'v> {
         if !self.has_leftovers() {
             return;
         }
-        let key = self.declared_key().or_else(|| self.inferred_key());
+        let mut key = self.declared_key().or_else(|| self.inferred_key());
+        let is_id =
+            |key: &Key| matches!(&key.pairing, Pairing::InferredKey(field) if &**field == stale_ids::ID);
+        if key.as_ref().is_some_and(is_id) && self.pair_past_stale_ids() {
+            key = None;
+        }
         if let Some(key) = &key
             && key.is_name()
         {

@@ -52,6 +52,32 @@ pub fn may_have_literal(value: ValueRef<'_>) -> bool {
     matches!(name, Some("Base64" | "If" | "Join" | "Select" | "Sub" | "!binary")) && !is_reference(value)
 }
 
+/// A part of a template that a function draws on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source<'v> {
+    /// A parameter or a resource.
+    Name(&'v str),
+    /// A condition.
+    Condition(&'v str),
+    /// A mapping's name and two keys. Those that a function or a loop gives are not known.
+    Mapping([Option<&'v str>; 3]),
+}
+
+/// What this one part of a template in its long form draws on, without the parts inside it.
+pub fn sources(part: ValueRef<'_>) -> Vec<Source<'_>> {
+    let literal = |index| part.at(index)?.as_str().filter(|text| !text.contains("${"));
+    match (part.key(), part.as_str()) {
+        ("Ref", Some(name)) => vec![Source::Name(name)],
+        ("Condition", Some(name)) => vec![Source::Condition(name)],
+        ("Fn::If", _) => literal(0).map(Source::Condition).into_iter().collect(),
+        ("Fn::FindInMap", _) => vec![Source::Mapping([0, 1, 2].map(literal))],
+        (_, Some(text)) => {
+            text.split("${").skip(1).filter_map(|rest| Some(Source::Name(rest.split_once('}')?.0))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// Whether the text is one `{{resolve:…}}` and nothing more.
 fn is_dynamic_reference(text: &str) -> bool {
     let inside = text.strip_prefix("{{resolve:").and_then(|rest| rest.strip_suffix("}}"));

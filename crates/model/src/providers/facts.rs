@@ -135,6 +135,7 @@ impl Fact {
             return shared;
         }
         let id = detach(nodes, place);
+        nodes[id as usize].dropped = self.dropped.unwrap_or(nodes[id as usize].dropped);
         if self.secret {
             mark_secret(nodes, place, id as usize);
         }

@@ -22,7 +22,7 @@ use crate::{PartId, Schema, SchemaBuilder, SchemaError, SchemaErrorKind, Tool};
 use kubernetes::Kinds;
 use pack::Pack;
 #[cfg(feature = "catalogue")]
-pub use recreation::{FixedField, fixed_fields};
+pub use recreation::{FixedField, Refusal, fixed_fields};
 
 /// The nodes of a type, and which one is the type's own. In a provider's type, children come before parents.
 type Tree = (Vec<Node>, NodeId);

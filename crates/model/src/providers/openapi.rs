@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::facts::FACTS;
 use super::kubernetes::{Kind, Kinds};
 use crate::SchemaError;
+use crate::Shape;
 use crate::schema::{Dialect, Notation, convert_all};
 
 const GROUP_VERSION_KIND: &str = "x-kubernetes-group-version-kind";
@@ -73,6 +74,13 @@ fn of_openapi(document: &Json, definitions: &Json) -> Result<Kinds, SchemaError>
     let quantity = definitions.get(&FACTS.kubernetes.quantity);
     let schemas: Vec<_> = of_kinds.iter().map(|(_, schema)| *schema).chain(quantity).collect();
     let (mut nodes, roots) = convert_all(document, &schemas, Dialect::Kubernetes)?;
+    for node in &mut nodes {
+        match node.shape {
+            Shape::Bool | Shape::Number => node.notation = Some(Notation::ManifestNumber),
+            Shape::String => node.notation = Some(Notation::ManifestText),
+            _ => {}
+        }
+    }
     if let Some(&quantity) = roots.get(of_kinds.len()) {
         nodes[quantity as usize].notation = Some(Notation::Quantity);
     }

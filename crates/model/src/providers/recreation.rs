@@ -26,10 +26,25 @@ pub struct FixedField {
     pub path: &'static str,
     /// Whether every edit of it does. Otherwise only some do.
     pub is_certain: bool,
-    /// Whether the server fills it in, so that to leave it out is no edit.
-    pub is_defaulted: bool,
+    /// Which edits do.
+    pub refusal: Refusal,
     /// A top-level switch of the old object without which the field is free.
     pub switch: Option<&'static str>,
+}
+
+/// The edits of a field that cannot be made in place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// Any difference.
+    OfAnyEdit,
+    /// The server fills the field in, so to leave it out is no edit.
+    OfAnotherValue,
+    /// To leave the field out is to give it this text.
+    OfAnotherValueThan(&'static str),
+    /// It is a quantity that can only grow.
+    OfDecrease,
+    /// It is a map, and each entry makes resources of its own.
+    OfLostEntry,
 }
 
 /// The fixed fields of a CloudFormation type such as `AWS::S3::Bucket`, or of a Kubernetes kind with its group,
@@ -49,10 +64,17 @@ fn parse(entry: &'static str) -> FixedField {
         Some((switch, rest)) => (Some(switch), rest),
         None => (None, entry),
     };
+    let (path, refusal) = match entry.split_once('=') {
+        Some((path, "")) => (path, Refusal::OfAnotherValue),
+        Some((path, default)) => (path, Refusal::OfAnotherValueThan(default)),
+        None if entry.ends_with('<') => (entry, Refusal::OfDecrease),
+        None if entry.ends_with('-') => (entry, Refusal::OfLostEntry),
+        None => (entry, Refusal::OfAnyEdit),
+    };
     FixedField {
-        path: entry.trim_end_matches(['?', '=']),
-        is_certain: !entry.ends_with('?'),
-        is_defaulted: entry.ends_with('='),
+        path: path.trim_end_matches(['?', '<', '-']),
+        is_certain: !path.ends_with('?'),
+        refusal,
         switch,
     }
 }

@@ -106,6 +106,8 @@ pub(crate) enum Dropped {
     Collections,
     /// Those, and a block with nothing in it.
     Blocks,
+    /// Null, and a string with nothing in it.
+    Text,
 }
 
 /// Two maps of an object that the service stores as one.
@@ -316,6 +318,12 @@ impl<'a> SchemaRef<'a> {
     #[inline]
     pub fn is_dropped_as_empty_block(self) -> bool {
         self.node().dropped == Dropped::Blocks
+    }
+
+    /// Whether it does not store an empty string here.
+    #[inline]
+    pub fn is_dropped_as_empty_text(self) -> bool {
+        self.node().dropped == Dropped::Text
     }
 
     /// Whether the value is secret as a whole, as a JSON Schema can say of an element or of a map's entries.

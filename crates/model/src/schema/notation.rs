@@ -15,8 +15,12 @@ pub enum Notation {
     Quantity,
     /// An AWS account as a principal: its id, or the ARN of its root.
     AwsAccount,
-    /// A switch or a whole number, which may stand in quotes.
+    /// A switch or a number, which may stand in quotes.
     Quotable,
+    /// A switch or a whole number in a manifest. kubectl reads `yes` as `true`, and `0644` as 420.
+    ManifestNumber,
+    /// A text in a manifest. kubectl takes a date or a time for one, with quotes or without.
+    ManifestText,
 }
 
 /// A quantity is exact down to a billionth.
@@ -40,24 +44,41 @@ impl Notation {
 
     /// A text that is the same for all values which read alike. `None` if the value is not of this kind.
     pub fn meaning(self, value: ValueRef<'_>) -> Option<Cow<'_, str>> {
-        // Readers of YAML disagree on what such a text is.
-        if value.has(Mark::Unquoted) {
-            return None;
-        }
         let text = match value.as_bool() {
             Some(true) => "true",
             Some(false) => "false",
             None => value.as_str().or_else(|| Some(value.as_number()?.as_str()))?,
         };
         match self {
+            Self::ManifestNumber if value.has(Mark::Unquoted) => as_kubectl_reads(text),
+            Self::ManifestNumber => value.as_str().is_none().then_some(text.into()),
+            Self::ManifestText => is_date_or_time(text).then_some(text.into()),
+            // Other readers of YAML disagree on what such a text is.
+            _ if value.has(Mark::Unquoted) => None,
             Self::Quantity => billionths(text).map(|amount| amount.to_string().into()),
             Self::AwsAccount => account(text).map(Cow::Borrowed),
             Self::Quotable => {
                 let is_whole_number = text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
-                (is_whole_number || matches!(text, "true" | "false")).then_some(text.into())
+                // A decimal with a final zero would lose it on its way to a text.
+                let is_decimal =
+                    text.contains('.') && text.parse::<f64>().is_ok_and(|number| number.to_string() == text);
+                (is_whole_number || is_decimal || matches!(text, "true" | "false")).then_some(text.into())
             }
         }
     }
+}
+
+/// The switch or the octal number that a text without quotes is in YAML 1.1.
+fn as_kubectl_reads(text: &str) -> Option<Cow<'_, str>> {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some("true".into()),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some("false".into()),
+        _ => Some(u32::from_str_radix(text.strip_prefix('0')?, 8).ok()?.to_string().into()),
+    }
+}
+
+fn is_date_or_time(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) && (text.contains(':') || text.matches('-').count() >= 2)
 }
 
 /// `None` also for an amount that the server would round or cap.
@@ -118,6 +139,7 @@ mod tests {
     #[case(AwsAccount, r#"["arn:aws-cn:iam::111122223333:root", "arn:aws:iam::111122223333:root"]"#, false)]
     #[case(Quotable, r#"["true", true]"#, true)]
     #[case(Quotable, r#"["60", 60]"#, true)]
+    #[case(Quotable, r#"["0.5", 0.5]"#, true)]
     #[case(Quotable, r#"["060", 60]"#, false)]
     #[case(Quotable, r#"["1.10", 1.10]"#, false)]
     #[case(Quotable, r#"["false", true]"#, false)]

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::Arena;
+use super::{Arena, Mark};
+
+/// `80` and `"80"` are one key.
+const KEY_MARK: u16 = Mark::UnquotedKey.bit();
 
 /// Two members of one object that have the same key and different values, by their positions in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +32,7 @@ impl Arena {
             start = member.end;
             if *first == position {
                 kept.push(member);
-            } else if !self.are_same(earlier.clone(), member) || !self.annotations.is_empty() {
+            } else if !self.are_same(earlier.start, member.start) || !self.annotations.is_empty() {
                 // Annotations name their nodes by place, so with those no node can move.
                 return Err(KeyConflict { first: *first, later: position });
             }
@@ -46,10 +49,30 @@ impl Arena {
         Ok(())
     }
 
-    fn are_same(&self, one: Range<usize>, other: Range<usize>) -> bool {
-        one.len() == other.len()
-            && self.nodes[one].iter().zip(&self.nodes[other]).all(|(one, other)| {
-                one.key == other.key && one.marks == other.marks && self.is_alike(one, self, other)
-            })
+    /// Whether the values that start at two nodes are written alike, apart from the order of members.
+    fn are_same(&self, one: usize, other: usize) -> bool {
+        let (ours, theirs) = (&self.nodes[one], &self.nodes[other]);
+        if !self.is_alike(ours, self, theirs) || ours.marks & !KEY_MARK != theirs.marks & !KEY_MARK {
+            return false;
+        }
+        let [ours, theirs] = [one, other].map(|parent| self.children_by_key(parent));
+        ours.len() == theirs.len()
+            && ours
+                .into_iter()
+                .zip(theirs)
+                .all(|(one, other)| self.nodes[one].key == self.nodes[other].key && self.are_same(one, other))
+    }
+
+    /// The elements of an array all have the same key, and so keep their order.
+    fn children_by_key(&self, parent: usize) -> Vec<usize> {
+        let end = parent + 1 + self.nodes[parent].descendants();
+        let mut children = Vec::new();
+        let mut child = parent + 1;
+        while child < end {
+            children.push(child);
+            child += 1 + self.nodes[child].descendants();
+        }
+        children.sort_by_key(|&child| self.nodes[child].key);
+        children
     }
 }

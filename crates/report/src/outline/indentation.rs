@@ -16,23 +16,25 @@ pub(super) struct Reindented {
 }
 
 /// `None` unless every level of the old text becomes one level of the new, in the same order. A line that moves into
-/// or out of a block changes what Python or YAML means, and must show.
+/// or out of a block changes what Python or YAML means, and must show. Where brackets make the blocks, one of the texts
+/// may also have no indentation at all.
 pub(super) fn find(old: &[&str], new: &[&str]) -> Option<Reindented> {
     let [old_contents, new_contents] =
         [old, new].map(|lines| lines.iter().map(|line| content(line)).collect::<Vec<_>>());
     let operations = capture_diff_slices(Algorithm::Myers, &old_contents, &new_contents);
     let mut levels: BTreeMap<(usize, &str), &str> = BTreeMap::new();
     let mut reindented = 0;
+    let mut keeps_levels = true;
     for operation in operations.iter().filter(|operation| matches!(operation, DiffOp::Equal { .. })) {
         for (before, after) in old[operation.old_range()].iter().zip(&new[operation.new_range()]) {
             let (from, to) = (indentation(before), indentation(after));
             reindented += usize::from(from != to);
-            if !before.trim().is_empty() && *levels.entry((from.len(), from)).or_insert(to) != to {
-                return None;
-            }
+            keeps_levels &= before.trim().is_empty() || *levels.entry((from.len(), from)).or_insert(to) == to;
         }
     }
-    if reindented < MIN_REINDENTED || !levels.values().is_sorted_by(|outer, inner| outer.len() < inner.len())
+    keeps_levels &= levels.values().is_sorted_by(|outer, inner| outer.len() < inner.len());
+    if reindented < MIN_REINDENTED
+        || !(keeps_levels || is_flat_with_brackets(old) || is_flat_with_brackets(new))
     {
         return None;
     }
@@ -46,6 +48,11 @@ pub(super) fn find(old: &[&str], new: &[&str]) -> Option<Reindented> {
         operations,
         remark: format!("indentation {how} on {}", count_of(reindented, "line", "lines")),
     })
+}
+
+fn is_flat_with_brackets(lines: &[&str]) -> bool {
+    lines.iter().all(|line| indentation(line).is_empty())
+        && lines.iter().any(|line| line.trim_end() == "}" || line.starts_with("</"))
 }
 
 fn content(line: &str) -> &str {

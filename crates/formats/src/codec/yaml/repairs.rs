@@ -1,12 +1,30 @@
 //! What YAML 1.2 forbids, and kubectl, Helm and PyYAML take. Above all, brackets and quoted text may go on in any
 //! column, and people close a bracket under its key, as in JSON.
 
+use std::borrow::Cow;
+
 use saphyr_parser::{Parser, ScanError};
 
 /// Spaces at the start of such a line mean nothing, and no key stands further in than this.
 const PADDING: usize = 256;
 /// Each repair parses the text again. Past this many bytes in all, the text stays refused.
 const MAX_PARSED_BYTES: usize = 64 << 20;
+
+/// kubectl cuts a stream before it parses the pieces. So a comment may follow `---` with no space, and each piece
+/// may start with a byte order mark, as files that were joined do.
+const SEPARATORS: [(&str, &str); 3] =
+    [("\n---#", "\n--- #"), ("\n---\n\u{feff}", "\n---\n"), ("\n---\r\n\u{feff}", "\n---\r\n")];
+
+/// A stream with the separators that YAML 1.2 has. The lines keep their numbers.
+pub(super) fn with_plain_separators(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    for (written, plain) in SEPARATORS {
+        if memchr::memmem::find(text.as_bytes(), written.as_bytes()).is_some() {
+            text = text.replace(written, plain).into();
+        }
+    }
+    text
+}
 
 /// The text as YAML 1.2 would have it. `None` if it needs no repair, or has another fault too.
 pub(super) fn repaired(text: &str) -> Option<String> {
@@ -77,6 +95,8 @@ fn shallow_lines(error: &ScanError, lines: &[String]) -> Option<std::ops::Range<
             (before.ends_with(['[', '{', ',']) || lines[line].trim_start().starts_with([']', '}']))
                 .then_some(line..line + 1)
         }
+        // The parser says this only inside a scalar, where the white space that starts a line is dropped.
+        "tab cannot be used as indentation" => Some(line..line + 1),
         "invalid indentation in quoted scalar" => {
             let rest = lines.get(line..)?.iter().flat_map(|line| line.chars()).skip(error.marker().col());
             Some(line + 1..line + 1 + breaks_in_quotes(rest)?)

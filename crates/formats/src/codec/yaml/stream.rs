@@ -5,6 +5,7 @@ use setwise_model::{Builder, Kind, Value, ValueRef};
 use super::lines::BLANKS;
 use super::lines_only::LineReader;
 use super::read::{Content, check_size, parse_any};
+use super::repairs;
 use crate::error::ReadError;
 
 /// A document whose aliases make it this many times larger is read with the others, so that they share one budget.
@@ -27,6 +28,7 @@ pub fn decode_stream(text: &str) -> Result<Vec<Value>, ReadError> {
 
 /// The parser reads the whole text if it is no stream, and if it has a fault, whose line it then tells.
 pub(crate) fn decode_any(text: &str) -> Result<Content, ReadError> {
+    let text = &*repairs::with_plain_separators(text);
     match one_by_one(text) {
         Some(documents) => Ok(Content::Stream(documents)),
         None => parse_any(text),
