@@ -16,7 +16,9 @@ pub(super) fn assigned_value(text: &str, stem: Range<usize>) -> Option<Range<usi
     let start = stem.start - bytes[..stem.start].iter().rev().take(MAX_LOOK).take_while(is_in_name).count();
     let end = stem.end + bytes[stem.end..].iter().take(MAX_LOOK).take_while(is_in_name).count();
     let claim = Claim::of(&text[start..end]);
-    if claim == Claim::Nothing {
+    // A variable that is only used, as in `"$PWD":/app`, is given nothing.
+    let is_used = text[..start].ends_with('$') && text[end..].trim_start_matches('"').starts_with(':');
+    if claim == Claim::Nothing || is_used || ends_quoted_text(text, start..end) {
         return None;
     }
     let value = of_element(text, start..end)
@@ -24,6 +26,16 @@ pub(super) fn assigned_value(text: &str, stem: Range<usize>) -> Option<Range<usi
         .or_else(|| behind_blank(text, start..end))?;
     let found = &text[value.clone()];
     (is_secret_text(found) && (claim == Claim::IsSecret || looks_random(found))).then_some(value)
+}
+
+/// Whether the name is the last word inside quotes, as in `grep "password=" file`, so that the next quote opens nothing.
+fn ends_quoted_text(text: &str, name: Range<usize>) -> bool {
+    let rest = text[name.end..].trim_start_matches(['=', ':', ' ']);
+    let Some(&quote @ (b'"' | b'\'')) = rest.as_bytes().first() else { return false };
+    let line = text.as_bytes()[..name.start].iter().rev().take(MAX_LOOK).take_while(|&&byte| byte != b'\n');
+    let is_open = line.filter(|&&byte| byte == quote).count() % 2 == 1;
+    let has_sign = rest.len() < text.len() - name.end;
+    is_open && has_sign && rest[1..].chars().next().is_none_or(|next| next.is_whitespace() || next == ')')
 }
 
 /// The text of an element of XML.
@@ -78,11 +90,13 @@ fn behind_sign(text: &str, name: Range<usize>) -> Option<Range<usize>> {
 fn behind_blank(text: &str, name: Range<usize>) -> Option<Range<usize>> {
     let value = text[name.end..].strip_prefix(BLANKS)?.trim_start_matches(BLANKS);
     let offset = text.len() - value.len();
-    if let Some(inside) = quoted(value) {
+    let starts_line = text[..name.start].trim_end_matches(BLANKS).ends_with('\n');
+    // Behind `secret` or `token`, quotes more often hold the name of one.
+    let is_password = text[name].to_ascii_lowercase().contains("pass");
+    if let Some(inside) = quoted(value).filter(|_| starts_line || is_password) {
         return Some(offset + inside.start..offset + inside.end);
     }
     let word = value.split(char::is_whitespace).next()?;
-    let starts_line = text[..name.start].trim_end_matches(BLANKS).ends_with('\n');
     let is_setting = starts_line
         && value[word.len()..].starts_with(['\r', '\n'])
         && word.starts_with(char::is_alphanumeric);

@@ -73,7 +73,7 @@ const STEM_BEFORE_KEY: usize = 3;
 const MAX_NAME: usize = 128;
 /// A shorter number is a count, as in `max_token`.
 const MIN_DIGITS: usize = 6;
-/// An unmarked secret that is shorter than this, or only a word, may be `postgres` or `admin`.
+/// An unmarked secret that is shorter than this, or only a few words, may be `postgres` or `app-db`.
 const MIN_SOUGHT: usize = 8;
 const MIN_SOUGHT_WORD: usize = 16;
 /// In a random text, the runs of one kind of character are shorter than this on average.
@@ -98,6 +98,8 @@ pub(super) struct Names {
     reference_starts: Vec<String>,
     /// Beside one of these, `secret` and `secretKey` name a secret.
     signs_of_reference: Vec<String>,
+    /// In a map such as `secrets`, an entry whose name has one of these as its last word is none.
+    harmless_entries: Vec<String>,
     /// An object such as an environment variable has its name in one field, and its value in another.
     name_fields: Vec<String>,
     value_fields: Vec<String>,
@@ -190,19 +192,30 @@ fn last_word(name: &str) -> &str {
 
 /// Whether a text in a secret's place is one, and not a switch or a reference.
 pub(super) fn is_secret_text(text: &str) -> bool {
-    let is_variable =
-        text.strip_prefix('$').is_some_and(|name| name.bytes().all(|b| b.is_ascii_uppercase() || b == b'_'));
+    let is_path = text.starts_with('/') && text[1..].contains('/') && is_in_words(text);
     !text.is_empty()
-        && !is_variable
+        && !text.strip_prefix('$').is_some_and(is_variable)
+        && !is_path
         && !text.starts_with(super::mask::MASK_START)
         && !NAMES.harmless_values.iter().any(|word| text.eq_ignore_ascii_case(word))
         && !NAMES.reference_starts.iter().any(|start| text.starts_with(start))
 }
 
+/// Whether a name is like `DB_PASSWORD`, `db_password` or `1`.
+fn is_variable(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        || name.contains('_') && is_in_words(name)
+        || matches!(name.as_bytes(), [b'0'..=b'9'])
+}
+
+/// Whether a text is only words in small letters, as the names of things are.
+pub(super) fn is_in_words(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_./".contains(&byte))
+}
+
 /// Whether an unmarked secret is unusual enough that the same text elsewhere is a copy of it.
 pub(super) fn is_worth_seeking(text: &str) -> bool {
-    let is_word = text.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
-    text.len() >= if is_word { MIN_SOUGHT_WORD } else { MIN_SOUGHT }
+    text.len() >= if text.get(1..).is_some_and(is_in_words) { MIN_SOUGHT_WORD } else { MIN_SOUGHT }
 }
 
 /// Whether a key of this name can make a member secret.
@@ -246,7 +259,8 @@ pub(super) fn is_named(object: ValueRef<'_>, member: ValueRef<'_>) -> bool {
     };
     // The entries of a map such as `secrets` have names of their own.
     let is_entry = || member.as_str().is_some_and(looks_random) && Claim::of(object.key()) != Claim::Nothing;
-    Claim::of(key).covers(member) && !names_another() || is_entry() && !is_among(&NAMES.name_fields, key)
+    Claim::of(key).covers(member) && !names_another()
+        || is_entry() && !NAMES.harmless_entries.iter().any(|word| last_word(key).eq_ignore_ascii_case(word))
 }
 
 /// Whether an element of a command's arguments is the value of an option such as `--password`.

@@ -7,13 +7,15 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::assignments::{assigned_value, quoted};
-use super::names::{NAMES, STEMS, has_stem, is_secret_text, looks_random};
+use super::names::{NAMES, STEMS, has_stem, is_in_words, is_secret_text, looks_random};
 
 /// Looking further for the ends of a name or for a URL's `@` would make a long line quadratic.
 pub(super) const MAX_LOOK: usize = 512;
 /// What stands before a credential in an `Authorization` header. A shorter word behind one is prose.
 const SCHEMES: [&str; 2] = ["Bearer ", "Basic "];
 const MIN_CREDENTIAL: usize = 8;
+/// Fewer letters than this may be the name of a product.
+const MAX_WORD: usize = 12;
 /// No server takes a longer header.
 const MAX_TOKEN: usize = 16 << 10;
 const KEY_LABEL: &str = "PRIVATE KEY";
@@ -98,7 +100,10 @@ fn password_of_user(text: &str, start: usize) -> Option<Range<usize>> {
     let word = word_at(text, start);
     let colon = word.iter().position(|&byte| byte == b':')?;
     let (user, password) = (&word[..colon], &word[colon + 1..]);
-    let is_other = password == user || password.starts_with(b"//") || password.iter().all(u8::is_ascii_digit);
+    let is_other = password == user
+        || password == b"root"
+        || password.starts_with(b"//")
+        || password.iter().all(u8::is_ascii_digit);
     if is_other { None } else { if_secret(text, start + colon + 1..start + word.len()) }
 }
 
@@ -131,6 +136,10 @@ fn password_of_url(text: &str, start: usize) -> Option<Range<usize>> {
     if digits > 0 && b"/?,".contains(&url[colon + 1 + digits]) {
         return None;
     }
+    // An image has its digest behind its tag.
+    if url[first_at..].starts_with(b"@sha256:") {
+        return None;
+    }
     let host = url[first_at..].split(|byte| b"/?,".contains(byte)).next()?;
     if_secret(text, start + colon + 1..start + first_at + host.iter().rposition(|&byte| byte == b'@')?)
 }
@@ -139,8 +148,11 @@ fn password_of_url(text: &str, start: usize) -> Option<Range<usize>> {
 fn credential(text: &str, start: usize) -> Option<Range<usize>> {
     let is_in_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~+/=%".contains(byte);
     let token = &text[start..start + text[start..].bytes().take(MAX_TOKEN).take_while(is_in_token).count()];
-    let is_word = token.bytes().skip(1).all(|byte| byte.is_ascii_lowercase() || b".-".contains(&byte));
-    (token.len() >= MIN_CREDENTIAL && !is_word).then(|| start..start + token.len())
+    let is_name = token.len() < MAX_WORD
+        && token.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !looks_random(token);
+    (token.len() >= MIN_CREDENTIAL && !is_in_words(&token[1..]) && !is_name)
+        .then(|| start..start + token.len())
 }
 
 /// The body of each PEM block of a private key. One that is cut short runs to the end of the text.
