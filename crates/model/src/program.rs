@@ -7,11 +7,13 @@ use std::fmt;
 /// here: in where they deploy, in what they run, and in what will become of an unknown.
 ///
 /// A resource's parts are named by [`Program::argument`], [`Program::provider`] and [`Program::provisioners`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Program {
     /// The parts by name, such as `module.net.var.range`.
     pub definitions: BTreeMap<String, Definition>,
+    /// What those parts read from outside, such as a data source's field, where the plan has it. It may be secret.
+    pub readings: BTreeMap<String, String>,
     /// For the address of a resource's instance, that of its block, if the two differ.
     pub blocks: BTreeMap<String, String>,
     /// Whether it was read from source files. Otherwise a tool has summed them up.
@@ -30,11 +32,16 @@ pub struct Definition {
     pub text: String,
     /// Whether the outline is a value that the plan was given, as with a variable of the root module.
     pub is_given: bool,
-    /// The names of the parts that it refers to.
+    /// Whether the plan lacks a piece that matters, such as a file that it reads.
+    pub is_partial: bool,
+    /// The names of the parts and the readings that it refers to.
     pub uses: Vec<String>,
 }
 
 impl Program {
+    /// The name of the workspace among the readings.
+    pub const WORKSPACE: &str = "the workspace";
+
     /// The name of what a block sets a top-level field to.
     pub fn argument(block: &str, field: &str) -> String {
         format!("{block}.{field}")
@@ -67,6 +74,13 @@ impl Definition {
         self.outline += &format!("{label:?}={:?};", part.outline);
         self.text += &format!("{label:?}={:?};", part.text);
         self.uses.extend_from_slice(&part.uses);
+        self.is_partial |= part.is_partial;
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").field("definitions", &self.definitions).finish_non_exhaustive()
     }
 }
 

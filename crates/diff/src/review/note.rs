@@ -76,6 +76,8 @@ pub enum Note {
     NotRead,
     /// The later plan deploys the resource with other settings of its provider.
     ProviderChanged,
+    /// The later plan is for another workspace.
+    WorkspaceChanged,
     /// The later plan runs other provisioners.
     ProvisionersChanged,
     /// A value that was approved as unknown is now made of something else.
@@ -138,6 +140,7 @@ impl Note {
             Self::MarkChanged => "mark-changed",
             Self::NotRead => "not-read",
             Self::ProviderChanged => "provider-changed",
+            Self::WorkspaceChanged => "workspace-changed",
             Self::ProvisionersChanged => "provisioners-changed",
             Self::UnknownChanged { .. } => "unknown-changed",
             Self::ConfigurationUnchecked => "configuration-unchecked",
@@ -214,9 +217,11 @@ impl fmt::Display for Note {
             }
             Self::ConfigurationUnchecked => {
                 "Its provider, its provisioners and what is behind its unknowns could not all be checked. Give two \
-                 saved plans, or the whole `show -json` of both if their source files are in JSON."
+                 saved plans, or the whole `show -json` of both if their source files are in JSON. No plan has \
+                 the files that `file` and `templatefile` read."
             }
-            Self::ProviderChanged => "Its provider has other settings than were approved, so it may be deployed elsewhere.",
+            Self::ProviderChanged => "What its provider's settings are made of is not as approved, so it may be deployed elsewhere.",
+            Self::WorkspaceChanged => "It was approved for another workspace.",
             Self::ProvisionersChanged => "Its provisioners are not those that were approved.",
             Self::UnknownChanged { field, cause } => {
                 return write!(f, "`{field}` was approved as unknown, and {cause} is not as it was then.");

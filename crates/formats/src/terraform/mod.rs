@@ -19,6 +19,7 @@ mod version;
 mod archive;
 #[cfg(feature = "saved-plan")]
 mod decimals;
+mod definition;
 #[cfg(feature = "saved-plan")]
 mod outline;
 #[cfg(feature = "saved-plan")]

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use hcl_edit::expr::{Expression, Traversal, TraversalOperator};
+use hcl_edit::expr::{Expression, FuncCall, Traversal, TraversalOperator};
 use hcl_edit::structure::{Block, Body};
-use hcl_edit::visit::{Visit, visit_traversal};
+use hcl_edit::visit::{Visit, visit_func_call, visit_traversal};
+use hcl_edit::{Decorated, Spanned};
 use serde_json::{Map, Value as Json, json};
 use setwise_model::{Definition, Value};
 
@@ -81,8 +82,7 @@ impl Outline {
             }
             ("variable", [name]) => {
                 let default = content.remove("default").unwrap_or_default();
-                self.module(module)["variables"][name] =
-                    json!({"default": default.get("constant_value").unwrap_or(&default)});
+                self.module(module)["variables"][name] = json!({"default": default.get("constant_value").unwrap_or(&default), "type": content.remove("type")});
             }
             ("locals", []) => {
                 for (name, local) in content {
@@ -102,6 +102,11 @@ impl Outline {
             }
             ("data", [type_name, name]) => {
                 self.add_resource(module, format!("data.{type_name}.{name}"), block)
+            }
+            ("removed", []) if block.body.has_blocks("provisioner") => {
+                if let Some(address) = content.get("from").and_then(|from| from["references"][0].as_str()) {
+                    self.add_resource(module, address.to_owned(), block);
+                }
             }
             _ => {}
         }
@@ -175,9 +180,11 @@ fn expression(value: &Expression) -> Json {
     if let Some(constant) = literal(value) {
         return json!({"constant_value": constant});
     }
-    let mut references = References::default();
-    references.visit_expr(value);
-    json!({"references": references.0, "source": value.to_string().trim()})
+    let mut parts = Parts::default();
+    parts.visit_expr(value);
+    // White space counts only inside texts, so that `terraform fmt` changes nothing.
+    let source: String = value.to_string().split_whitespace().collect();
+    json!({"references": parts.references, "source": source, "texts": parts.texts, "reads_files": parts.reads_files})
 }
 
 /// `None` unless the expression is nothing but literals.
@@ -199,19 +206,42 @@ fn literal(value: &Expression) -> Option<Json> {
     }
 }
 
+/// What an expression has in it.
 #[derive(Default)]
-struct References(Vec<String>);
+struct Parts {
+    references: Vec<String>,
+    texts: Vec<String>,
+    /// Whether it calls a function such as `file` or `templatefile`. No plan has those files.
+    reads_files: bool,
+}
 
-impl Visit for References {
+impl Visit for Parts {
     fn visit_traversal(&mut self, traversal: &Traversal) {
         if let Some(root) = traversal.expr.as_variable() {
             let mut names = vec![root.as_str()];
             for operator in &traversal.operators {
-                let TraversalOperator::GetAttr(name) = operator.value() else { break };
-                names.push(name.as_str());
+                match operator.value() {
+                    TraversalOperator::GetAttr(name) => names.push(name.as_str()),
+                    TraversalOperator::Index(_) => {}
+                    _ => break,
+                }
             }
-            self.0.push(names.join("."));
+            self.references.push(names.join("."));
         }
         visit_traversal(self, traversal);
+    }
+
+    fn visit_func_call(&mut self, call: &FuncCall) {
+        let name = call.name.name.as_str();
+        self.reads_files |= name.starts_with("file") || name == "templatefile";
+        visit_func_call(self, call);
+    }
+
+    fn visit_string(&mut self, text: &Decorated<String>) {
+        self.texts.push(text.value().clone());
+    }
+
+    fn visit_literal(&mut self, text: &Spanned<String>) {
+        self.texts.push(text.value().clone());
     }
 }

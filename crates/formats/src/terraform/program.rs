@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
-use setwise_model::{Definition, Kind, Plan, Program, ValueRef};
+use setwise_model::{Action, Definition, Kind, Plan, Program, ResourceChange, Value, ValueRef};
 
 use super::address;
+use super::definition::{READING, expression, is_expression, is_summed_up, members};
 use super::outline::is_dynamic;
 
 /// The settings of a provider that say how to reach a place, and not which place it is.
@@ -24,7 +25,11 @@ pub(super) fn read(
 ) -> Program {
     let mut reader = ProgramReader { configuration, providers, program: Program::default() };
     reader.module("", &configuration["root_module"], None);
+    for change in &plan.changes {
+        reader.add_provider_of_orphan(change);
+    }
     let mut program = reader.program;
+    add_readings(&mut program, plan);
     for (name, value) in variables {
         program.definitions.insert(format!("var.{name}"), Definition::given(value));
     }
@@ -80,8 +85,10 @@ impl ProgramReader<'_> {
             let passed = call.and_then(|call| {
                 Some(repeated(call.caller, call.block["expressions"].get(name)?, call.block))
             });
-            let default = || Definition::given(declared["default"].to_string());
-            self.define(format!("{prefix}var.{name}"), passed.unwrap_or_else(default));
+            let mut variable = passed.unwrap_or_else(|| default_of(declared));
+            // A type can have defaults of its own.
+            variable.text += declared["type"]["source"].as_str().unwrap_or_default();
+            self.define(format!("{prefix}var.{name}"), variable);
             inputs.uses.push(format!("{prefix}var.{name}"));
         }
         if module.get("locals").is_none() {
@@ -116,7 +123,8 @@ impl ProgramReader<'_> {
         for (field, value) in members(&resource["expressions"]) {
             let mut argument = repeated(prefix, value, resource);
             // A summary leaves out the constants of some blocks, so only the references are common ground.
-            let mut references = format!("{:?}", argument.uses.iter().collect::<BTreeSet<_>>());
+            let named = argument.uses.iter().filter(|name| !name.starts_with(READING));
+            let mut references = format!("{:?}", named.collect::<BTreeSet<_>>());
             if is_only_dynamic(value) {
                 references.clear();
             }
@@ -127,24 +135,63 @@ impl ProgramReader<'_> {
         for provisioner in resource["provisioners"].as_array().into_iter().flatten() {
             let kind = provisioner["type"].as_str().unwrap_or_default();
             provisioners.absorb(kind, &repeated(prefix, &provisioner["expressions"], resource));
+            // A summary lacks the command around a reference.
+            provisioners.is_partial |= is_summed_up(&provisioner["expressions"], |_| true);
         }
         self.define(Program::provisioners(&block), provisioners);
         let key = resource["provider_config_key"].as_str().or(self.providers.get(&block).map(String::as_str));
-        self.define(Program::provider(&block), self.provider(key.unwrap_or_default()));
+        // An older Terraform puts the module into the key of a provider that is only inherited.
+        let (all, key) = (&self.configuration["provider_config"], key.unwrap_or_default());
+        let mut provider = settings_of(all.get(key).unwrap_or(&all[key.rsplit(':').next().unwrap_or(key)]));
+        // With OpenTofu, the block can choose one instance of it.
+        let choice = expression(prefix, &resource["expressions"]["provider"]);
+        if choice.text.contains("]\"") {
+            provider.text += &choice.text;
+            provider.uses.extend(choice.uses);
+        }
+        self.define(Program::provider(&block), provider);
     }
 
-    fn provider(&self, key: &str) -> Definition {
+    /// A resource whose block is gone is deleted by the provider that its state names. That may be any for its type.
+    fn add_provider_of_orphan(&mut self, change: &ResourceChange) {
+        let name = Program::provider(&block_of(&change.resource.address));
+        if change.action != Action::Delete || self.program.definitions.contains_key(&name) {
+            return;
+        }
+        let service = change.resource.type_name.split('_').next().unwrap_or_default();
+        let is_its_own = |key: &str| key.rsplit(':').next().is_some_and(|name| name.starts_with(service));
         let all = &self.configuration["provider_config"];
-        // An older Terraform puts the module into the key of a provider that is only inherited.
-        let provider = all.get(key).unwrap_or(&all[key.rsplit(':').next().unwrap_or(key)]);
-        let prefix =
-            provider["module_address"].as_str().map_or_else(String::new, |module| format!("{module}."));
-        expression(&prefix, &without_access_settings(&provider["expressions"]))
+        let has_own = members(all).any(|(key, _)| is_its_own(key));
+        let candidates = members(all).filter(|(key, _)| !has_own || is_its_own(key));
+        let mut candidates: Vec<_> = candidates.map(|(_, provider)| settings_of(provider)).collect();
+        candidates.sort_by(|one, other| one.outline.cmp(&other.outline));
+        let mut provider = Definition::default();
+        for candidate in candidates.iter().filter(|candidate| !candidate.outline.is_empty()) {
+            provider.absorb("", candidate);
+        }
+        self.define(name, provider);
     }
 
     fn define(&mut self, name: String, definition: Definition) {
         self.program.definitions.insert(name, definition);
     }
+}
+
+/// A summary has a collection as its type makes it, sorted or with defaults filled in, and the source as it is written.
+fn default_of(variable: &Json) -> Definition {
+    let Ok(default) = variable["default"].to_string().parse::<Value>() else { return Definition::default() };
+    let mut definition = Definition::given(canonical(default.view()));
+    definition.is_given = !default.view().is_container();
+    definition
+}
+
+fn settings_of(provider: &Json) -> Definition {
+    let prefix = provider["module_address"].as_str().map_or_else(String::new, |module| format!("{module}."));
+    let settings = without_access_settings(&provider["expressions"]);
+    let mut definition = expression(&prefix, &settings);
+    // A summary has neither local values, nor a provider's `for_each`, nor the workspace.
+    definition.is_partial |= is_summed_up(&settings, |first| matches!(first, "local" | "each" | "terraform"));
+    definition
 }
 
 fn without_access_settings(settings: &Json) -> Json {
@@ -163,7 +210,10 @@ fn without_access_settings(settings: &Json) -> Json {
 fn repeated(prefix: &str, value: &Json, block: &Json) -> Definition {
     let mut definition = expression(prefix, value);
     if definition.uses.iter().any(|name| name.strip_prefix(prefix) == Some("each.value")) {
-        definition.uses.extend(expression(prefix, &block["for_each_expression"]).uses);
+        let instances = expression(prefix, &block["for_each_expression"]);
+        definition.text += &(instances.outline + &instances.text);
+        definition.uses.extend(instances.uses);
+        definition.is_partial |= instances.is_partial;
     }
     definition
 }
@@ -173,43 +223,34 @@ fn is_only_dynamic(blocks: &Json) -> bool {
     blocks.as_array().is_some_and(|blocks| blocks.iter().all(is_dynamic))
 }
 
-fn is_expression(value: &Json) -> bool {
-    value.get("constant_value").is_some() || value["references"].is_array()
-}
-
-/// One expression, a block of them, or an array of blocks.
-fn expression(prefix: &str, value: &Json) -> Definition {
-    let mut definition = Definition::default();
-    if let Some(constant) = value.get("constant_value") {
-        definition.outline = constant.to_string();
-    } else if let Some(references) = value["references"].as_array() {
-        let names: BTreeSet<_> = references.iter().filter_map(Json::as_str).flat_map(referents).collect();
-        definition.outline = names.iter().map(|name| format!("{name} ")).collect();
-        definition.uses = names.iter().map(|name| format!("{prefix}{name}")).collect();
-        definition.text = value.to_string();
-    } else if let Some(blocks) = value.as_array() {
-        for block in blocks {
-            definition.absorb("", &expression(prefix, block));
-        }
-    } else {
-        for (name, inner) in members(value) {
-            definition.absorb(name, &expression(prefix, inner));
-        }
+/// Adds the value of each part of a data source that the configuration uses, unless that is still to be read.
+fn add_readings(program: &mut Program, plan: &Plan) {
+    let mut by_block: BTreeMap<String, Vec<&ResourceChange>> = BTreeMap::new();
+    for change in plan.changes.iter().filter(|change| change.resource.is_data) {
+        by_block.entry(block_of(&change.resource.address)).or_default().push(change);
     }
-    definition
-}
-
-/// The names of what a reference such as `var.db.name` or `module.net["a"].id` may lead to.
-fn referents(reference: &str) -> Vec<String> {
-    match address::names(reference)[..] {
-        ["local", name, ..] => vec![format!("local.{name}"), "local".to_owned()],
-        ["module", call, ..] => vec![format!("module.{call}.output")],
-        ["data", type_name, name, ..] => vec![format!("data.{type_name}.{name}")],
-        [first, second, ..] => vec![format!("{first}.{second}")],
-        _ => Vec::new(),
+    let used: BTreeSet<_> = program.definitions.values().flat_map(|definition| &definition.uses).collect();
+    for name in used {
+        let Some(reference) = name.strip_prefix(READING) else { continue };
+        let names: Vec<_> = reference.split('.').collect();
+        let blocks =
+            (1..=names.len()).find_map(|length| Some((by_block.get(&names[..length].join("."))?, length)));
+        let Some((instances, length)) = blocks else { continue };
+        let value_of = |instance: &&ResourceChange| {
+            let whole = instance.after.as_ref().filter(|_| instance.action == Action::NoOp)?.view();
+            Some(canonical(follow(whole, &names[length..])))
+        };
+        if let Some(mut values) = instances.iter().map(value_of).collect::<Option<Vec<_>>>() {
+            values.sort();
+            program.readings.insert(name.clone(), values.concat());
+        }
     }
 }
 
-fn members(object: &Json) -> impl Iterator<Item = (&String, &Json)> {
-    object.as_object().into_iter().flatten()
+/// The value as far along the keys as it has them.
+fn follow<'v>(value: ValueRef<'v>, keys: &[&str]) -> ValueRef<'v> {
+    match keys.split_first() {
+        Some((key, rest)) => value.get(key).map_or(value, |member| follow(member, rest)),
+        None => value,
+    }
 }

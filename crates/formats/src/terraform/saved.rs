@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use prost::bytes::Bytes;
-use setwise_model::{Action, Plan, Resource, ResourceChange, Schema, SchemaRef, Status, Value};
+use setwise_model::{Action, Plan, Program, Resource, ResourceChange, Schema, SchemaRef, Status, Value};
 
 use super::address::{self, Mode};
 use super::archive::Archive;
@@ -92,12 +92,14 @@ pub(crate) fn read_saved_plan(bytes: &[u8], context: Context<'_>) -> Result<Plan
     reader.explain_unknowns(&sources);
     let given = given_variables(&file)?;
     if context.keeps_unchanged {
+        reader.read_prior_state(&mut archive)?;
         reader.read_program(&sources, &given);
-    }
-    variables::collect_secrets(&sources::modules(sources, given), &mut reader.plan.secrets)?;
-    if context.keeps_unchanged || !lists_all && archive.has("tfstate") {
+        let workspace = file.backend.map(|backend| (Program::WORKSPACE.to_owned(), backend.workspace));
+        reader.plan.program.readings.extend(workspace);
+    } else if !lists_all && archive.has("tfstate") {
         reader.read_prior_state(&mut archive)?;
     }
+    variables::collect_secrets(&sources::modules(sources, given), &mut reader.plan.secrets)?;
     Ok(reader.plan)
 }
 

@@ -44,6 +44,12 @@ impl Decoder {
 }
 
 #[derive(Message)]
+pub(super) struct Backend {
+    #[prost(string, tag = "3")]
+    pub(super) workspace: String,
+}
+
+#[derive(Message)]
 pub(super) struct File {
     #[prost(uint64, tag = "1")]
     pub(super) version: u64,
@@ -58,6 +64,8 @@ pub(super) struct File {
     pub(super) target: Option<Bytes>,
     #[prost(bytes = "bytes", optional, tag = "6")]
     pub(super) exclusion: Option<Bytes>,
+    #[prost(message, optional, tag = "13")]
+    pub(super) backend: Option<Backend>,
     #[prost(bytes = "bytes", repeated, tag = "15")]
     pub(super) relevant_attributes: Vec<Bytes>,
     #[prost(int32, tag = "17")]
