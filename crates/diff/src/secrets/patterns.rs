@@ -24,13 +24,17 @@ const USER_OPTIONS: [&str; 2] = [" -u ", " --user "];
 /// What stands before a quoted password in SQL.
 const SQL_CLAUSES: [&str; 2] = ["IDENTIFIED BY ", "identified by "];
 /// The parameters in which a URL has its signature.
-const SIGNATURES: [&str; 3] = ["?sig=", "&sig=", "Signature="];
+const SIGNATURES: [&str; 5] = ["?sig=", "&sig=", "&Signature=", "X-Goog-Signature=", "X-Amz-Signature="];
 /// Connection strings that are no URLs have a password before one of these, or behind the other.
 const GO_NETWORKS: [&str; 2] = ["@tcp(", "@unix("];
 const ORACLE_DRIVER: &str = "jdbc:oracle:thin:";
 
-static TOKEN_STARTS: LazyLock<AhoCorasick> =
-    LazyLock::new(|| AhoCorasick::new(&NAMES.token_starts).expect("a test builds the search"));
+/// Most texts have none of these, and one search tells that.
+static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let phrases = SCHEMES.into_iter().chain(USER_OPTIONS).chain(SQL_CLAUSES).chain(SIGNATURES);
+    let signs = phrases.chain(["@", KEY_LABEL]).chain(NAMES.token_starts.iter().map(String::as_str));
+    AhoCorasick::builder().prefilter(false).build(signs).expect("a test builds the search")
+});
 
 /// Whether the text may have a secret whose copies are sought: one in a URL, or behind a name.
 pub(super) fn may_be_in(text: &str) -> bool {
@@ -39,31 +43,7 @@ pub(super) fn may_be_in(text: &str) -> bool {
 
 /// Where they stand, in no order.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found = Vec::new();
-    if text.contains('@') {
-        found.extend(text.match_indices("://").filter_map(|(start, _)| password_of_url(text, start + 3)));
-        found.extend(ends_of(&[ORACLE_DRIVER], text).filter_map(|start| password_of_oracle(text, start)));
-        for network in GO_NETWORKS {
-            found.extend(text.match_indices(network).filter_map(|(end, _)| password_before(text, end)));
-        }
-    }
-    if text.len() > MIN_CREDENTIAL {
-        let starts_word = |start: usize| !text[..start].ends_with(char::is_alphanumeric);
-        let starts = TOKEN_STARTS.find_iter(text).filter(|start| starts_word(start.start()));
-        found.extend(starts.filter_map(|start| credential(text, start.end())));
-    }
-    if text.as_bytes().contains(&b'?') {
-        found.extend(ends_of(&SIGNATURES, text).filter_map(|start| credential(text, start)));
-    }
-    // To set up a search costs more than to look through a short text, and most texts have no space.
-    if text.as_bytes().contains(&b' ') {
-        add_private_keys(text, &mut found);
-        found.extend(ends_of(&SCHEMES, text).filter_map(|start| credential(text, start)));
-        found.extend(ends_of(&USER_OPTIONS, text).filter_map(|start| password_of_user(text, start)));
-        for start in ends_of(&SQL_CLAUSES, text) {
-            found.extend(quoted(&text[start..]).map(|inside| start + inside.start..start + inside.end));
-        }
-    }
+    let mut found = if SIGNS.is_match(text) { behind_signs(text) } else { Vec::new() };
     let mut done = 0;
     for stem in STEMS.find_iter(text) {
         if stem.start() >= done
@@ -72,6 +52,33 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
             done = value.end;
             found.push(value);
         }
+    }
+    found
+}
+
+fn behind_signs(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    if text.contains('@') {
+        found.extend(ends_of(&["://"], text).filter_map(|start| password_of_url(text, start)));
+        found.extend(ends_of(&[ORACLE_DRIVER], text).filter_map(|start| password_of_oracle(text, start)));
+        for network in GO_NETWORKS {
+            found.extend(text.match_indices(network).filter_map(|(end, _)| password_before(text, end)));
+        }
+    }
+    for sign in SIGNS.find_overlapping_iter(text) {
+        let (phrase, start) = (&text[sign.range()], sign.end());
+        let starts_word = !text[..sign.start()].ends_with(char::is_alphanumeric);
+        let starts_token = starts_word && NAMES.token_starts.iter().any(|known| known == phrase);
+        if starts_token || SCHEMES.contains(&phrase) || SIGNATURES.contains(&phrase) {
+            found.extend(credential(text, start));
+        } else if USER_OPTIONS.contains(&phrase) {
+            found.extend(password_of_user(text, start));
+        } else if SQL_CLAUSES.contains(&phrase) {
+            found.extend(quoted(&text[start..]).map(|inside| start + inside.start..start + inside.end));
+        }
+    }
+    if text.as_bytes().contains(&b' ') {
+        add_private_keys(text, &mut found);
     }
     found
 }
