@@ -14,6 +14,11 @@ pub(super) fn is_expression(value: &Json) -> bool {
     value.get("constant_value").is_some() || value["references"].is_array()
 }
 
+/// Whether a block is a `dynamic` one, which only the files of a saved plan show.
+pub(super) fn is_dynamic(block: &Json) -> bool {
+    block.get("for_each").is_some() && block.get("content").is_some()
+}
+
 /// One expression, a block of them, or an array of blocks. `prefix` is like `module.net.`.
 pub(super) fn expression(prefix: &str, value: &Json) -> Definition {
     let mut definition = Definition::default();

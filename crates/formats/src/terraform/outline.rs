@@ -9,6 +9,7 @@ use hcl_edit::{Decorated, Spanned};
 use serde_json::{Map, Value as Json, json};
 use setwise_model::{Definition, Value};
 
+use super::definition::is_dynamic;
 use super::sources::SourceFile;
 
 pub(super) struct Outline {
@@ -147,10 +148,6 @@ fn hide_dynamic_blocks(part: &mut Json) {
         Json::Object(members) => members.values_mut().for_each(hide_dynamic_blocks),
         _ => {}
     }
-}
-
-pub(super) fn is_dynamic(block: &Json) -> bool {
-    block.get("for_each").is_some() && block.get("content").is_some()
 }
 
 fn push(array: &mut Json, item: Json) {

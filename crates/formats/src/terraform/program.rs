@@ -9,8 +9,7 @@ use serde_json::Value as Json;
 use setwise_model::{Action, Definition, Kind, Plan, Program, ResourceChange, Value, ValueRef};
 
 use super::address;
-use super::definition::{READING, expression, is_expression, is_summed_up, members};
-use super::outline::is_dynamic;
+use super::definition::{READING, expression, is_dynamic, is_expression, is_summed_up, members};
 
 /// The settings of a provider that say how to reach a place, and not which place it is.
 const ACCESS_SETTINGS: &str = include_str!("../../data/access-settings.txt");
