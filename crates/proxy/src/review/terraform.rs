@@ -48,7 +48,8 @@ pub(super) async fn review(run: Run, mut audience: Audience<'_>) -> Result<ExitS
     let mut signals = Signals::listen()?;
     let janitor = Janitor::start()?;
     let mut copier = Copier::new(janitor.folder());
-    line.replace_variable_files(|file| copier.if_piped(file)).map_err(unreadable)?;
+    let folder = terraform::directory(&run.args).unwrap_or_default();
+    line.replace_variable_files(|file| copier.if_piped(&folder, file)).map_err(unreadable)?;
     let private_plan = janitor.folder().join("reviewed.tfplan");
     let saves_own_plan = line.plan_to_save().is_some();
 

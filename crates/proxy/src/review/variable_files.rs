@@ -20,13 +20,10 @@ impl<'f> Copier<'f> {
         Self { folder, count: 0 }
     }
 
-    /// Copies a file that a pipe stands for, since that gives its content only once. Any other stays where it is.
-    pub(super) fn if_piped(&mut self, file: &Path) -> io::Result<PathBuf> {
-        if file.is_absolute() && file.exists() && !is_rereadable(file) {
-            self.copy(file)
-        } else {
-            Ok(file.into())
-        }
+    /// Copies a file that a pipe stands for, since that gives its content only once. Any other stays as it is named.
+    pub(super) fn if_piped(&mut self, folder: &Path, file: &Path) -> io::Result<PathBuf> {
+        let path = folder.join(file);
+        if path.exists() && !is_rereadable(&path) { self.copy(&path) } else { Ok(file.into()) }
     }
 
     pub(super) fn copy(&mut self, file: &Path) -> io::Result<PathBuf> {
