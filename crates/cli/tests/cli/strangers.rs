@@ -12,6 +12,7 @@ fn changes(type_name: &str, old: Json, new: Json) -> Vec<String> {
 #[rstest]
 #[case::destination("aws_route_table", json!({"route": [{"cidr_block": "10.#.0.0/16", "gateway_id": "igw-0a1b2c3d"}]}))]
 #[case::principal("azurerm_key_vault", json!({"access_policy": [{"object_id": "user-#", "tenant_id": "tenant-1234"}]}))]
+#[case::principal_that_is_no_key("google_bigquery_dataset", json!({"access": [{"user_by_email": "u#@a.test", "role": "READER"}]}))]
 #[case::trivial_value("aws_db_parameter_group", json!({"parameter": [{"name": "log_#", "value": "on"}]}))]
 fn another_key_is_another_element(#[case] type_name: &str, #[case] value: Json) {
     let version = |number| value.to_string().replace('#', number).parse().unwrap();

@@ -11,6 +11,7 @@ use super::grade::Grade;
 use super::keys::Key;
 use super::leaves::{Bag, Collector, has_unreadable_parts};
 use super::list::Gaps;
+use super::names::is_principal;
 use super::{Alignment, Hashed, Pairing};
 use crate::rearrange::rearrange;
 use crate::side::{Both, Side};
@@ -42,6 +43,11 @@ impl Alignment<'_, '_> {
         let mut edges = leftovers.edges();
         if let Some(key) = key {
             self.drop_edges_against(key, &leftovers, &mut edges);
+        }
+        if !leftovers.wants_nearest {
+            let are_strangers =
+                |edge: &Edge| self.has_other_principal(indexes.old[edge.old], indexes.new[edge.new]);
+            edges.retain(|edge| edge.shares_enough_for_rename || !are_strangers(edge));
         }
         let distance =
             |edge: &Edge| if self.is_set { 0 } else { indexes.old[edge.old].abs_diff(indexes.new[edge.new]) };
@@ -93,6 +99,14 @@ impl Alignment<'_, '_> {
                     || !is_keyed_by_name && keeps_name(edge)
             });
         }
+    }
+
+    fn has_other_principal(&self, old: usize, new: usize) -> bool {
+        let mut principals = self.old.values[old].children().filter(|member| is_principal(member.key()));
+        principals.any(|principal| {
+            let other = self.new.values[new].get(principal.key()).and_then(ValueRef::as_str);
+            principal.as_str().zip(other).is_some_and(|(one, other)| one != other)
+        })
     }
 
     /// Whether the only elements of two lists surely are the same one. Their place says so, unless a

@@ -44,6 +44,13 @@ pub fn is_positional(field: &str) -> bool {
     position_among(&names, field).is_some() || position_among(&numbered, field).is_some()
 }
 
+/// Whether a field says whom an element is for, as in a grant.
+pub(super) fn is_principal(field: &str) -> bool {
+    let field = field.to_ascii_lowercase();
+    let stem = field.trim_end_matches("arn").trim_end_matches("id").trim_end_matches('_');
+    ["principal", "grantee", "member", "email", "user", "account"].iter().any(|word| stem.ends_with(word))
+}
+
 /// Whether a field says where an element is drawn, as a dashboard's tiles do. A place passes on like a rank.
 pub(super) fn is_coordinate(field: &str) -> bool {
     position_among(&["x", "y", "xpos", "ypos", "x_pos", "y_pos", "row", "column", "col"], field).is_some()
