@@ -19,7 +19,12 @@ def short_folder():
 
 
 root = pytest.fixture(short_folder, name="root")
-shared_root = pytest.fixture(short_folder, name="shared_root", scope="module")
+
+
+@pytest.fixture(scope="module")
+def shared_root(engine):
+    """One worker may run a module for both engines in a row, so each engine has a folder of its own."""
+    yield from short_folder()
 
 
 @pytest.fixture
