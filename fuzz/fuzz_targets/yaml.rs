@@ -13,10 +13,12 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         let written = encode(document.view());
         assert_eq!(decode(&written).as_ref(), Ok(document), "{written}");
     }
-    // A document in a stream may take the quick reader, which must give what the parser does.
+    // A document in a stream may take the quick reader, which must give what the parser does. Only in a stream
+    // is `---#` a separator, as it is for kubectl.
     if let (Ok(alone), Ok(stream)) = (decode(text), decode_stream(&format!("first: 1\n---\n{text}")))
         && let [_, in_stream] = &stream[..]
         && !text.contains(['\u{feff}', '%'])
+        && !text.contains("---#")
     {
         assert_eq!(&alone, in_stream);
     }
