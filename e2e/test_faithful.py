@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import statistics
 
 import pytest
 
@@ -277,7 +276,5 @@ def test_a_long_test_needs_few_processes_and_descriptors(stack):
     stack.bare("init").ok()
     result = stack.execute(["sh", "-c", f"ulimit -n 128; exec {SETWISE} run -- {stack.engine} test"])
     assert "60 passed" in result.ok().out
-    counts = [int(count) for count in (stack.root / "counts").read_text().split()]
-    # The median, since processes that are still ending count too on a busy machine.
-    assert len(counts) >= 60 and statistics.median(counts) <= 6
+    assert max(map(int, (stack.root / "counts").read_text().split())) <= 6
     wait_for(lambda: stack.leftovers() == [])
