@@ -240,41 +240,32 @@ def test_a_console_that_plans_has_the_rules(root):
 
 
 def count_processes(stack):
-    """Makes each depot note its id and how many are alive as it starts. Gives the command that counts them."""
-    ids = stack.root / "ids"
-    alive = f"for id in $(cat {ids}); do [ -e /proc/$id/cwd ] && echo; done | wc -l"
-    wrap_depot(stack, f"echo $$ >> {ids}; {alive} >> {stack.root / 'counts'}")
-    return alive
+    """Makes each depot note how many are alive as it starts. Gives the function that reads the most."""
+    ids, counts = stack.root / "ids", stack.root / "counts"
+    alive = f"for id in $(< {ids}); do [ -e /proc/$id/cwd ] && echo; done | wc -l"
+    wrap_depot(stack, f"echo $$ >> {ids}; {alive} >> {counts}")
+    return lambda: max(map(int, counts.read_text().split()))
 
 
 def test_many_aliases_need_about_one_process_each(stack):
-    alive = count_processes(stack)
+    most_alive = count_processes(stack)
     blocks = required_providers("depot")
     for number in range(30):
         blocks += f'provider "depot" {{\n alias = "p{number}"\n folder = "cloud{number}"\n}}\n'
         blocks += f'resource "depot_site" "s{number}" {{\n provider = depot.p{number}\n name = "main"\n}}\n'
-    # A process takes a moment to end, so the apply's last step waits for those of the plan.
-    settle = f"for _ in $(seq 30); do {alive} > alive; [ $(cat alive) -le 32 ] && break; sleep 1; done"
-    last = {
-        "depends_on": [f"depot_site.s{number}" for number in range(30)],
-        "provisioner": {"local-exec": {"command": settle}},
-    }
     stack.write("main.tf", blocks)
-    stack.write("last.tf.json", json.dumps({"resource": {"terraform_data": {"last": last}}}))
     stack.bare("init").ok()
     stack.env["SETWISE_LOG"] = "debug"
     assert "configured-again" not in stack.run(*APPLY).ok().err
-    assert len(list(stack.folder.glob("cloud*/main.json"))) == 30
-    assert 30 <= int((stack.folder / "alive").read_text()) <= 32
+    assert len(list(stack.folder.glob("cloud*/main.json"))) == 30 and most_alive() <= 34
 
 
 def test_a_long_test_needs_few_processes_and_descriptors(stack):
-    count_processes(stack)
+    most_alive = count_processes(stack)
     stack.write("main.tf", required_providers("depot") + SITE)
     runs = [f'run "r{number}" {{\n  variables {{ release = "v{number}" }}\n}}\n' for number in range(60)]
     stack.write("main.tftest.hcl", "".join(runs))
     stack.bare("init").ok()
     result = stack.execute(["sh", "-c", f"ulimit -n 128; exec {SETWISE} run -- {stack.engine} test"])
-    assert "60 passed" in result.ok().out
-    assert max(map(int, (stack.root / "counts").read_text().split())) <= 6
+    assert "60 passed" in result.ok().out and most_alive() <= 6
     wait_for(lambda: stack.leftovers() == [])

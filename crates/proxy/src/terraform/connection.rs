@@ -214,7 +214,11 @@ impl Connection {
     async fn configure(&self, method: &str, request: Request<Bytes>) -> Answer {
         let message = request.get_ref().clone();
         let ConfigureRequest { config } = ConfigureRequest::decode(message.clone()).unwrap_or_default();
-        self.provider.roster.lock().configure(&self.instance, config);
+        let retired = self.provider.roster.lock().configure(&self.instance, config);
+        // Under the bare engine too, a process has given up its memory and its locks before the next one starts.
+        if let Some(retired) = retired.and_then(Arc::into_inner) {
+            retired.end().await;
+        }
         let plugin = self.provider.exclusive().await?;
         *self.instance.plugin.lock() = Some(Arc::clone(&plugin));
         let metadata = request.metadata().clone();

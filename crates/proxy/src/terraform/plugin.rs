@@ -60,7 +60,9 @@ pub(super) struct Launcher {
 pub(super) struct Plugin {
     pub(super) upstream: Upstream,
     pub(super) protocol: Protocol,
-    _in_use: oneshot::Sender<()>,
+    in_use: oneshot::Sender<()>,
+    /// Closes when the process has ended.
+    running: oneshot::Receiver<()>,
 }
 
 /// A provider's first line, such as `1|5|unix|/tmp/plugin1|grpc|CERTIFICATE`.
@@ -90,6 +92,14 @@ impl Processes {
         // One that a call still holds is killed with the runtime.
         _ = timeout(3 * STOP_TIME, self.tasks.wait()).await;
         std::mem::take(&mut self.crashes.lock())
+    }
+}
+
+impl Plugin {
+    /// Releases the process, and waits until it has ended or has been killed.
+    pub(super) async fn end(self) {
+        drop(self.in_use);
+        _ = self.running.await;
     }
 }
 
@@ -133,8 +143,9 @@ impl Launcher {
             self.connect(endpoint, certificate).await.map_err(|cause| failed(cause.to_string()))?;
         tokio::spawn(Arc::clone(self).read_printed_output(upstream.clone(), name));
         let (in_use, released) = oneshot::channel();
-        self.processes.tasks.spawn(supervise(process, upstream.clone(), released, log_reader));
-        Ok(Plugin { upstream, protocol, _in_use: in_use })
+        let (runs, running) = oneshot::channel();
+        self.processes.tasks.spawn(supervise(process, upstream.clone(), released, runs, log_reader));
+        Ok(Plugin { upstream, protocol, in_use, running })
     }
 
     async fn connect(&self, endpoint: Endpoint, certificate: Vec<u8>) -> io::Result<Upstream> {
@@ -208,6 +219,7 @@ async fn supervise(
     mut process: Watched,
     upstream: Upstream,
     released: oneshot::Receiver<()>,
+    runs: oneshot::Sender<()>,
     log_reader: JoinHandle<()>,
 ) {
     tokio::select! {
@@ -224,6 +236,7 @@ async fn supervise(
         }
     }
     log::debug!("event=provider-ended pid={}", process.id());
+    drop(runs);
     // A program that the provider has started may hold its log open.
     _ = timeout(STOP_TIME, log_reader).await;
 }

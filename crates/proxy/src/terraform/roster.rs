@@ -69,8 +69,8 @@ impl Roster {
         self.put_to_rest(Entry { instance: Arc::clone(instance), settings: None });
     }
 
-    /// Notes that an instance gets these settings, and takes the process of one that the engine must be done with.
-    pub(super) fn configure(&mut self, instance: &Arc<Instance>, settings: Bytes) {
+    /// Notes that an instance gets these settings. Gives the process of one that the engine must be done with.
+    pub(super) fn configure(&mut self, instance: &Arc<Instance>, settings: Bytes) -> Option<Arc<Plugin>> {
         self.remove(instance);
         let mut idle = self.working.iter().enumerate().filter(|(_, entry)| entry.instance.is_idle());
         let finished = match self.bound {
@@ -78,11 +78,12 @@ impl Roster {
             Bound::Unknown => idle.find(|(_, entry)| entry.settings.as_ref() == Some(&settings)),
             Bound::All => None,
         };
-        if let Some(entry) = finished.map(|(index, _)| index).and_then(|index| self.working.remove(index)) {
-            entry.instance.plugin.lock().take();
-            self.put_to_rest(entry);
-        }
+        let finished = finished.map(|(index, _)| index).and_then(|index| self.working.remove(index));
         self.working.push_back(Entry { instance: Arc::clone(instance), settings: Some(settings) });
+        let finished = finished?;
+        let plugin = finished.instance.plugin.lock().take();
+        self.put_to_rest(finished);
+        plugin
     }
 
     /// Notes that an instance was still in use after all, and has a process again. It keeps that to the end.
