@@ -19,6 +19,8 @@ pub struct Semantics {
     pub may_lack_marks: bool,
     /// Whether nobody vouches for their schema, so that it cannot say that a value is no secret.
     pub has_doubted_schema: bool,
+    /// Whether a number can reach its service as a text, so that `8` and `8.0` differ unless a schema calls for a number.
+    pub may_send_numbers_as_text: bool,
 }
 
 impl Semantics {

@@ -39,6 +39,19 @@ pub(super) fn values_of<'v>(field: &FixedField, root: Option<ValueRef<'v>>) -> V
     root.map_or_else(Vec::new, |root| select(root, &steps))
 }
 
+/// Whether two parts of a template differ, if only as `8` and `8.0` do, which can become two texts.
+pub(super) fn differ(old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> bool {
+    old != new || numerals(old.as_slice()) != numerals(new.as_slice())
+}
+
+/// How the numbers in the values are written, in an order that does not depend on that of the keys.
+pub(super) fn numerals<'v>(values: &[ValueRef<'v>]) -> Vec<&'v str> {
+    let parts = values.iter().flat_map(|value| value.descendants());
+    let mut numerals: Vec<_> = parts.filter_map(|part| Some(part.as_number()?.as_str())).collect();
+    numerals.sort_unstable();
+    numerals
+}
+
 pub(super) fn is_call(value: ValueRef<'_>) -> bool {
     value.children().any(|member| functions::is_name(member.key(), true))
 }

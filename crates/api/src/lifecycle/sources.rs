@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use setwise_model::{ValueRef, functions};
 
+use super::fields::differ;
+
 /// What differs in those parts between two versions.
 pub(super) struct EditedSources<'v> {
     /// The keys that lead to each value of a mapping that is edited, new or lost.
@@ -23,7 +25,7 @@ impl<'v> EditedSources<'v> {
         let mut edited = Self { mapped: Vec::new(), parameters: HashSet::new(), conditions: HashSet::new() };
         edited.add_mapped(old.get("Mappings"), new.get("Mappings"), &[]);
         for (name, [old, new]) in section("Parameters") {
-            if old.and_then(|old| old.get("Default")) != new.and_then(|new| new.get("Default")) {
+            if differ(old.and_then(|old| old.get("Default")), new.and_then(|new| new.get("Default"))) {
                 edited.parameters.insert(name);
             }
         }
@@ -31,7 +33,7 @@ impl<'v> EditedSources<'v> {
         let mut others: Vec<_> = section("Conditions").into_iter().collect();
         loop {
             let is_edited = |(_, [old, new]): &mut (_, [Option<ValueRef<'_>>; 2])| {
-                old != new || new.is_some_and(|new| edited.bear_on(new))
+                differ(*old, *new) || new.is_some_and(|new| edited.bear_on(new))
             };
             let found: Vec<_> = others.extract_if(.., is_edited).map(|(name, _)| name).collect();
             if found.is_empty() {
@@ -61,7 +63,7 @@ impl<'v> EditedSources<'v> {
     }
 
     fn add_mapped(&mut self, old: Option<ValueRef<'v>>, new: Option<ValueRef<'v>>, keys: &[&'v str]) {
-        if old == new {
+        if !differ(old, new) {
             return;
         }
         if keys.len() == MAPPING_LEVELS || old.is_none() || new.is_none() {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use setwise_diff::{Note, Options, diff};
 use setwise_model::{FixedField, Refusal, Resource, Value, ValueRef, fixed_fields, functions};
 
-use super::fields::{is_call, is_refused, keys_of, values_of};
+use super::fields::{differ, is_call, is_refused, keys_of, numerals, values_of};
 use super::sources::EditedSources;
 
 pub(crate) fn of_template(resource: &Resource, old: &Value, new: &Value) -> Vec<Note> {
@@ -44,7 +44,7 @@ impl Templates<'_> {
                 notes.extend(self.loss_in_loop(old, new));
                 self.compare(old.at(2), new.at(2), notes);
             } else if functions::is_name(name, false) {
-                if old != new || self.sources.bear_on(new) {
+                if differ(Some(old), Some(new)) || self.sources.bear_on(new) {
                     notes.push(may_be_deleted(format!("A resource of {name}"), "its arguments change"));
                 }
             } else {
@@ -74,7 +74,7 @@ impl Templates<'_> {
             });
         }
         let (old_properties, new_properties) = (old.get("Properties"), new.get("Properties"));
-        if old_properties != new_properties || !self.sources.is_empty() {
+        if differ(old_properties, new_properties) || !self.sources.is_empty() {
             let fields = new.get("Type").and_then(ValueRef::as_str).map(fixed_fields).unwrap_or_default();
             let of_field = |field| self.of_field(name, is_in_loop, field, old_properties, new_properties);
             if let Some(note) = fields.iter().find_map(of_field) {
@@ -97,12 +97,14 @@ impl Templates<'_> {
     ) -> Option<Note> {
         let property = field.path.split('.').next().unwrap_or_default();
         let is_real = is_in_loop || self.edited.get(name).is_some_and(|edited| edited.contains(property));
-        let is_edited = is_real && is_refused(field, old, new);
         if field.refusal == Refusal::OfLostEntry {
-            return is_edited
+            return (is_real && is_refused(field, old, new))
                 .then(|| may_be_deleted(format!("A resource of {name}"), "an entry that makes it is gone"));
         }
         let (old_values, new_values) = (values_of(field, old), values_of(field, new));
+        let has_other_digits =
+            field.refusal == Refusal::OfAnyEdit && numerals(&old_values) != numerals(&new_values);
+        let is_edited = is_real && (has_other_digits || is_refused(field, old, new));
         if !is_edited && !new_values.iter().any(|value| self.sources.bear_on(*value)) {
             return None;
         }

@@ -106,3 +106,34 @@ fn a_stream_that_kubectl_reads_is_read(#[case] separator: &str, #[case] data: &s
     let result = run(files, "diff a b");
     assert_eq!(result.status, 0, "{result:?}");
 }
+
+/// Each template has `@` for a number that gains a final zero.
+#[rstest]
+#[case::text(resource("RDS::DBInstance", "{EngineVersion: @}"), "change", 1)]
+#[case::choice(resource("RDS::DBInstance", "{EngineVersion: !If [C, @, x]}"), "change", 1)]
+#[case::unknown_type(resource("Acme::Thing", "{Version: @}"), "change", 1)]
+#[case::number(resource("CloudWatch::Alarm", "{Threshold: @}"), "change", 0)]
+#[case::in_place(resource("SSM::Parameter", "{Name: a, Value: @}"), "replace", 0)]
+#[case::create_only(resource("SSM::Parameter", "{Name: @, Value: a}"), "replace", 1)]
+#[case::default(resource("SSM::Parameter", "{Name: !Ref V}") + "Parameters: {V: {Default: @}}", "replace", 1)]
+#[case::mapping(
+    resource("SSM::Parameter", "{Name: !FindInMap [M, a, b]}") + "Mappings: {M: {a: {b: @}}}",
+    "replace",
+    1
+)]
+#[case::condition(
+    resource("SSM::Parameter", "{}\n    Condition: C") + "Conditions: {C: !Equals [!Ref V, @]}",
+    "delete",
+    1
+)]
+#[case::manifest(object("Feature", "spec: {ratio: @}"), "change", 0)]
+fn a_final_zero_counts_where_a_template_can_make_a_text_of_it(
+    #[case] text: String,
+    #[case] gate: &str,
+    #[case] status: i32,
+    #[values(["13.1", "13.10"], ["8", "8.0"])] numbers: [&str; 2],
+) {
+    let [old, new] = numbers.map(|number| text.replace('@', number));
+    let result = run(folder(&[("a", &old), ("b", &new)]), &format!("diff a b --fail-on {gate}"));
+    assert_eq!(result.status, status, "{result:?}");
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use setwise_model::{Kind, Mark, Origin, Value, ValueRef};
+use setwise_model::{Kind, Mark, Origin, Shape, Value, ValueRef};
 
 use super::finding::{Outcome, Verdict};
 use super::{Scrutiny, Walk};
@@ -147,7 +147,7 @@ impl<'w> Walker<'w> {
             }
         } else if is_unreadable(old, new, at) {
             self.record(Verdict::Unreadable, Some(old), Some(new), at);
-        } else if old.has(Mark::Unquoted) != new.has(Mark::Unquoted) {
+        } else if old.has(Mark::Unquoted) != new.has(Mark::Unquoted) || is_number_in_place_of_text(old, at) {
             self.record(Verdict::Real, Some(old), Some(new), at);
         } else if old == new {
             // They are equal and not identical, as `1` and `1.0` are.
@@ -186,6 +186,13 @@ fn is_array_against_element(old: ValueRef<'_>, new: ValueRef<'_>, at: &Position<
     let ((Kind::Array, other) | (other, Kind::Array)) = (old.kind(), new.kind()) else { return false };
     let is_element = !matches!(other, Kind::Null | Kind::Unknown | Kind::Sealed);
     is_element && at.allows_bare_element() && !at.options().is_strict()
+}
+
+/// Whether the service may get the digits of this number, as it does those of a version in a template.
+fn is_number_in_place_of_text(value: ValueRef<'_>, at: &Position<'_>) -> bool {
+    value.kind() == Kind::Number
+        && at.options().semantics().may_send_numbers_as_text
+        && at.shape() != Some(Shape::Number)
 }
 
 /// Whether secrets keep two values from being compared. Two equal masks may stand for different secrets.

@@ -26,8 +26,10 @@ pub(super) fn recognise(
         field("Parameters", parameters(&mut builder, versions)),
     ];
     let root = open_object(&mut builder, sections);
+    let mut resource = document(String::new(), Recognised::TEMPLATE, builder.finish_plain(root));
+    resource.semantics.may_send_numbers_as_text = true;
     Some(Recognised {
-        resource: document(String::new(), Recognised::TEMPLATE, builder.finish_plain(root)),
+        resource,
         description: Some("a CloudFormation template".to_owned()),
         form: Form::Template,
     })
