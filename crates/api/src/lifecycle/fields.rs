@@ -39,17 +39,20 @@ pub(super) fn values_of<'v>(field: &FixedField, root: Option<ValueRef<'v>>) -> V
     root.map_or_else(Vec::new, |root| select(root, &steps))
 }
 
-/// Whether two parts of a template differ, if only as `8` and `8.0` do, which can become two texts.
-pub(super) fn differ(old: Option<ValueRef<'_>>, new: Option<ValueRef<'_>>) -> bool {
-    old != new || numerals(old.as_slice()) != numerals(new.as_slice())
+/// Whether two versions of some parts of a template differ, if only as `8` and `8.0` do, which can become two texts.
+pub(super) fn differ(old: &[ValueRef<'_>], new: &[ValueRef<'_>]) -> bool {
+    old != new || old.iter().zip(new).any(|(old, new)| numerals(*old) != numerals(*new))
 }
 
-/// How the numbers in the values are written, in an order that does not depend on that of the keys.
-pub(super) fn numerals<'v>(values: &[ValueRef<'v>]) -> Vec<&'v str> {
-    let parts = values.iter().flat_map(|value| value.descendants());
-    let mut numerals: Vec<_> = parts.filter_map(|part| Some(part.as_number()?.as_str())).collect();
-    numerals.sort_unstable();
-    numerals
+/// How the numbers in a value are written. Two equal values give them in the same order.
+pub(super) fn numerals(value: ValueRef<'_>) -> Vec<&str> {
+    if let Some(number) = value.as_number() {
+        return vec![number.as_str()];
+    }
+    let mut children: Vec<_> = value.children().collect();
+    // Elements have no key, and so keep their order.
+    children.sort_by_key(|child| child.key());
+    children.into_iter().flat_map(numerals).collect()
 }
 
 pub(super) fn is_call(value: ValueRef<'_>) -> bool {

@@ -25,7 +25,8 @@ impl<'v> EditedSources<'v> {
         let mut edited = Self { mapped: Vec::new(), parameters: HashSet::new(), conditions: HashSet::new() };
         edited.add_mapped(old.get("Mappings"), new.get("Mappings"), &[]);
         for (name, [old, new]) in section("Parameters") {
-            if differ(old.and_then(|old| old.get("Default")), new.and_then(|new| new.get("Default"))) {
+            let [old, new] = [old, new].map(|parameter| parameter?.get("Default"));
+            if differ(old.as_slice(), new.as_slice()) {
                 edited.parameters.insert(name);
             }
         }
@@ -33,7 +34,7 @@ impl<'v> EditedSources<'v> {
         let mut others: Vec<_> = section("Conditions").into_iter().collect();
         loop {
             let is_edited = |(_, [old, new]): &mut (_, [Option<ValueRef<'_>>; 2])| {
-                differ(*old, *new) || new.is_some_and(|new| edited.bear_on(new))
+                differ(old.as_slice(), new.as_slice()) || new.is_some_and(|new| edited.bear_on(new))
             };
             let found: Vec<_> = others.extract_if(.., is_edited).map(|(name, _)| name).collect();
             if found.is_empty() {
@@ -63,7 +64,7 @@ impl<'v> EditedSources<'v> {
     }
 
     fn add_mapped(&mut self, old: Option<ValueRef<'v>>, new: Option<ValueRef<'v>>, keys: &[&'v str]) {
-        if !differ(old, new) {
+        if !differ(old.as_slice(), new.as_slice()) {
             return;
         }
         if keys.len() == MAPPING_LEVELS || old.is_none() || new.is_none() {

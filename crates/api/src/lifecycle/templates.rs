@@ -44,7 +44,7 @@ impl Templates<'_> {
                 notes.extend(self.loss_in_loop(old, new));
                 self.compare(old.at(2), new.at(2), notes);
             } else if functions::is_name(name, false) {
-                if differ(Some(old), Some(new)) || self.sources.bear_on(new) {
+                if differ(&[old], &[new]) || self.sources.bear_on(new) {
                     notes.push(may_be_deleted(format!("A resource of {name}"), "its arguments change"));
                 }
             } else {
@@ -57,11 +57,14 @@ impl Templates<'_> {
         let name = format!("A resource of {}", old.key());
         let (old_values, new_values) = (old.at(1)?, new.at(1)?);
         if old_values.descendants().chain(new_values.descendants()).any(is_call) {
-            let may_differ = old_values != new_values || self.sources.bear_on(new_values);
+            let may_differ = differ(&[old_values], &[new_values]) || self.sources.bear_on(new_values);
             return may_differ.then(|| may_be_deleted(name, "the values of the loop change"));
         }
-        let kept: HashSet<_> = new_values.children().collect();
-        old_values.children().any(|value| !kept.contains(&value)).then_some(Note::ResourceDeleted(name))
+        let kept: HashSet<_> = new_values.children().map(|value| (value, numerals(value))).collect();
+        old_values
+            .children()
+            .any(|value| !kept.contains(&(value, numerals(value))))
+            .then_some(Note::ResourceDeleted(name))
     }
 
     fn of_resource(&self, is_in_loop: bool, old: ValueRef<'_>, new: ValueRef<'_>) -> Option<Note> {
@@ -74,7 +77,7 @@ impl Templates<'_> {
             });
         }
         let (old_properties, new_properties) = (old.get("Properties"), new.get("Properties"));
-        if differ(old_properties, new_properties) || !self.sources.is_empty() {
+        if differ(old_properties.as_slice(), new_properties.as_slice()) || !self.sources.is_empty() {
             let fields = new.get("Type").and_then(ValueRef::as_str).map(fixed_fields).unwrap_or_default();
             let of_field = |field| self.of_field(name, is_in_loop, field, old_properties, new_properties);
             if let Some(note) = fields.iter().find_map(of_field) {
@@ -102,9 +105,10 @@ impl Templates<'_> {
                 .then(|| may_be_deleted(format!("A resource of {name}"), "an entry that makes it is gone"));
         }
         let (old_values, new_values) = (values_of(field, old), values_of(field, new));
-        let has_other_digits =
-            field.refusal == Refusal::OfAnyEdit && numerals(&old_values) != numerals(&new_values);
-        let is_edited = is_real && (has_other_digits || is_refused(field, old, new));
+        let is_edited = match field.refusal {
+            Refusal::OfAnyEdit => is_real && differ(&old_values, &new_values),
+            _ => is_real && is_refused(field, old, new),
+        };
         if !is_edited && !new_values.iter().any(|value| self.sources.bear_on(*value)) {
             return None;
         }

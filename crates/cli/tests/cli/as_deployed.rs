@@ -107,7 +107,7 @@ fn a_stream_that_kubectl_reads_is_read(#[case] separator: &str, #[case] data: &s
     assert_eq!(result.status, 0, "{result:?}");
 }
 
-/// Each template has `@` for a number that gains a final zero.
+/// Each template has `@` for a number that gains a final zero, and may have `%` for one that loses it.
 #[rstest]
 #[case::text(resource("RDS::DBInstance", "{EngineVersion: @}"), "change", 1)]
 #[case::choice(resource("RDS::DBInstance", "{EngineVersion: !If [C, @, x]}"), "change", 1)]
@@ -126,6 +126,17 @@ fn a_stream_that_kubectl_reads_is_read(#[case] separator: &str, #[case] data: &s
     "delete",
     1
 )]
+#[case::swapped(resource("SSM::Parameter", "{Name: @, Value: %}"), "replace", 1)]
+#[case::swapped_in_a_mapping(
+    resource("SSM::Parameter", "{Name: !FindInMap [M, a, b]}") + "Mappings: {M: {a: {b: @, c: %}}}",
+    "replace",
+    1
+)]
+#[case::value_of_a_loop(
+    "Resources: {'Fn::ForEach::L': [V, [@], {'P&{V}': {Type: 'AWS::SSM::Parameter'}}]}".to_owned(),
+    "delete",
+    1
+)]
 #[case::manifest(object("Feature", "spec: {ratio: @}"), "change", 0)]
 fn a_final_zero_counts_where_a_template_can_make_a_text_of_it(
     #[case] text: String,
@@ -133,7 +144,18 @@ fn a_final_zero_counts_where_a_template_can_make_a_text_of_it(
     #[case] status: i32,
     #[values(["13.1", "13.10"], ["8", "8.0"])] numbers: [&str; 2],
 ) {
-    let [old, new] = numbers.map(|number| text.replace('@', number));
+    let [short, long] = numbers;
+    let (old, new) =
+        (text.replace('@', short).replace('%', long), text.replace('@', long).replace('%', short));
     let result = run(folder(&[("a", &old), ("b", &new)]), &format!("diff a b --fail-on {gate}"));
     assert_eq!(result.status, status, "{result:?}");
+}
+
+#[rstest]
+#[case::sound("a: 1\n")]
+#[case::in_need_of_repair("a:\n  b: [\n  x\n  ]\n")]
+fn outside_kubernetes_a_key_may_start_like_a_separator(#[case] start: &str) {
+    let [old, new] = [1, 2].map(|value| format!("{start}---#k: {value}\n"));
+    let result = run(folder(&[("a", &old), ("b", &new)]), "diff a b");
+    assert!(result.status == 1 && result.out.contains("1 → 2"), "{result:?}");
 }

@@ -65,7 +65,7 @@ fn as_deployed<T>(
         }
     };
     let Some(&first) = reader.keys_before_merge.first() else { return Ok(content) };
-    if text.contains("apiVersion") && text.contains("kind") {
+    if repairs::may_be_manifest(text) {
         let overridden = reader.keys_before_merge.iter().map(Marker::index).collect();
         return read(&mut YamlReader { overridden, ..YamlReader::new(text)? });
     }

@@ -10,14 +10,22 @@ const PADDING: usize = 256;
 /// Each repair parses the text again. Past this many bytes in all, the text stays refused.
 const MAX_PARSED_BYTES: usize = 64 << 20;
 
-/// kubectl cuts a stream before it parses the pieces. So a comment may follow `---` with no space, and each piece
-/// may start with a byte order mark, as files that were joined do.
-const SEPARATORS: [(&str, &str); 3] =
-    [("\n---#", "\n--- #"), ("\n---\n\u{feff}", "\n---\n"), ("\n---\r\n\u{feff}", "\n---\r\n")];
+/// Each document of a stream may start with a byte order mark, as files that were joined do.
+const SEPARATORS: [(&str, &str); 2] = [("\n---\n\u{feff}", "\n---\n"), ("\n---\r\n\u{feff}", "\n---\r\n")];
+
+/// Whether the text is one that kubectl may get, and so is read by its rules.
+pub(super) fn may_be_manifest(text: &str) -> bool {
+    text.contains("apiVersion") && text.contains("kind")
+}
 
 /// A stream with the separators that YAML 1.2 has. The lines keep their numbers.
 pub(super) fn with_plain_separators(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
+    // kubectl cuts a stream before it parses the pieces, so a comment may follow `---` with no space. For other
+    // readers, such a line can be a key.
+    if memchr::memmem::find(text.as_bytes(), b"\n---#").is_some() && may_be_manifest(&text) {
+        text = text.replace("\n---#", "\n--- #").into();
+    }
     for (written, plain) in SEPARATORS {
         if memchr::memmem::find(text.as_bytes(), written.as_bytes()).is_some() {
             text = text.replace(written, plain).into();
@@ -33,7 +41,9 @@ pub(super) fn repaired(text: &str) -> Option<String> {
     if lines.iter().any(|line| line.trim_end_matches(['\r', '\n']).contains('\r')) {
         return None;
     }
-    for line in lines.iter_mut().filter(|line| line.starts_with("---#")) {
+    let is_manifest = may_be_manifest(text);
+    let is_separator = |line: &str| line.starts_with("---#") && (is_manifest || !line.contains(':'));
+    for line in lines.iter_mut().filter(|line| is_separator(line)) {
         line.insert("---".len(), ' ');
     }
     let (mut parsed, mut done) = (0, 0);
